@@ -1,0 +1,1 @@
+"""The icon, the lessons and the README's pictures."""

@@ -1,0 +1,22 @@
+"""Kernel descriptors and hierarchical matching pursuit, in the style of scikit-learn."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that `--help` and the first window wait for no heavy library.
+_HOMES = {
+    "InputError": "errors",
+    "read_image": "io.images",
+    "KernelDescriptor": "estimators.descriptor",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kdviewer' has no attribute {name!r}")
+    return getattr(import_module(f"kdviewer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,47 @@
+"""Results remembered by the value of their inputs, so that nothing is ever invalidated."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import fields, is_dataclass
+from functools import partial
+from typing import Any, ParamSpec, TypeVar, cast
+
+import cachetools
+import numpy as np
+from cachetools.keys import hashkey
+
+MEMORY_LIMIT = 256 * 2**20
+_ENTRY_OVERHEAD = 16 * 2**10  # Also bounds the number of tiny entries.
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _arrays_in(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, np.ndarray):
+        yield value
+    elif is_dataclass(value):
+        yield from _arrays_in([getattr(value, field.name) for field in fields(value)])
+    elif isinstance(value, tuple | list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _arrays_in(item)
+
+
+def _freeze_and_measure(value: Any) -> int:
+    arrays = list(_arrays_in(value))
+    for array in arrays:
+        array.flags.writeable = False
+    return _ENTRY_OVERHEAD + sum(array.nbytes for array in arrays)
+
+
+_results: cachetools.LRUCache[Any, Any] = cachetools.LRUCache(MEMORY_LIMIT, _freeze_and_measure)
+_lock = threading.Lock()
+
+
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Remember results in the one shared store. Arguments must be hashable values.
+
+    Arrays in a result, also inside dataclasses, tuples and dictionaries, become read-only.
+    """
+    remember = cachetools.cached(_results, partial(hashkey, function), _lock)
+    return cast(Callable[Arguments, Result], remember(function))

@@ -1,0 +1,24 @@
+"""The command line: one module a command, each loaded only when it runs."""
+
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App
+
+from kdviewer.errors import InputError, message_for
+
+_COMMANDS = {
+    "describe": "Write the dense kernel descriptors of images to a .npz file.",
+}
+
+app = App(name="kdviewer", help="Explore kernel descriptors and hierarchical matching pursuit.")
+for _name, _summary in _COMMANDS.items():
+    app.command(f"kdviewer.cli.{_name}:{_name}", name=_name, help=_summary)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A user's mistake ends in one message and status 1, never a traceback."""
+    try:
+        app(arguments, result_action="return_none")
+    except (InputError, OSError) as error:
+        sys.exit(f"kdviewer: {message_for(error)}")

@@ -1,0 +1,1 @@
+"""The numeric core: arrays in, arrays out. Rows are samples; coordinates are (row, col)."""

@@ -1,0 +1,1 @@
+"""Sparse coding: OMP, K-SVD and hierarchical matching pursuit."""

@@ -1,0 +1,122 @@
+"""Spreading work over the cores, with threads that run numba and BLAS outside the GIL.
+
+As many threads work as the caller allows BLAS, so `OMP_NUM_THREADS` and threadpoolctl govern
+kdviewer too. Meanwhile BLAS itself is held to one thread, and nested calls run in place.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_local = threading.local()
+
+
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`[work(item) for item in items]`, with little enough overhead for millisecond jobs."""
+    if len(items) < 2 or _is_working():
+        return [work(item) for item in items]
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(items)
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    index, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = _as_worker(work, item)
+        finally:
+            waiting.clear()  # After an error or Ctrl-C the other threads stop too.
+
+    with _BLAS.borrowed() as n_threads:
+        helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(n_threads, len(items)) - 1)]
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return results
+
+
+def parallel_stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map(work, items)`, in order, never more than a few results ahead of the reader."""
+    if _is_working():
+        yield from map(work, items)
+        return
+    with _BLAS.borrowed() as n_threads:
+        pool = ThreadPoolExecutor(n_threads)
+        ahead: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                ahead.append(pool.submit(_as_worker, work, item))
+                if len(ahead) > 4 * n_threads:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _is_working() -> bool:
+    return getattr(_local, "working", False)
+
+
+def _as_worker(work: Callable[[Item], Result], item: Item) -> Result:
+    _local.working = True
+    try:
+        return work(item)
+    finally:
+        _local.working = False
+
+
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    """One pool a process: a forked child inherits the parent's pool but not its threads."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kdviewer")
+
+
+@cache
+def _blas_libraries() -> list[Any]:
+    import scipy.linalg  # noqa: F401  (it brings a second BLAS, which must be found too)
+
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+class _BlasThreads:
+    """BLAS's thread count is global, so the first borrower lowers it and the last restores it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._borrowers = 0
+        self._counts: list[int] = []
+
+    @contextmanager
+    def borrowed(self) -> Iterator[int]:
+        libraries = _blas_libraries()
+        with self._lock:
+            if not self._borrowers:
+                self._counts = [library.num_threads for library in libraries]
+                for library in libraries:
+                    library.set_num_threads(1)
+            self._borrowers += 1
+        try:
+            yield min(self._counts, default=os.cpu_count() or 1)
+        finally:
+            with self._lock:
+                self._borrowers -= 1
+                if not self._borrowers:
+                    for library, count in zip(libraries, self._counts, strict=True):
+                        library.set_num_threads(count)
+
+
+_BLAS = _BlasThreads()

@@ -1,0 +1,1 @@
+"""Classifying folders of labelled images: methods, scores, models and studies."""

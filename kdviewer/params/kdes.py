@@ -1,0 +1,83 @@
+"""Parameters of the working image and the patch descriptors."""
+
+from typing import Any, Literal
+
+from kdviewer.params.declare import AUTO, Auto, Group, parameter
+
+Kind = Literal["gradient", "color", "shape"]
+
+
+def _gamma(default: float, label: str, of: str) -> Any:
+    help = f"Sharpness of the {of} kernel exp(−γ‖·‖²): the larger, the closer a match must be."
+    return parameter(default, label, help, 0.001, 1000, log=True, slider_high=100)
+
+
+def _eps(default: float, label: str) -> Any:
+    help = "Added to a patch's energy before normalising, so that faint patches stay faint."
+    return parameter(default, label, help, 0, 100, log=True)
+
+
+class Image(Group):
+    max_size: int = parameter(
+        300,
+        "Working size",
+        "Larger images shrink until their longer side has this many pixels.",
+        16,
+        4096,
+        log=True,
+        slider_high=1200,
+    )
+
+
+class Patch(Group):
+    size: int | Auto = parameter(
+        AUTO, "Patch size", "Side of a patch, in pixels.", 2, 256, slider_high=64, usual=16
+    )
+    stride: int | Auto = parameter(
+        AUTO, "Stride", "Pixels from one patch to the next.", 1, 256, slider_high=32, usual=8
+    )
+    scales: int = parameter(
+        1, "Patch scales", "Number of patch sizes: 1, 1.5, 2 and 2.5 times the patch size.", 1, 4
+    )
+
+    def sizes(self) -> tuple[int, ...]:
+        size = self.settled("size")
+        return tuple(size + scale * size // 2 for scale in range(self.scales))
+
+
+class Position(Group):
+    gamma: float = _gamma(3.0, "Position γₚ", "position")
+    grid: int = parameter(5, "Position grid", "Basis points along each side of a patch.", 1, 10)
+
+
+class Gradient(Group):
+    gamma: float = _gamma(5.0, "Orientation γₒ", "orientation")
+    grid: int = parameter(25, "Orientation grid", "Basis angles around the circle.", 2, 64)
+    eps: float = _eps(0.8, "Gradient ε")
+
+
+class Color(Group):
+    gamma: float = _gamma(4.0, "Colour γ", "colour")
+    grid: int = parameter(5, "Colour grid", "Basis levels of each of red, green and blue.", 2, 10)
+
+
+class Shape(Group):
+    gamma: float = _gamma(2.0, "Pattern γ", "binary-pattern")
+    eps: float = _eps(0.2, "Shape ε")
+
+
+class Kpca(Group):
+    n_components: int = parameter(
+        200,
+        "KPCA dimension",
+        "Leading principal components kept: the length of a descriptor.",
+        1,
+        100_000,
+        slider_high=625,
+    )
+    centred: bool = parameter(
+        False,
+        "Centred KPCA",
+        "Centre the basis first, as the papers do. Inner products then miss the kernel's mean.",
+        paper=True,
+    )

@@ -1,0 +1,1 @@
+"""Photographs and small labelled sets; README.md gives their origin."""
