@@ -95,6 +95,51 @@ def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
+def sqrt(typing: Any, vector: Any) -> Any:
+    return _VECTOR(_VECTOR), _llvm_function("sqrt")
+
+
+@intrinsic
+def if_greater(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`np.where(a > b, then, otherwise)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args[:2]), *args[2:])
+
+    return _VECTOR(_VECTOR, _VECTOR, _VECTOR, _VECTOR), generate
+
+
+@intrinsic
+def tagged(typing: Any, vector: Any, first: Any) -> Any:
+    """`abs(vector)`, its last five bits replaced by tags that count up from `first`.
+
+    A maximum of such values remembers which of 32 places it came from: see `tag_of_largest`.
+    Values closer than 4 parts in a million may tie, and then the lowest tag wins.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        tags = _IR_INDICES([31 - first.literal_value - lane for lane in range(LANES)])
+        size = builder.and_(builder.bitcast(args[0], _IR_INDICES), _IR_INDICES(0x7FFFFFE0))
+        return builder.bitcast(builder.or_(size, tags), _IR_VECTOR)
+
+    return (_VECTOR(_VECTOR, first), generate) if isinstance(first, types.Literal) else None
+
+
+@intrinsic
+def tag_of_largest(typing: Any, vector: Any) -> Any:
+    """The tag, from 0 to 31, of the largest among `tagged` values."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(32), [_IR_INDICES])
+        name = f"llvm.vector.reduce.smax.v{LANES}i32"
+        reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+        largest = builder.call(reduce, [builder.bitcast(args[0], _IR_INDICES)])
+        return builder.and_(builder.not_(largest), ir.IntType(32)(31))
+
+    return types.uint32(_VECTOR), generate
+
+
+@intrinsic
 def _absolute(typing: Any, vector: Any) -> Any:
     return _VECTOR(_VECTOR), _llvm_function("fabs")
 
@@ -127,3 +172,29 @@ _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
+
+
+# 2**f for f in [-1/2, 1/2], by Chebyshev interpolation; highest power first.
+_EXP2_SERIES = (0.00133908634, 0.00967603192, 0.0555035711, 0.240221075, 0.693147188, 1.00000008)
+_EXP2_FLOOR = -60.0  # So that neither the result nor a product of two is denormal, and slow.
+
+
+@intrinsic
+def exp2(typing: Any, vector: Any) -> Any:
+    """`2 ** vector` to 2e-7, for exponents up to 127. Results stop falling at 1e-18."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def call(name: str, *operands: Any) -> Any:
+            return _llvm_function(name)(context, builder, signature, operands)
+
+        floor = _IR_VECTOR([_EXP2_FLOOR] * LANES)
+        exponent = builder.select(builder.fcmp_ordered(">", args[0], floor), args[0], floor)
+        whole = call("rint", exponent)
+        fraction = builder.fsub(exponent, whole)
+        power = _IR_VECTOR([_EXP2_SERIES[0]] * LANES)
+        for coefficient in _EXP2_SERIES[1:]:
+            power = call("fmuladd", power, fraction, _IR_VECTOR([coefficient] * LANES))
+        shift = builder.shl(builder.fptosi(whole, _IR_INDICES), _IR_INDICES([23] * LANES))
+        return builder.bitcast(builder.add(builder.bitcast(power, _IR_INDICES), shift), _IR_VECTOR)
+
+    return _VECTOR(_VECTOR), generate
