@@ -1,0 +1,82 @@
+"""Reading an image file as a viewer shows it."""
+
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from kdviewer.core.arrays import Floats
+from kdviewer.errors import InputError
+from kdviewer.io.decoding import Decoded, decode
+from kdviewer.io.pixels import as_image, shrink
+
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
+    *(".avif", ".heic", ".heif", ".hif", ".jp2", ".j2k", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm"),
+)
+MAX_FILE_BYTES = 4 * 2**30
+
+
+class UnreadableImageError(InputError):
+    """A file that gives no image. `reason` says why, without the path."""
+
+    def __init__(self, path: str | os.PathLike[str], reason: str) -> None:
+        super().__init__(path, reason)
+        self.path = path
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"Cannot read {self.path}: {self.reason}."
+
+
+@dataclass(frozen=True)
+class WorkingImage:
+    """An image shrunk for working on, and the (height, width) that it has in its file."""
+
+    image: Floats
+    full_size: tuple[int, int]
+
+
+def read_image(path: str | os.PathLike[str]) -> Floats:
+    """The image at full size: float32 in [0, 1], of shape (H, W) or (H, W, 3).
+
+    It is turned upright, and alpha is put over white. Unsigned data is divided by its maximum,
+    floats within [0, 1] are kept, and other data is stretched to that range.
+    """
+    return as_image(read_samples(path).samples)
+
+
+def read_working_image(path: str | os.PathLike[str], max_size: int) -> WorkingImage:
+    """The image with no side longer than `max_size`. A large JPEG is never decoded in full."""
+    decoded = read_samples(path, max_size)
+    return WorkingImage(shrink(as_image(decoded.samples), max_size), decoded.size)
+
+
+def read_samples(path: str | os.PathLike[str], max_size: int | None = None) -> Decoded:
+    """`decode` on a file, with every failure as an `UnreadableImageError`."""
+    source = path if isinstance(path, Path) else Path(path)
+    try:
+        _check_file(source.stat())
+        with source.open("rb") as file:
+            return decode(file, max_size)
+    except Exception as error:  # Decoders raise nearly every type on damaged files.
+        raise UnreadableImageError(path, _reason_for(error)) from error
+
+
+def _check_file(status: os.stat_result) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("it is a folder" if stat.S_ISDIR(status.st_mode) else "it is not a file")
+    if status.st_size == 0:
+        raise InputError("the file is empty")
+    if status.st_size > MAX_FILE_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB")
+
+
+def _reason_for(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error).rstrip(".")
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for it"
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return error.strerror.lower()
+    return f"the file is truncated or damaged ({error})"

@@ -1,0 +1,177 @@
+"""Files that kdviewer writes: whole or not at all, versioned, and never pickled."""
+
+import csv
+import errno
+import io
+import json
+import os
+import secrets
+import shutil
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kdviewer.errors import InputError
+
+MAX_JSON_BYTES = 256 * 2**20
+MAX_NPZ_BYTES = 4 * 2**30
+
+_METADATA = "metadata"
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+    """A binary file that takes the place of `path` once the block has ended without an error."""
+    check_writable(path)
+    target = Path(path).resolve()  # A link keeps pointing at the file.
+    temporary = target.with_name(f".kdviewer-{secrets.token_hex(8)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            with suppress(OSError):  # There may be no earlier file, or no modes on this disk.
+                shutil.copymode(target, temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    except OSError as error:
+        if error.filename not in (None, str(temporary)):
+            raise  # It is about some other file, which the block was reading.
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def check_writable(path: StrPath) -> None:
+    """Raise now, before long work, the OSError that writing to `path` is bound to end in."""
+    target = Path(path).resolve()
+    exists = target.exists()
+    if exists and not target.is_file():
+        code, reason = errno.EEXIST, "It exists and is not a file"
+    elif not target.parent.is_dir():
+        code, reason = errno.ENOENT, "Its folder does not exist"
+    elif not os.access(target.parent, os.W_OK):
+        code, reason = errno.EACCES, "Its folder is read-only"
+    elif exists and not os.access(target, os.W_OK):
+        code, reason = errno.EACCES, "The file is read-only"
+    else:
+        return
+    raise OSError(code, reason, os.fspath(path))
+
+
+def refuse_overwriting(output: StrPath, inputs: Iterable[StrPath]) -> None:
+    """Raise if `output` is one of the input files, under whatever name."""
+    target = Path(output)
+    if not target.exists():
+        return
+    for source in inputs:
+        if Path(source).exists() and target.samefile(source):
+            raise InputError(f"Writing {output} would overwrite the input {source}.")
+
+
+def write_json(path: StrPath, format_name: str, version: int, content: Mapping[str, Any]) -> None:
+    """Write `content`, after the two keys `format` and `version`."""
+    with atomic_write(path) as file:
+        file.write(_encoded(format_name, version, content))
+
+
+def read_json(path: StrPath, format_name: str, version: int) -> dict[str, Any]:
+    """The content that `write_json` was given."""
+    _check_bytes(path, Path(path).stat().st_size, MAX_JSON_BYTES)
+    return _decoded(path, format_name, version, Path(path).read_bytes())
+
+
+def write_npz(
+    path: StrPath,
+    format_name: str,
+    version: int,
+    metadata: Mapping[str, Any],
+    arrays: Mapping[str, ArrayLike],
+) -> None:
+    """Write named arrays, and one more, `metadata`, that holds JSON as `write_json` writes it."""
+    header = np.array(_encoded(format_name, version, metadata))
+    with atomic_write(path) as file:
+        np.savez(file, allow_pickle=False, **{_METADATA: header}, **arrays)
+
+
+def read_npz(
+    path: StrPath, format_name: str, version: int, max_bytes: int = MAX_NPZ_BYTES
+) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """The metadata and arrays that `write_npz` was given, if they inflate to within `max_bytes`."""
+    with Path(path).open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                members = {item.filename.removesuffix(".npy"): item for item in archive.infolist()}
+                if _METADATA not in members:
+                    raise InputError(f"{path} is not a {format_name} file.")
+                _check_bytes(path, sum(item.file_size for item in members.values()), max_bytes)
+                _check_bytes(path, members[_METADATA].file_size, MAX_JSON_BYTES)
+                header = _read_array(archive, members.pop(_METADATA)).tobytes()
+                metadata = _decoded(path, format_name, version, header)
+                arrays = {name: _read_array(archive, item) for name, item in members.items()}
+        except InputError:
+            raise
+        except Exception as error:  # zipfile, zlib and numpy each have their own.
+            raise InputError(f"{path} is damaged, or not a {format_name} file: {error}") from error
+    return metadata, arrays
+
+
+def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_as_cell, row) for row in (header, *rows))
+    with atomic_write(path) as file:
+        # Without the byte order mark, Excel misreads all but ASCII.
+        file.write(text.getvalue().encode("utf-8-sig", "backslashreplace"))
+
+
+def _as_cell(value: Any) -> Any:
+    is_text = isinstance(value, str | os.PathLike)
+    return f"'{value}" if is_text and str(value).lstrip().startswith(_FORMULA_STARTS) else value
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    with archive.open(member) as file:
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+def _check_bytes(path: StrPath, size: int, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"{path} holds {size / 2**20:,.0f} MiB, and the limit is {limit / 2**20:,.0f} MiB."
+        )
+
+
+def _encoded(format_name: str, version: int, content: Mapping[str, Any]) -> bytes:
+    document = dict(format=format_name, version=version, **content)
+    text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False)
+    # File names that are not UTF-8 hold lone surrogates, which this turns into JSON escapes.
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def _decoded(path: StrPath, format_name: str, version: int, data: bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or not a {format_name} file: {error}") from error
+    found = document.pop("format", None) if isinstance(document, dict) else None
+    if found != format_name:
+        actual = f": its format is {found!r:.60}" if found else ""
+        raise InputError(f"{path} is not a {format_name} file{actual}.")
+    stored = document.pop("version", None)
+    if type(stored) is int and stored > version:
+        raise InputError(
+            f"{path} comes from a newer kdviewer: its version is {stored}, and this one reads "
+            f"version {version}."
+        )
+    if type(stored) is not int or stored != version:
+        raise InputError(f"{path} is damaged: its version is {stored!r:.60}, not {version}.")
+    return dict(document)
