@@ -8,6 +8,7 @@ _HOMES = {
     "InputError": "errors",
     "read_image": "io.images",
     "KernelDescriptor": "estimators.descriptor",
+    "PixelAttribute": "core.kdes.attributes",
 }
 __all__ = list(_HOMES)
 

@@ -1,8 +1,17 @@
 import os
 
+import numpy as np
+import pytest
+import skimage.data
 from hypothesis import settings
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def photo():
+    """A small colour photograph with edges, texture and smooth areas."""
+    return (skimage.data.astronaut()[40:232:3, 150:390:3] / 255).astype(np.float32)

@@ -1,0 +1,25 @@
+"""A list whose items are made when asked for, so that they are never all in memory."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar, overload
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class LazyList(Sequence[Item]):
+    make: Callable[[int], Item]
+    indices: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> "LazyList[Item]": ...
+    def __getitem__(self, index: int | slice) -> "Item | LazyList[Item]":
+        if isinstance(index, slice):
+            return LazyList(self.make, self.indices[index])
+        return self.make(self.indices[index])

@@ -1,0 +1,21 @@
+"""The built-in kinds of descriptor, made from their parameters."""
+
+from kdviewer.core.kdes import attributes
+from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
+from kdviewer.params import DescriptorParameters
+from kdviewer.params.kdes import Kind
+
+ATTRIBUTES = {
+    "gradient": attributes.Gradient,
+    "color": attributes.Color,
+    "shape": attributes.Shape,
+}
+
+
+def joint_basis(kind: Kind, params: DescriptorParameters) -> JointBasis:
+    attribute = ATTRIBUTES[kind](**params.get(kind).model_dump())
+    return JointBasis(attribute, params.position.gamma, params.position.grid)
+
+
+def kpca_of(kind: Kind, params: DescriptorParameters) -> Kpca:
+    return solve_kpca(joint_basis(kind, params), params.kpca.n_components, params.kpca.centred)
