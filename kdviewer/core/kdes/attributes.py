@@ -113,7 +113,7 @@ class Color(Attribute):
         line = factors.line_factor(self.grid, self.gamma)
         features = line.features(np.linspace(0, 1, _LEVEL_SAMPLES)[:, None])
         _, choices = factors.leading_products([line.values] * 3)
-        return Interpolated(np.stack([as_table(features[:, axis]) for axis in choices[:count].T]))
+        return Interpolated(as_table(features[:, choices[:count].T].swapaxes(0, 1)))
 
 
 @dataclass(frozen=True)

@@ -133,19 +133,19 @@ def _describe(
     weights = np.empty(shape, np.float32)
     size = bank.patch_size
 
-    def fill(tile: tuple[tuple[int, int], tuple[int, int]]) -> None:
+    def fill(tile: Sequence[tuple[int, int]]) -> None:
         (top, bottom), (left, right) = tile
         rows, cols = bottom - top, right - left
         extent = (rows - 1) * stride + size, (cols - 1) * stride + size
         pixels = read(Window(margin + top * stride, margin + left * stride, *extent))
-        table, entries = bank.lookup(pixels.readings.reshape(pixels.weights.size, -1))
+        table, entries = bank.lookup(pixels.readings)
         if bank.mixing is None:
             out, corner = vectors, (top, left)
         else:
             out, corner = np.empty((rows, cols, len(bank.picks)), np.float32), (0, 0)
         weights[top:bottom, left:right] = _filter(
             read_only(table),
-            entries.reshape(extent),
+            entries,
             pixels.weights,
             (bank.taps, bank.down, bank.across, bank.picks),
             stride,

@@ -59,26 +59,17 @@ def _channels(image: Floats) -> Floats:
     return read_only(np.atleast_3d(np.ascontiguousarray(image, np.float32)))
 
 
-_RED, _BLUE = np.float32([0.299, 0.114])
+_RED, _BLUE = np.float32(0.299), np.float32(0.114)
 
 # A Gaussian of σ = 0.8 on five taps, and its derivative scaled to give 1 on a unit step.
 _BELL = np.exp(-(np.arange(3) ** 2) / (2 * 0.8**2))
-_SMOOTH = tuple(np.float32(_BELL / (2 * _BELL.sum() - 1)))
-_SLOPE = tuple(np.float32(np.arange(3) * _BELL / (np.arange(3) @ _BELL)))
+_SMOOTH = tuple((_BELL / (2 * _BELL.sum() - 1)).astype(np.float32))
+_SLOPE = tuple((np.arange(3) * _BELL / (np.arange(3) @ _BELL)).astype(np.float32))
 
 # arctan(t) / (2π t) in powers of t², highest first: a Chebyshev fit, good to 1e-7 turns.
-_ARCTAN = tuple(
-    np.float32(
-        [
-            0.00121727333,
-            -0.0057869423,
-            0.0132299859,
-            -0.0214029404,
-            0.0316273344,
-            -0.0530394639,
-            0.15915482,
-        ]
-    )
+_ARCTAN = np.array(
+    [0.0012172733, -0.0057869423, 0.013229986, -0.02140294, 0.031627334, -0.053039464, 0.15915482],
+    np.float32,
 )
 
 
@@ -111,13 +102,13 @@ def _grey_with_margin(
 
 @njit(inline="always")
 def _smooth(a: float, b: float, c: float, d: float, e: float) -> float:
-    return _SMOOTH[0] * c + _SMOOTH[1] * (b + d) + _SMOOTH[2] * (a + e)  # type: ignore[no-any-return]
+    return _SMOOTH[0] * c + _SMOOTH[1] * (b + d) + _SMOOTH[2] * (a + e)
 
 
 @njit(inline="always")
 def _slope(a: float, b: float, d: float, e: float) -> float:
     # Differences first, so that a flat region has no gradient at all.
-    return _SLOPE[1] * (d - b) + _SLOPE[2] * (e - a)  # type: ignore[no-any-return]
+    return _SLOPE[1] * (d - b) + _SLOPE[2] * (e - a)
 
 
 @njit(inline="always")
