@@ -1,1 +1,5 @@
 """Reading and writing files."""
+
+from os import PathLike
+
+StrPath = str | PathLike[str]

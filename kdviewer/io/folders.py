@@ -1,7 +1,6 @@
 """A folder of labelled images, read once to learn what it holds."""
 
 import hashlib
-import os
 from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -15,7 +14,8 @@ from numpy.typing import NDArray
 from kdviewer.core.arrays import Ints
 from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
-from kdviewer.io.images import UnreadableImageError, read_samples
+from kdviewer.io import StrPath
+from kdviewer.io.images import UnreadableImageError, read_raster
 from kdviewer.io.layout import ClassFolder, Layout, Skipped, find_images, find_layout
 from kdviewer.io.pixels import as_image
 
@@ -70,14 +70,14 @@ class _Summary:
     digest: str
 
 
-def read_folder(folder: str | os.PathLike[str]) -> LabelledFolder:
+def read_folder(folder: StrPath) -> LabelledFolder:
     """Read a folder that has a subfolder for each class, or train/ and test/ that have."""
     result = deque(folder_steps(folder), maxlen=1)[0].folder
     assert result is not None
     return result
 
 
-def folder_steps(folder: str | os.PathLike[str]) -> Iterator[FolderProgress]:
+def folder_steps(folder: StrPath) -> Iterator[FolderProgress]:
     """`read_folder` in steps of a fraction of a second, to show progress or to stop."""
     root = Path(folder).absolute()
     layout = find_layout(root)
@@ -97,7 +97,10 @@ def _check_classes(root: Path, class_folders: list[ClassFolder]) -> None:
         part = class_folders[0].path.parent
         raise InputError(f"{part} lacks {_listed(missing)}, which the test images have.")
     if len(training) < 2:
-        raise InputError(f"{root} has only {_listed(training)}. At least two are needed.")
+        raise InputError(
+            f"{root} has only {_listed(training)}. Choose a folder with a subfolder for each of "
+            "two or more classes."
+        )
     if empty := [name for name, folder in training.items() if not folder.images]:
         raise InputError(f"{class_folders[0].path.parent} has no images of {_listed(empty)}.")
 
@@ -126,13 +129,13 @@ def _summarise_all(paths: list[Path]) -> list[_Summary | Skipped]:
 
 def _summarise(path: Path) -> _Summary | Skipped:
     try:
-        decoded = read_samples(path)
+        raster = read_raster(path)
     except UnreadableImageError as error:
         return Skipped(path, error.reason)
-    pixels = _simplest_form(decoded.samples)
+    pixels = _simplest_form(raster.samples)
     digest = hashlib.sha256(f"{pixels.shape}{pixels.dtype.char}".encode())
     digest.update(pixels.data)
-    return _Summary(decoded.size, pixels.ndim == 3, digest.hexdigest()[:32])
+    return _Summary(raster.size, pixels.ndim == 3, digest.hexdigest()[:32])
 
 
 def _simplest_form(samples: NDArray[Any]) -> NDArray[Any]:
@@ -140,19 +143,20 @@ def _simplest_form(samples: NDArray[Any]) -> NDArray[Any]:
     if samples.dtype != np.uint8 or samples.shape[2:] not in ((), (3,)):
         image = as_image(samples)
         rounded = np.rint(image * 255).astype(np.uint8)
-        samples = rounded if np.abs(as_image(rounded) - image).max() < 1e-7 else image
+        samples = rounded if np.array_equal(as_image(rounded), image) else image
     if samples.ndim == 3 and _is_grey(samples[len(samples) // 2]) and _is_grey(samples):
         samples = samples[..., 0]
     return np.ascontiguousarray(samples)
 
 
 def _is_grey(pixels: NDArray[Any]) -> bool:
-    return all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2))
+    return bool((pixels[..., 1:] == pixels[..., :1]).all())
 
 
 def _assemble(root: Path, layout: Layout, results: list[_Summary | Skipped]) -> LabelledFolder:
     classes = tuple(folder.path.name for folder in layout.class_folders if not folder.is_test)
-    paths, labels, is_test, summaries = [], [], [], []
+    paths: list[Path] = []
+    labels, is_test, summaries = [], [], []
     skipped = list(layout.skipped)
     remaining = iter(results)
     for folder in layout.class_folders:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
-from kdviewer.io.decoding import Decoded, decode
+from kdviewer.io import StrPath
+from kdviewer.io.decoding import decode
 from kdviewer.io.pixels import as_image, shrink
+from kdviewer.io.raster import Raster
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
@@ -20,7 +22,7 @@ MAX_FILE_BYTES = 4 * 2**30
 class UnreadableImageError(InputError):
     """A file that gives no image. `reason` says why, without the path."""
 
-    def __init__(self, path: str | os.PathLike[str], reason: str) -> None:
+    def __init__(self, path: StrPath, reason: str) -> None:
         super().__init__(path, reason)
         self.path = path
         self.reason = reason
@@ -37,22 +39,26 @@ class WorkingImage:
     full_size: tuple[int, int]
 
 
-def read_image(path: str | os.PathLike[str]) -> Floats:
+def read_image(path: StrPath) -> Floats:
     """The image at full size: float32 in [0, 1], of shape (H, W) or (H, W, 3).
 
     It is turned upright, and alpha is put over white. Unsigned data is divided by its maximum,
     floats within [0, 1] are kept, and other data is stretched to that range.
     """
-    return as_image(read_samples(path).samples)
+    return as_image(read_raster(path).samples)
 
 
-def read_working_image(path: str | os.PathLike[str], max_size: int) -> WorkingImage:
-    """The image with no side longer than `max_size`. A large JPEG is never decoded in full."""
-    decoded = read_samples(path, max_size)
-    return WorkingImage(shrink(as_image(decoded.samples), max_size), decoded.size)
+def read_working_image(path: StrPath, max_size: int) -> WorkingImage:
+    """The image with no side longer than `max_size`.
+
+    Up to 2 megapixels this is exactly `shrink(read_image(path), max_size)`. Larger 8-bit images
+    are shrunk before they become floats, and JPEGs while they are decoded.
+    """
+    raster = read_raster(path, max_size)
+    return WorkingImage(shrink(as_image(raster.samples), max_size), raster.size)
 
 
-def read_samples(path: str | os.PathLike[str], max_size: int | None = None) -> Decoded:
+def read_raster(path: StrPath, max_size: int | None = None) -> Raster:
     """`decode` on a file, with every failure as an `UnreadableImageError`."""
     source = path if isinstance(path, Path) else Path(path)
     try:

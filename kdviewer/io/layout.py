@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kdviewer.errors import InputError
+from kdviewer.io import StrPath
 from kdviewer.io.images import IMAGE_SUFFIXES
 
 _CLUTTER = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found"}
-_HELD_OUT_NAMES = ("test", "val", "valid", "validation")  # The first one present is tested on.
+# The first of these that is present holds the test images.
+_HELD_OUT_NAMES = ("test", "testing", "val", "valid", "validation")
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,10 @@ class Layout:
     skipped: list[Skipped]
 
 
-def find_images(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     """The files named, and the images anywhere in the folders named, sorted within each folder."""
     found: list[Path] = []
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
         found += _images_under(path) if path.is_dir() else [path]
@@ -48,7 +50,7 @@ def find_images(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 def find_layout(root: Path) -> Layout:
     """The class folders, directly under `root` or under its train/ and test/."""
     if not root.is_dir():
-        raise InputError(f"{root} is not a folder." if root.exists() else f"There is no {root}.")
+        raise InputError(f"There is no folder {root}.")
     folders, loose = _contents(root)
     parts = _parts_among(folders)
     if parts:
@@ -64,7 +66,7 @@ def find_layout(root: Path) -> Layout:
             raise InputError(f"{part} needs a subfolder of images for each class, and has none.")
         layout.skipped.extend(Skipped(path, "it is in no class folder") for path in loose)
         layout.class_folders.extend(
-            ClassFolder(folder, _images_under(folder, part), part in parts[1:])
+            ClassFolder(folder, _images_under(folder, part, root), part in parts[1:])
             for folder in folders
         )
     return layout
@@ -73,7 +75,7 @@ def find_layout(root: Path) -> Layout:
 def _parts_among(folders: list[Path]) -> list[Path]:
     """The training folder and then any test folder. Nothing if the folders are classes."""
     by_name = {folder.name.lower(): folder for folder in folders}
-    train = by_name.get("train")
+    train = by_name.get("train") or by_name.get("training")
     held_out = [by_name[name] for name in _HELD_OUT_NAMES if name in by_name]
     if train is None:
         return []
@@ -91,7 +93,8 @@ def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
             continue
         path = folder / entry.name
         # Unlike an entry, a path answers False for a link that points at itself.
-        if path.is_dir() if entry.is_symlink() else entry.is_dir():
+        is_folder = path.is_dir() if entry.is_symlink() else entry.is_dir()
+        if is_folder:
             if not folder.resolve().is_relative_to(path.resolve()):
                 folders.append(path)
         elif entry.name.lower().endswith(IMAGE_SUFFIXES):

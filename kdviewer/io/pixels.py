@@ -25,10 +25,18 @@ def as_image(array: ArrayLike) -> Floats:
     image = _to_unit_range(samples)
     if image.ndim == 3 and image.shape[2] != 3:
         if image.shape[2] > 1:
-            image = 1 - (1 - image[..., :-1]) * image[..., -1:]
+            opacity = image[..., -1:]
+            image = over_white(image[..., :-1] * opacity, opacity)
         if image.shape[2] == 1:
             image = image[..., 0]
     return np.ascontiguousarray(image)
+
+
+def over_white(premultiplied: Floats, opacity: Floats) -> Floats:
+    """Colours that are already multiplied by their opacity, on a white background."""
+    image: Floats = premultiplied + (1 - opacity)
+    np.minimum(image, 1, out=image)
+    return image
 
 
 def _as_array(image: Any) -> NDArray[Any]:
@@ -178,8 +186,8 @@ def _resized(image: Floats, height: int, width: int) -> Floats:
     resized = np.empty((height, width, *image.shape[2:]), np.float32)
     for channel in np.ndindex(image.shape[2:]):
         plane = Image.fromarray(np.ascontiguousarray(image[:, :, *channel], np.float32))
-        resized[:, :, *channel] = plane.resize(
-            (width, height), Image.Resampling.BICUBIC, reducing_gap=3
+        resized[:, :, *channel] = np.asarray(
+            plane.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
         )
     # Clipping to the image's own range keeps flat images flat, and dim ones like bright ones.
     resized.clip(image.min(), image.max(), out=resized)

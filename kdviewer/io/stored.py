@@ -17,14 +17,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kdviewer.errors import InputError
+from kdviewer.io import StrPath
 
 MAX_JSON_BYTES = 256 * 2**20
 MAX_NPZ_BYTES = 4 * 2**30
 
 _METADATA = "metadata"
 _FORMULA_STARTS = ("=", "+", "-", "@")
-
-StrPath = str | os.PathLike[str]
 
 
 @contextmanager
