@@ -3,7 +3,6 @@
 import hashlib
 from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +29,7 @@ __all__ = [
 
 _BATCH_FILES = 128
 _BATCH_BYTES = 2**20
+_THUMBNAIL_BYTES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +83,11 @@ def folder_steps(folder: StrPath) -> Iterator[FolderProgress]:
     layout = find_layout(root)
     _check_classes(root, layout.class_folders)
     paths = [path for class_folder in layout.class_folders for path in class_folder.images]
+    file_sizes = [_file_size(path) for path in paths]
+    # On thumbnails, threads lose more in passing the GIL around than they gain in decoding.
+    spread = parallel_stream if np.mean(file_sizes) > _THUMBNAIL_BYTES else map
     results: list[_Summary | Skipped] = []
-    for batch in parallel_stream(_summarise_all, _batches(paths)):
+    for batch in spread(_summarise_all, _batches(paths, file_sizes)):
         results += batch
         yield FolderProgress(len(results), len(paths))
     yield FolderProgress(len(paths), len(paths), _assemble(root, layout, results))
@@ -109,14 +112,20 @@ def _listed(classes: Collection[str]) -> str:
     return ("the class " if len(classes) == 1 else "the classes ") + ", ".join(classes)
 
 
-def _batches(paths: list[Path]) -> Iterator[list[Path]]:
+def _file_size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0  # Reading the file will say what is wrong.
+
+
+def _batches(paths: list[Path], file_sizes: list[int]) -> Iterator[list[Path]]:
     """Large files alone, and small ones in groups, to hand work between threads less often."""
     batch: list[Path] = []
     n_bytes = 0
-    for path in paths:
+    for path, file_size in zip(paths, file_sizes, strict=True):
         batch.append(path)
-        with suppress(OSError):  # Reading the file will report it.
-            n_bytes += path.stat().st_size
+        n_bytes += file_size
         if len(batch) == _BATCH_FILES or n_bytes >= _BATCH_BYTES:
             yield batch
             batch, n_bytes = [], 0
@@ -150,7 +159,8 @@ def _simplest_form(samples: NDArray[Any]) -> NDArray[Any]:
 
 
 def _is_grey(pixels: NDArray[Any]) -> bool:
-    return bool((pixels[..., 1:] == pixels[..., :1]).all())
+    red, green, blue = pixels[..., 0], pixels[..., 1], pixels[..., 2]
+    return bool((red == green).all() and (green == blue).all())
 
 
 def _assemble(root: Path, layout: Layout, results: list[_Summary | Skipped]) -> LabelledFolder:

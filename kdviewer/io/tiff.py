@@ -1,5 +1,6 @@
 """Grey and RGB TIFFs of any depth and layout, many of which Pillow has no mode for."""
 
+import logging
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,6 +13,9 @@ from kdviewer.io.raster import Raster, check_size, stretched, upright
 
 _GREY_OR_RGB = (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
 _MAX_SPARE_CHANNELS = 3  # Editors keep masks after the colours.
+
+# Without a handler, its remarks on every odd tag would be printed among the commands' output.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def decode_tiff(file: BinaryIO) -> Raster | None:
