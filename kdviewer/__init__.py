@@ -9,6 +9,8 @@ _HOMES = {
     "read_image": "io.images",
     "KernelDescriptor": "estimators.descriptor",
     "PixelAttribute": "core.kdes.attributes",
+    "omp": "estimators.sparse",
+    "KSVD": "estimators.sparse",
 }
 __all__ = list(_HOMES)
 

@@ -126,6 +126,18 @@ def tagged(typing: Any, vector: Any, first: Any) -> Any:
 
 
 @intrinsic
+def larger(typing: Any, a: Any, b: Any) -> Any:
+    """`np.maximum(a, b)`, unless both are negative: it compares bits, which is quickest."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first, second = (builder.bitcast(vector, _IR_INDICES) for vector in args)
+        bits = builder.select(builder.icmp_signed(">", first, second), first, second)
+        return builder.bitcast(bits, _IR_VECTOR)
+
+    return _VECTOR(_VECTOR, _VECTOR), generate
+
+
+@intrinsic
 def tag_of_largest(typing: Any, vector: Any) -> Any:
     """The tag, from 0 to 31, of the largest among `tagged` values."""
 

@@ -1,6 +1,6 @@
 """Every parameter once, grouped by the stage that a change to it invalidates."""
 
-from kdviewer.params import kdes
+from kdviewer.params import kdes, sparse
 from kdviewer.params.declare import Group
 
 
@@ -23,6 +23,9 @@ class Parameters(DescriptorParameters):
 
 class Settings(Parameters):
     """All that the window's controls set: the methods' parameters and each page's own."""
+
+    dictionary: sparse.Dictionary = sparse.Dictionary()
+    pursuit: sparse.Pursuit = sparse.Pursuit()
 
 
 DEFAULTS = Settings()

@@ -1,0 +1,213 @@
+"""The compiled loops of batch and tree OMP, which docs/sparse-coding.md derives.
+
+Eight signals advance together. The search for each one's next atom runs along the atoms, and the
+least-squares refit, too short to vectorise alone, runs across the eight. Scratch arrays therefore
+end in an axis of `LANES`. Indices are unsigned, which spares numba's test for negative ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.simd import (
+    LANES,
+    fma,
+    if_greater,
+    larger,
+    load,
+    splat,
+    sqrt,
+    store,
+    tag_of_largest,
+    tagged,
+)
+
+TILE = 4 * LANES  # Atoms searched at once; tables are padded to whole tiles.
+_NEGLIGIBLE = 2e-6  # A correlation this small, relative to a signal's first, is rounding error.
+_DEPENDENT = 2e-6  # An atom this near the span of those chosen, in squared distance, adds nothing.
+
+_kernel = njit(cache=True, nogil=True, error_model="numpy")
+_step = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class Fit(NamedTuple):
+    """Scratch space for the least-squares fits of eight signals."""
+
+    factor: Floats
+    projections: Floats
+    weights: Floats
+    offsets: Ints  # Where each chosen atom's row starts in the table that is searched.
+    tiles: Floats
+
+
+def new_fit(n_nonzero: int) -> Fit:
+    floats = np.zeros((n_nonzero + 3, n_nonzero, LANES), np.float32)
+    offsets = np.zeros((n_nonzero, LANES), np.uintp)
+    return Fit(floats[:-3], floats[-3], floats[-2], offsets, floats[-1, 0])
+
+
+@_step
+def _search(
+    start: Floats, row: int, table: Floats, count: int, fit: Fit, lane: int, step: int
+) -> np.uintp:
+    """Where the residual's correlations, `start[row]` less the chosen rows of `table`, peak."""
+    width = start.shape[1]
+    best = best_tile = here = splat(0)
+    for tile in range(width // TILE):
+        at = row * width + tile * TILE
+        a, b = load(start, at), load(start, at + 8)
+        c, d = load(start, at + 16), load(start, at + 24)
+        for earlier in range(step):
+            weight = splat(fit.weights[earlier, lane])
+            at = np.intp(fit.offsets[earlier, lane]) + tile * TILE
+            a, b = fma(weight, load(table, at), a), fma(weight, load(table, at + 8), b)
+            c, d = fma(weight, load(table, at + 16), c), fma(weight, load(table, at + 24), d)
+        a = larger(larger(tagged(a, 0), tagged(b, 8)), larger(tagged(c, 16), tagged(d, 24)))
+        best_tile = if_greater(a, best, here, best_tile)
+        best = larger(a, best)
+        here = here + splat(TILE)
+    store(fit.tiles, 0, best_tile)
+    tag = tag_of_largest(best)
+    found = np.intp(fit.tiles[tag & 7]) + tag
+    return np.uintp(found if found < count else 0)  # Padding can win if a signal is not finite.
+
+
+@_step
+def _refit(step: int, fit: Fit) -> None:
+    """Take one more atom into eight least-squares fits; `weights` become minus the coefficients.
+
+    On entry `factor[step]` holds the new atom's products with the earlier ones, and
+    `projections[step]` its product with the signal. They become a row of the Cholesky factor L,
+    with its diagonal inverted, and an entry of L⁻¹Dᵀy. A useless atom gets the coefficient zero.
+    """
+    factor, projections, weights = fit.factor, fit.projections, fit.weights
+    zero, one = splat(0), splat(1)
+    pitch = factor.shape[1] * LANES
+    row = step * pitch
+    distance = one
+    correlation = load(projections, step * LANES)
+    for i in range(step):
+        entry = load(factor, row + i * LANES)
+        for j in range(i):
+            entry = entry - load(factor, i * pitch + j * LANES) * load(factor, row + j * LANES)
+        entry = entry * load(factor, i * pitch + i * LANES)
+        store(factor, row + i * LANES, entry)
+        distance = distance - entry * entry
+        correlation = correlation - entry * load(projections, i * LANES)
+    inverse = if_greater(distance, splat(_DEPENDENT), one / sqrt(distance), zero)
+    floor = abs(load(projections, 0)) * splat(_NEGLIGIBLE)
+    inverse = if_greater(abs(correlation), floor, inverse, zero)
+    store(factor, row + step * LANES, inverse)
+    store(projections, step * LANES, correlation * inverse)
+    for back in range(step + 1):
+        i = step - back
+        weight = zero - load(projections, i * LANES)
+        for later in range(back):
+            j = step - later
+            weight = weight - load(factor, j * pitch + i * LANES) * load(weights, j * LANES)
+        store(weights, i * LANES, weight * load(factor, i * pitch + i * LANES))
+
+
+@_step
+def _batch_step(
+    step: int, first: int, lanes: int, correlations: Floats, gram: Floats, indices: Ints, fit: Fit
+) -> None:
+    for lane in range(lanes):
+        signal = np.uintp(first + lane)
+        atom = _search(correlations, first + lane, gram, len(gram), fit, lane, step)
+        indices[signal, step] = atom
+        fit.offsets[step, lane] = atom * np.uintp(gram.shape[1])
+        fit.projections[step, lane] = correlations[signal, atom]
+        for earlier in range(step):
+            fit.factor[step, earlier, lane] = gram.flat[fit.offsets[earlier, lane] + atom]
+    _refit(step, fit)
+
+
+@_step
+def _report(first: int, lanes: int, fit: Fit, values: Floats) -> None:
+    for step in range(values.shape[1]):
+        for lane in range(lanes):
+            values[np.uintp(first + lane), step] = -fit.weights[step, lane]
+
+
+@_kernel
+def batch_omp(correlations: Floats, gram: Floats, indices: Ints, values: Floats, fit: Fit) -> None:
+    """Fill `indices` and `values` (n, K) from Dᵀy (n, width) and DᵀD (m, width)."""
+    n_signals, n_nonzero = values.shape
+    for first in range(0, n_signals, LANES):
+        lanes = LANES if first + LANES <= n_signals else n_signals - first
+        block = (first, lanes, correlations, gram, indices, fit)
+        # The first steps are so short that loops would dominate them; constants unroll those.
+        _batch_step(np.intp(0), *block)
+        if n_nonzero > 1:
+            _batch_step(np.intp(1), *block)
+        if n_nonzero > 2:
+            _batch_step(np.intp(2), *block)
+        if n_nonzero > 3:
+            _batch_step(np.intp(3), *block)
+        for step in range(4, n_nonzero):
+            _batch_step(step, *block)
+        _report(first, lanes, fit, values)
+
+
+@njit(forceinline=True, fastmath={"reassoc", "contract"})
+def _dot(first: Floats, second: Floats) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@_step
+def _best_member(members: Ints, atoms: Floats, residual: Floats) -> int:
+    best, best_size = members[0], np.float32(0)
+    for member in members:
+        size = abs(_dot(atoms[member], residual))
+        if size > best_size:
+            best, best_size = member, size
+    return best
+
+
+@_kernel
+def tree_omp(
+    signals: Floats,
+    correlations: Floats,
+    table: Floats,
+    atoms: Floats,
+    members: Ints,
+    starts: Ints,
+    indices: Ints,
+    values: Floats,
+    fit: Fit,
+    residual: Floats,
+) -> None:
+    """Fill `indices` and `values` (n, K) from Cᵀy (n, width) and DᵀC (m, width).
+
+    The atoms of group g are `members[starts[g] : starts[g + 1]]`.
+    """
+    n_signals, n_nonzero = values.shape
+    for first in range(0, n_signals, LANES):
+        lanes = LANES if first + LANES <= n_signals else n_signals - first
+        for step in range(n_nonzero):
+            for lane in range(lanes):
+                row = first + lane
+                signal = signals[row]
+                for i in range(len(signal)):
+                    residual[i] = signal[i]
+                for earlier in range(step):
+                    weight, chosen = fit.weights[earlier, lane], atoms[indices[row, earlier]]
+                    for i in range(len(signal)):
+                        residual[i] += weight * chosen[i]
+                group = np.intp(_search(correlations, row, table, len(starts) - 1, fit, lane, step))
+                atom = _best_member(members[starts[group] : starts[group + 1]], atoms, residual)
+                indices[row, step] = atom
+                fit.offsets[step, lane] = atom * table.shape[1]
+                fit.projections[step, lane] = _dot(atoms[atom], signal)
+                for earlier in range(step):
+                    fit.factor[step, earlier, lane] = _dot(
+                        atoms[atom], atoms[indices[row, earlier]]
+                    )
+            _refit(step, fit)
+        _report(first, lanes, fit, values)

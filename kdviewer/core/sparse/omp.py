@@ -1,0 +1,121 @@
+"""Orthogonal matching pursuit: min ‖y − Dx‖ with at most K non-zeros in x, greedily."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.sparse.kernels import TILE, batch_omp, new_fit
+from kdviewer.core.threads import parallel_map
+
+_CACHE_LINE = 16  # In float32 values.
+
+
+@dataclass(frozen=True)
+class Codes:
+    """Each signal's atoms, in the order chosen, and their coefficients; both (n, K).
+
+    A signal that needs fewer than K atoms ends in zero values, whose indices mean nothing.
+    """
+
+    indices: Ints
+    values: Floats
+
+    def reconstruct(self, atoms: Floats) -> Floats:
+        """The signals as these codes describe them, (n, d)."""
+        signals = np.zeros((len(self.values), atoms.shape[1]), np.float32)
+        for indices, values in zip(self.indices.T, self.values.T, strict=True):
+            signals += values[:, None] * atoms[indices]
+        return signals
+
+    def of_atom(self, atom: int) -> Floats:
+        """One atom's coefficient in every signal, (n,)."""
+        return np.asarray(np.where(self.indices == atom, self.values, 0).sum(axis=1))
+
+    def usage(self, n_atoms: int) -> Ints:
+        """How many signals use each atom."""
+        return np.bincount(self.indices[self.values != 0], minlength=n_atoms)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step in the coding of one signal."""
+
+    correlations: Floats  # Of every atom with the residual that the step starts from.
+    chosen: Ints  # The atoms so far, this step's last.
+    coefficients: Floats  # Of those atoms, all fitted anew.
+    residual: Floats  # What the step leaves.
+
+    @property
+    def winner(self) -> int:
+        return int(self.chosen[-1])
+
+
+class Pursuit(ABC):
+    """Codes signals with one dictionary, whose rows have unit length (or are zero)."""
+
+    def __init__(self, atoms: Floats, probes: Floats) -> None:
+        """The search correlates residuals with `probes`: the atoms, or their groups' centres."""
+        self.atoms = np.array(atoms, np.float32, order="C")
+        self._probes = np.array(probes.T, np.float32, order="C")
+        self._table = self._correlate(self.atoms)
+
+    def encode(self, signals: Floats, n_nonzero: int) -> Codes:
+        """Code the rows of `signals`, in float32. No signal takes more atoms than can help it."""
+        shape = (len(signals), min(n_nonzero, *self.atoms.shape))
+        codes = Codes(np.empty(shape, np.int32), np.empty(shape, np.float32))
+        # A chunk's correlations stay in the cache, unless the product needs more rows to be fast.
+        chunk = max(256, 2**17 // self._table.shape[1])
+
+        def encode_chunk(start: int) -> None:
+            rows = slice(start, start + chunk)
+            part = np.ascontiguousarray(signals[rows], np.float32)
+            self._pursue(part, self._correlate(part), codes.indices[rows], codes.values[rows])
+
+        parallel_map(encode_chunk, range(0, len(signals), chunk))
+        return codes
+
+    def trace(self, signal: Floats, n_nonzero: int) -> tuple[Step, ...]:
+        """The steps that code one signal: fewer than `n_nonzero` if nothing is left to explain."""
+        steps = []
+        residual = signal
+        for count in range(1, min(n_nonzero, *self.atoms.shape) + 1):
+            codes = self.encode(signal[None], count)
+            if codes.values[0, -1] == 0:
+                break
+            correlations = self.atoms @ residual
+            residual = signal - codes.reconstruct(self.atoms)[0]
+            steps.append(Step(correlations, codes.indices[0], codes.values[0], residual))
+        return tuple(steps)
+
+    def _correlate(self, signals: Floats) -> Floats:
+        """Products with the probes, in rows of whole tiles that start on cache lines."""
+        n_probes = self._probes.shape[1]
+        width = -(-n_probes // TILE) * TILE
+        memory = np.empty(len(signals) * width + _CACHE_LINE, np.float32)
+        skip = -(memory.ctypes.data // memory.itemsize) % _CACHE_LINE
+        products = memory[skip : skip + len(signals) * width].reshape(-1, width)
+        products[:, n_probes:] = 0
+        np.matmul(signals, self._probes, out=products[:, :n_probes])
+        return products
+
+    @abstractmethod
+    def _pursue(self, signals: Floats, correlations: Floats, indices: Ints, values: Floats) -> None:
+        """Fill `indices` and `values`."""
+
+
+class BatchOmp(Pursuit):
+    """Exact OMP, from Dᵀy and the Gram matrix alone (Reubold, Eq. 24)."""
+
+    def __init__(self, atoms: Floats) -> None:
+        super().__init__(atoms, probes=atoms)
+
+    def _pursue(self, signals: Floats, correlations: Floats, indices: Ints, values: Floats) -> None:
+        batch_omp(correlations, self._table, indices, values, new_fit(values.shape[1]))
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Each row at unit length, in float32. Rows of zeros stay so."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
+    return np.asarray(rows / np.where(lengths > 0, lengths, 1)[:, None], np.float32)
