@@ -33,26 +33,66 @@ _step = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_
 
 
 class Fit(NamedTuple):
-    """Scratch space for the least-squares fits of eight signals."""
+    """Scratch space for the searches and least-squares fits of eight signals."""
 
     factor: Floats
     projections: Floats
     weights: Floats
     offsets: Ints  # Where each chosen atom's row starts in the table that is searched.
-    tiles: Floats
+    peaks: Floats  # For each signal, the largest `tagged` values that its search met,
+    tiles: Floats  # and where their tiles start.
 
 
 def new_fit(n_nonzero: int) -> Fit:
-    floats = np.zeros((n_nonzero + 3, n_nonzero, LANES), np.float32)
-    offsets = np.zeros((n_nonzero, LANES), np.uintp)
-    return Fit(floats[:-3], floats[-3], floats[-2], offsets, floats[-1, 0])
+    """The arrays are flat, so that their strides are constants to the compiler."""
+    sizes = (n_nonzero**2, n_nonzero, n_nonzero, LANES, LANES)
+    factor, projections, weights, peaks, tiles = (np.zeros(n * LANES, np.float32) for n in sizes)
+    return Fit(factor, projections, weights, np.zeros(n_nonzero * LANES, np.intp), peaks, tiles)
+
+
+@_kernel
+def multiply(signals: Floats, probes: Floats, products: Floats) -> None:
+    """`products = signals @ probes`, for probes so few that BLAS would mostly be packing them.
+
+    Rows of `probes` are padded to whole pairs of vectors; those of `products` may be longer.
+    """
+    n_signals, length = signals.shape
+    width, pitch = probes.shape[1], products.shape[1]
+    last = n_signals - 1
+    for first in range(0, n_signals, 4):
+        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        for at in range(0, width, 2 * LANES):
+            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(0)
+            for i in range(length):
+                left, right = load(probes, i * width + at), load(probes, i * width + at + LANES)
+                value = splat(signals[np.uintp(a), i])
+                a0, a1 = fma(value, left, a0), fma(value, right, a1)
+                value = splat(signals[np.uintp(b), i])
+                b0, b1 = fma(value, left, b0), fma(value, right, b1)
+                value = splat(signals[np.uintp(c), i])
+                c0, c1 = fma(value, left, c0), fma(value, right, c1)
+                value = splat(signals[np.uintp(d), i])
+                d0, d1 = fma(value, left, d0), fma(value, right, d1)
+            _store_pair(products, a * pitch + at, a0, a1)
+            _store_pair(products, b * pitch + at, b0, b1)
+            _store_pair(products, c * pitch + at, c0, c1)
+            _store_pair(products, d * pitch + at, d0, d1)
 
 
 @_step
-def _search(
-    start: Floats, row: int, table: Floats, count: int, fit: Fit, lane: int, step: int
-) -> np.uintp:
-    """Where the residual's correlations, `start[row]` less the chosen rows of `table`, peak."""
+def _store_pair(array: Floats, at: int, left: object, right: object) -> None:
+    store(array, at, left)
+    store(array, at + LANES, right)
+
+
+@_step
+def _at(row: int, lane: int) -> np.uintp:
+    return np.uintp(row * LANES + lane)
+
+
+@_step
+def _search(start: Floats, row: int, table: Floats, fit: Fit, lane: int, step: int) -> None:
+    """Scan the residual's correlations, `start[row]` less the chosen rows of `table`."""
     width = start.shape[1]
     best = best_tile = here = splat(0)
     for tile in range(width // TILE):
@@ -60,31 +100,36 @@ def _search(
         a, b = load(start, at), load(start, at + 8)
         c, d = load(start, at + 16), load(start, at + 24)
         for earlier in range(step):
-            weight = splat(fit.weights[earlier, lane])
-            at = np.intp(fit.offsets[earlier, lane]) + tile * TILE
+            weight = splat(fit.weights[_at(earlier, lane)])
+            at = fit.offsets[_at(earlier, lane)] + tile * TILE
             a, b = fma(weight, load(table, at), a), fma(weight, load(table, at + 8), b)
             c, d = fma(weight, load(table, at + 16), c), fma(weight, load(table, at + 24), d)
         a = larger(larger(tagged(a, 0), tagged(b, 8)), larger(tagged(c, 16), tagged(d, 24)))
         best_tile = if_greater(a, best, here, best_tile)
         best = larger(a, best)
         here = here + splat(TILE)
-    store(fit.tiles, 0, best_tile)
-    tag = tag_of_largest(best)
-    found = np.intp(fit.tiles[tag & 7]) + tag
-    return np.uintp(found if found < count else 0)  # Padding can win if a signal is not finite.
+    store(fit.peaks, lane * LANES, best)
+    store(fit.tiles, lane * LANES, best_tile)
+
+
+@_step
+def _winner(fit: Fit, lane: int, count: int) -> int:
+    tag = tag_of_largest(load(fit.peaks, lane * LANES))
+    found: int = int(fit.tiles[_at(lane, tag & 7)]) + tag
+    return found if found < count else 0  # Padding can win if a signal is not finite.
 
 
 @_step
 def _refit(step: int, fit: Fit) -> None:
     """Take one more atom into eight least-squares fits; `weights` become minus the coefficients.
 
-    On entry `factor[step]` holds the new atom's products with the earlier ones, and
-    `projections[step]` its product with the signal. They become a row of the Cholesky factor L,
+    On entry row `step` of `factor` holds the new atom's products with the earlier ones, and
+    that of `projections` its product with the signal. They become a row of the Cholesky factor L,
     with its diagonal inverted, and an entry of L⁻¹Dᵀy. A useless atom gets the coefficient zero.
     """
     factor, projections, weights = fit.factor, fit.projections, fit.weights
     zero, one = splat(0), splat(1)
-    pitch = factor.shape[1] * LANES
+    pitch = len(weights)
     row = step * pitch
     distance = one
     correlation = load(projections, step * LANES)
@@ -114,14 +159,17 @@ def _refit(step: int, fit: Fit) -> None:
 def _batch_step(
     step: int, first: int, lanes: int, correlations: Floats, gram: Floats, indices: Ints, fit: Fit
 ) -> None:
+    # Two loops, so that the processor overlaps the long waits of the second.
     for lane in range(lanes):
-        signal = np.uintp(first + lane)
-        atom = _search(correlations, first + lane, gram, len(gram), fit, lane, step)
+        _search(correlations, first + lane, gram, fit, lane, step)
+    for lane in range(lanes):
+        signal, atom = np.uintp(first + lane), _winner(fit, lane, len(gram))
         indices[signal, step] = atom
-        fit.offsets[step, lane] = atom * np.uintp(gram.shape[1])
-        fit.projections[step, lane] = correlations[signal, atom]
+        fit.offsets[_at(step, lane)] = atom * gram.shape[1]
+        fit.projections[_at(step, lane)] = correlations[signal, np.uintp(atom)]
         for earlier in range(step):
-            fit.factor[step, earlier, lane] = gram.flat[fit.offsets[earlier, lane] + atom]
+            product = gram.flat[np.uintp(fit.offsets[_at(earlier, lane)] + atom)]
+            fit.factor[_at(step * indices.shape[1] + earlier, lane)] = product
     _refit(step, fit)
 
 
@@ -129,7 +177,7 @@ def _batch_step(
 def _report(first: int, lanes: int, fit: Fit, values: Floats) -> None:
     for step in range(values.shape[1]):
         for lane in range(lanes):
-            values[np.uintp(first + lane), step] = -fit.weights[step, lane]
+            values[np.uintp(first + lane), step] = -fit.weights[_at(step, lane)]
 
 
 @_kernel
@@ -197,16 +245,17 @@ def tree_omp(
                 for i in range(len(signal)):
                     residual[i] = signal[i]
                 for earlier in range(step):
-                    weight, chosen = fit.weights[earlier, lane], atoms[indices[row, earlier]]
+                    weight, chosen = fit.weights[_at(earlier, lane)], atoms[indices[row, earlier]]
                     for i in range(len(signal)):
                         residual[i] += weight * chosen[i]
-                group = np.intp(_search(correlations, row, table, len(starts) - 1, fit, lane, step))
+                _search(correlations, row, table, fit, lane, step)
+                group = _winner(fit, lane, len(starts) - 1)
                 atom = _best_member(members[starts[group] : starts[group + 1]], atoms, residual)
                 indices[row, step] = atom
-                fit.offsets[step, lane] = atom * table.shape[1]
-                fit.projections[step, lane] = _dot(atoms[atom], signal)
+                fit.offsets[_at(step, lane)] = atom * table.shape[1]
+                fit.projections[_at(step, lane)] = _dot(atoms[atom], signal)
                 for earlier in range(step):
-                    fit.factor[step, earlier, lane] = _dot(
+                    fit.factor[_at(step * n_nonzero + earlier, lane)] = _dot(
                         atoms[atom], atoms[indices[row, earlier]]
                     )
             _refit(step, fit)

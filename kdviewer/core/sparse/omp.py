@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.sparse.kernels import TILE, batch_omp, new_fit
+from kdviewer.core.sparse.kernels import TILE, batch_omp, multiply, new_fit
 from kdviewer.core.threads import parallel_map
 
 _CACHE_LINE = 16  # In float32 values.
+_SMALL_PRODUCT = 2**13  # Up to this many values of probes, `multiply` is quicker than BLAS.
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Pursuit(ABC):
     def __init__(self, atoms: Floats, probes: Floats) -> None:
         """The search correlates residuals with `probes`: the atoms, or their groups' centres."""
         self.atoms = np.array(atoms, np.float32, order="C")
-        self._probes = np.array(probes.T, np.float32, order="C")
+        self._probes = _aligned_rows(probes.shape[1], len(probes), TILE // 2)
+        self._probes[:, : len(probes)] = probes.T
         self._table = self._correlate(self.atoms)
 
     def encode(self, signals: Floats, n_nonzero: int) -> Codes:
@@ -90,14 +92,13 @@ class Pursuit(ABC):
         return tuple(steps)
 
     def _correlate(self, signals: Floats) -> Floats:
-        """Products with the probes, in rows of whole tiles that start on cache lines."""
+        """Products with the probes, in rows of whole tiles."""
         n_probes = self._probes.shape[1]
-        width = -(-n_probes // TILE) * TILE
-        memory = np.empty(len(signals) * width + _CACHE_LINE, np.float32)
-        skip = -(memory.ctypes.data // memory.itemsize) % _CACHE_LINE
-        products = memory[skip : skip + len(signals) * width].reshape(-1, width)
-        products[:, n_probes:] = 0
-        np.matmul(signals, self._probes, out=products[:, :n_probes])
+        products = _aligned_rows(len(signals), n_probes, TILE)
+        if self._probes.size <= _SMALL_PRODUCT:
+            multiply(signals, self._probes, products)
+        else:
+            np.matmul(signals, self._probes, out=products[:, :n_probes])
         return products
 
     @abstractmethod
@@ -113,6 +114,16 @@ class BatchOmp(Pursuit):
 
     def _pursue(self, signals: Floats, correlations: Floats, indices: Ints, values: Floats) -> None:
         batch_omp(correlations, self._table, indices, values, new_fit(values.shape[1]))
+
+
+def _aligned_rows(n_rows: int, length: int, multiple: int) -> Floats:
+    """Empty rows that start on cache lines, padded with zeros to a multiple of `multiple`."""
+    width = -(-length // multiple) * multiple
+    memory = np.empty(n_rows * width + _CACHE_LINE, np.float32)
+    skip = -(memory.ctypes.data // memory.itemsize) % _CACHE_LINE
+    rows = memory[skip : skip + n_rows * width].reshape(-1, width)
+    rows[:, length:] = 0
+    return rows
 
 
 def unit_rows(rows: Floats) -> Floats:
