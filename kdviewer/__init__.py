@@ -7,6 +7,11 @@ from typing import Any
 _HOMES = {
     "InputError": "errors",
     "read_image": "io.images",
+    "working_image": "io.photos",
+    "photo_path": "io.samples",
+    "set_path": "io.samples",
+    "finite_kernel": "core.kdes.finite",
+    "worst_error": "core.kdes.finite",
     "KernelDescriptor": "estimators.descriptor",
     "PixelAttribute": "core.kdes.attributes",
     "omp": "estimators.sparse",

@@ -1,7 +1,8 @@
 """Results remembered by the value of their inputs, so that nothing is ever invalidated."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import partial
 from typing import Any, ParamSpec, TypeVar, cast
@@ -43,5 +44,20 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     Arrays in a result, also inside dataclasses, tuples and dictionaries, become read-only.
     """
-    remember = cachetools.cached(_results, partial(hashkey, function), _lock)
-    return cast(Callable[Arguments, Result], remember(function))
+    decorate = cachetools.cached(_results, partial(hashkey, function), _lock)
+    return cast(Callable[Arguments, Result], decorate(function))
+
+
+def holds(function: Any, *arguments: Hashable) -> bool:
+    """Whether this call of a `cached` function would cost nothing."""
+    return recall(function.cache_key(*arguments)) is not None
+
+
+def recall(key: Hashable) -> Any:
+    with _lock:
+        return _results.get(key)
+
+
+def remember(key: Hashable, value: Any) -> None:
+    with _lock, suppress(ValueError):  # A value may be larger than the whole store.
+        _results[key] = value

@@ -2,18 +2,38 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from cyclopts import App
 
 from kdviewer.errors import InputError, message_for
 
 _COMMANDS = {
+    "render": "Draw pages or single figures to files, with no display.",
     "describe": "Write the dense kernel descriptors of images to a .npz file.",
 }
 
 app = App(name="kdviewer", help="Explore kernel descriptors and hierarchical matching pursuit.")
 for _name, _summary in _COMMANDS.items():
     app.command(f"kdviewer.cli.{_name}:{_name}", name=_name, help=_summary)
+
+app.command(
+    "kdviewer.cli.show:show", name="show", help="Open the window, with parameters as flags."
+)
+
+
+@app.default
+def _window(path: Path | None = None, /) -> None:
+    """Open the window.
+
+    Parameters
+    ----------
+    path
+        An image, a folder of labelled images, a workspace or a lesson to open in the window.
+    """
+    from kdviewer.gui.app import run
+
+    run(path)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -9,12 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.kdes.attributes import Attribute, Histogram, PixelAttribute
-from kdviewer.core.kdes.dense import FilterBank, describe_concentric, describe_set
+from kdviewer.core.kdes.dense import (
+    FilterBank,
+    describe_concentric,
+    describe_patches,
+    describe_set,
+    grid_shape,
+)
+from kdviewer.core.kdes.exact import GaussianAttribute, match_kernel
 from kdviewer.core.kdes.histograms import BINS
 from kdviewer.core.kdes.kernels import Binning
 from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
+from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
@@ -92,6 +100,19 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         _, banks, stride = self._plan()
         return describe_concentric(as_image(image), banks, stride)
 
+    def describe_at(self, image: ArrayLike, corners: ArrayLike) -> Floats:
+        """The descriptors of the patches whose top left pixels are the (row, col) `corners`."""
+        return describe_patches(self._patches(image, corners), self._plan()[1][0])
+
+    def exact_kernel(self, image: ArrayLike, corners: ArrayLike, pairs: ArrayLike) -> Floats:
+        """The match kernel, summed pixel by pixel, for pairs of indices into `corners`."""
+        basis = self._plan()[0].basis
+        if not isinstance(basis.attribute, GaussianAttribute):
+            raise InputError("Histograms have no exact kernel other than their inner product.")
+        patches = self._patches(image, corners)
+        checked = _index_pairs(pairs, "pairs", np.shape(corners)[:1])
+        return match_kernel(patches, checked, basis.attribute, basis.gamma_p)
+
     def transform(self, images: Iterable[ArrayLike]) -> Sequence[DescriptorSet]:
         """Each image's set of descriptors, computed when it is read.
 
@@ -102,6 +123,15 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+    def _patches(self, image: ArrayLike, corners: ArrayLike) -> Pixels:
+        bank, *others = self._plan()[1]
+        if others:
+            raise InputError(f"Chosen patches need one patch_size, not {self.patch_size}.")
+        checked = as_image(image)
+        room = grid_shape(checked.shape, bank.patch_size, 1)
+        places = _index_pairs(corners, "corners", room)
+        return bank.attribute.measure(checked).patches(places, bank.patch_size)
 
     def _plan(self) -> tuple[Kpca, list[FilterBank], int]:
         basis = JointBasis(
@@ -147,6 +177,14 @@ def _checked(path: str, value: Any, name: str) -> Any:
     declared = declaration(DescriptorParameters, path)
     checked = declared.check(value, name)
     return declared.usual if checked == AUTO else checked
+
+
+def _index_pairs(given: ArrayLike, name: str, ends: tuple[int, ...]) -> Ints:
+    pairs = np.asarray(given)
+    is_table = pairs.dtype.kind in "iu" and pairs.ndim == 2 and pairs.shape[1] == 2 and len(pairs)
+    if not is_table or (pairs < 0).any() or (pairs >= ends).any():
+        raise InputError(f"{name} must be (n, 2) whole numbers, from 0 and below {ends}.")
+    return pairs.astype(np.intp)
 
 
 @lru_cache(16)

@@ -161,6 +161,11 @@ def _decoded(path: StrPath, format_name: str, version: int, data: bytes) -> dict
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged, or not a {format_name} file: {error}") from error
+    return check_format(path, format_name, version, document)
+
+
+def check_format(path: StrPath, format_name: str, version: int, document: Any) -> dict[str, Any]:
+    """A parsed document without its keys `format` and `version`, which must be the given ones."""
     found = document.pop("format", None) if isinstance(document, dict) else None
     if found != format_name:
         actual = f": its format is {found!r:.60}" if found else ""

@@ -1,7 +1,9 @@
 """Every parameter once, grouped by the stage that a change to it invalidates."""
 
-from kdviewer.params import kdes, sparse
-from kdviewer.params.declare import Group
+from typing import Any
+
+from kdviewer.params import kdes, sparse, views
+from kdviewer.params.declare import Group, parameters_of
 
 
 class DescriptorParameters(Group):
@@ -26,6 +28,18 @@ class Settings(Parameters):
 
     dictionary: sparse.Dictionary = sparse.Dictionary()
     pursuit: sparse.Pursuit = sparse.Pursuit()
+    view: views.View = views.View()
+    patches: views.Patches = views.Patches()
+    kernels: views.Kernels = views.Kernels()
 
 
 DEFAULTS = Settings()
+
+
+def paper_values() -> dict[str, Any]:
+    """The papers' value of every method's parameter. What the pages show is left alone."""
+    return {
+        path: declared.default if declared.paper is None else declared.paper
+        for path, declared in parameters_of(Settings).items()
+        if type(DEFAULTS.get(path.split(".")[0])).__module__ != views.__name__
+    }

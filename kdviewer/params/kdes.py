@@ -31,10 +31,24 @@ class Image(Group):
 
 class Patch(Group):
     size: int | Auto = parameter(
-        AUTO, "Patch size", "Side of a patch, in pixels.", 2, 256, slider_high=64, usual=16
+        AUTO,
+        "Patch size",
+        "Side of a patch, in pixels.",
+        2,
+        256,
+        slider_high=48,
+        usual=16,
+        paper=16,
     )
     stride: int | Auto = parameter(
-        AUTO, "Stride", "Pixels from one patch to the next.", 1, 256, slider_high=32, usual=8
+        AUTO,
+        "Stride",
+        "Pixels from one patch to the next.",
+        1,
+        256,
+        slider_high=32,
+        usual=8,
+        paper=8,
     )
     scales: int = parameter(
         1, "Patch scales", "Number of patch sizes: 1, 1.5, 2 and 2.5 times the patch size.", 1, 4

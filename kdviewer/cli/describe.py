@@ -1,0 +1,75 @@
+"""`kdviewer describe`: dense descriptors of image files, as .npz."""
+
+from pathlib import Path
+from typing import Annotated
+from zipfile import ZipFile
+
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
+from kdviewer.errors import InputError
+from kdviewer.io.stored import atomic_write, check_writable, refuse_overwriting
+from kdviewer.params import DescriptorParameters, kdes
+
+
+class _Options(DescriptorParameters):
+    image: kdes.Image = kdes.Image()
+
+
+def describe(
+    *images: Path,
+    out: Path,
+    kind: kdes.Kind = "gradient",
+    workspace: WorkspaceFlag = None,
+    flags: Annotated[_Options | None, Flags] = None,
+) -> None:
+    """Write the dense kernel descriptors of images to a .npz file.
+
+    The file holds descriptors_0, descriptors_1, ... as (rows, cols, dimensions), and their paths.
+    Images keep their size, unless --image.max_size or a workspace gives one, as in the window.
+
+    Parameters
+    ----------
+    images
+        Image files, or folders of them.
+    out
+        The file to write.
+    kind
+        The pixel attribute.
+    """
+    from kdviewer.core.kdes.dense import describe_concentric
+    from kdviewer.estimators.kinds import kpca_of
+    from kdviewer.io.folders import find_images
+    from kdviewer.io.images import read_image
+    from kdviewer.io.photos import working_image
+
+    params = resolve(_Options, flags, workspace)
+    paths = find_images(images)
+    if not paths:
+        raise InputError("No image was given or found.")
+    refuse_overwriting(out, [*paths, *filter(None, [workspace])])
+    check_writable(out)
+    banks = [kpca_of(kind, params).filters(size) for size in params.patch.sizes()]
+    shrinks = workspace or "image.max_size" in given(flags)
+    console = Console(stderr=True)
+    # An .npz is a zip of .npy files, so each image's array is written and then forgotten.
+    with atomic_write(out) as file, ZipFile(file, "w") as archive:
+
+        def add(name: str, array: np.ndarray) -> None:
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+        shown = track(
+            paths, "Describing", console=console, disable=not console.is_terminal, transient=True
+        )
+        for index, path in enumerate(shown):
+            image = working_image(path, params.image.max_size) if shrinks else read_image(path)
+            try:
+                descriptors = describe_concentric(image, banks, params.settled("patch.stride"))
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from None
+            add(f"descriptors_{index}", descriptors)
+        add("paths", np.array([str(path) for path in paths]))
+    print(f"Wrote the {kind} descriptors of {len(paths):,} image{'s' * (len(paths) > 1)} to {out}")

@@ -1,0 +1,73 @@
+"""`kdviewer render`: pages and figures as files, with no display."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
+from kdviewer.errors import InputError
+from kdviewer.figures.catalog import PAGES, check_page
+from kdviewer.io.photos import file_photo
+from kdviewer.params import Settings
+from kdviewer.workspace.file import SUFFIX, open_workspace
+from kdviewer.workspace.state import State
+
+
+def render(
+    source: Path | None = None,
+    /,
+    *,
+    page: str | None = None,
+    figure: str | None = None,
+    format: Literal["png", "pdf", "svg", "csv"] = "png",
+    out: Path = Path("rendered"),
+    size: str = "1366x768",
+    scale: float = 1.0,
+    theme: Literal["light", "dark"] = "light",
+    workspace: WorkspaceFlag = None,
+    flags: Annotated[Settings | None, Flags] = None,
+) -> None:
+    """Draw pages or single figures to files, with no display.
+
+    Parameters
+    ----------
+    source
+        An image or a workspace. Without one, the sample image is used.
+    page
+        A page's name, or all. The default is a workspace's own page, or else all.
+    figure
+        One figure of the page, or all for a file each, named PAGE-FIGURE.
+    format
+        A page as PNG shows the whole window; as PDF or SVG, its figures. CSV gives figures' data.
+    out
+        The folder to write to.
+    size
+        The window's width and height.
+    scale
+        Pixels in a PNG for each pixel of the window.
+    theme
+        The colours.
+    """
+    stored = source if source and source.suffix.lower() == SUFFIX else None if source else workspace
+    state = open_workspace(stored) if stored else State()
+    if source and not stored:
+        state = state.with_scene(photo=file_photo(source))
+    if workspace:
+        state = state.with_scene(settings=resolve(Settings, None, workspace))
+    state = state.with_values(given(flags))
+    state.scene.working().load()
+    page = page or (state.page if stored else "all")
+    pages = list(PAGES) if page == "all" else [check_page(page)]
+    if not (sides := re.fullmatch(r"(\d{3,4})[x×](\d{3,4})", size)):
+        raise InputError(f"--size must look like 1366x768, not {size!r}.")
+    if not 0.25 <= scale <= 8:
+        raise InputError(f"--scale must be from 0.25 to 8, not {scale}.")
+
+    from kdviewer.gui.offscreen import Request, render_pages
+
+    out.mkdir(parents=True, exist_ok=True)
+    figure = figure or ("all" if format == "csv" else None)
+    request = Request(out, format, figure, (int(sides[1]), int(sides[2])), scale, theme)
+    for path in render_pages([replace(state, page=name) for name in pages], request):
+        print(path)

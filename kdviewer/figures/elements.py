@@ -1,0 +1,116 @@
+"""Figures as plain data. The window draws, pins and exports them all in one way."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+Values = NDArray[Any]
+Changes = Mapping[str, Any]  # New values of parameters, by path
+Pointer = Callable[[float, float], Changes]
+Style = Literal["solid", "dash", "dot", "dashdot", "points", "rings", "bars"]
+
+# Names that the theme turns into colours: "a" and "b" are the two patches; numbers serve the rest.
+COLORS = ("gradient", "color", "shape", "ink", "muted", "accent", "a", "b", *"123456")
+LINE_STYLES: tuple[Style, ...] = ("solid", "dash", "dot", "dashdot")
+KIND_STYLES: dict[str, Style] = {"gradient": "solid", "color": "dash", "shape": "dashdot"}
+KIND_NAMES = {"gradient": "Gradient", "color": "Colour", "shape": "Shape"}
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How numbers become colours, with a colour bar. A signed scale is centred on zero."""
+
+    low: float
+    high: float
+    colors: Literal["signed", "viridis", "magma"] = "viridis"
+
+
+def signed(limit: float) -> Scale:
+    return Scale(-float(limit) or -1, float(limit) or 1, "signed")
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str = ""
+    limits: tuple[float, float] | None = None  # None fits the data.
+    log: bool = False
+    ticks: tuple[tuple[float, str], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    label: str  # Empty keeps it out of the legend.
+    x: Values
+    y: Values
+    color: str = "accent"
+    style: Style = "solid"
+    weight: float = 1.0  # Thickness of a line, or size of a point, relative to the usual
+    error: Values | None = None
+    link: str = ""  # The name by which a symbol in the equation lights it
+
+
+@dataclass(frozen=True)
+class Note:
+    """Text on a plot, just above a point or in the middle of a heat map's cell."""
+
+    x: float
+    y: float
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Heat:
+    """Coloured cells under a plot: values[row, col] lies at x = col, y = row, the first on top."""
+
+    values: Values
+    scale: Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...] = ()
+    guide: float | None = None  # A vertical line at this x
+    notes: tuple[Note, ...] = ()
+    heat: Heat | None = None
+    pointer: Pointer | None = None  # What pressing or dragging at (x, y) does
+    diagram: bool = False  # Equal scales and no axes
+
+
+@dataclass(frozen=True)
+class Box:
+    """A rectangle on a picture, in its pixels."""
+
+    top: float
+    left: float
+    height: float
+    width: float
+    color: str
+    label: str = ""
+    move: Pointer | None = None  # What taking it to a new (top, left) does
+
+
+@dataclass(frozen=True, eq=False)
+class Tile:
+    image: Values  # RGB or grey in [0, 1], or numbers under the figure's scale; NaN is blank.
+    caption: str = ""
+    boxes: tuple[Box, ...] = ()
+    lines: Values | None = None  # (n, 4): from (row, col) to (row, col)
+    outline: str = ""  # A colour
+    pointer: Pointer | None = None  # What pressing at (row, col) does
+    scaled: bool = True  # False shows grey as grey although the figure has a scale.
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    title: str
+    tiles: tuple[Tile, ...]
+    scale: Scale | None = None
+    columns: int | None = None  # None takes whatever makes the tiles largest.
+
+
+Figure = Plot | Pictures

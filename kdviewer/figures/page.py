@@ -1,0 +1,94 @@
+"""What a page supplies. One host in the window does the rest for all of them."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from kdviewer.figures.elements import Figure
+from kdviewer.figures.scene import Scene
+from kdviewer.params import Settings
+
+
+@dataclass(frozen=True)
+class Progress:
+    label: str
+    done: int = 0
+    total: int = 0  # 0 when it is not known
+
+
+@dataclass(frozen=True)
+class Number:
+    """A figure of merit under the plots. Lessons and copied scripts know it by `name`."""
+
+    name: str
+    label: str
+    value: float
+    format: str = "{:.3g}"
+
+    @property
+    def text(self) -> str:
+        return self.format.format(self.value)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One state of a page. The first must be quick; later ones refine it or fill its gaps."""
+
+    figures: Mapping[str, Figure]
+    numbers: tuple[Number, ...] = ()
+    progress: Progress | None = None  # Given while more is to come
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Term:
+    """A piece of an equation. One with a name is defined beside it, and lights `link`."""
+
+    latex: str
+    name: str = ""
+    meaning: str = ""
+    link: str = ""  # A parameter's path, a series' link or a figure's key
+
+
+@dataclass(frozen=True)
+class Explanation:
+    source: str
+    equation: tuple[Term, ...]
+    notice: str
+    attempt: str
+
+
+@dataclass(frozen=True)
+class Controls:
+    """Paths of the parameters on show. Each must change what is drawn."""
+
+    main: tuple[str, ...]
+    more: tuple[str, ...] = ()
+    ends: Mapping[str, int] = field(default_factory=dict)  # Sliders that end early here
+
+
+class Training(Hashable, Protocol):
+    """Slow work that a page draws from. It is a value: an equal one is not run again."""
+
+    def steps(self) -> Iterator[tuple[Progress, Any]]:
+        """Progress, each time with what is learned so far, or None if nothing can be shown."""
+        ...
+
+
+@dataclass(frozen=True)
+class Playback:
+    path: str  # The parameter that counts steps from 0
+    last: Callable[[Settings], int]
+    milliseconds: int
+
+
+@dataclass(frozen=True)
+class Page:
+    layout: tuple[str, ...]  # Rows of figure keys; a repeated key spans cells.
+    controls: Callable[[Scene], Controls]
+    draw: Callable[[Scene, Any], Iterator[Frame]]  # Also given what `training` has learned
+    explain: Callable[[Settings], Explanation]
+    script: Callable[[Scene], str]  # Python that prints some of the page's numbers
+    training: Callable[[Scene], Training] | None = None
+    playback: Playback | None = None
+    inputs: tuple[Literal["image", "second", "dictionary"], ...] = ("image",)

@@ -1,0 +1,228 @@
+"""The menus, their shortcuts, and the buttons beside the page's title."""
+
+from collections.abc import Callable
+from functools import partial
+from html import escape
+from importlib.metadata import version
+from typing import TYPE_CHECKING, get_args
+
+from PyQt6.QtCore import QObject, QSettings
+from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
+from PyQt6.QtWidgets import QApplication, QMenu, QMessageBox
+
+from kdviewer.figures.catalog import PAGES
+from kdviewer.gui import dialogs
+from kdviewer.gui.theme import Choice, look
+from kdviewer.gui.widgets.parts import Button, frame, menu_text, row
+from kdviewer.io.photos import sample_photo
+from kdviewer.io.samples import PHOTOS, SETS, set_path
+from kdviewer.workspace.lessons import bundled_lessons, lesson_title
+
+if TYPE_CHECKING:
+    from kdviewer.gui.window import Window
+
+THEME_SETTING = "theme"
+_Keys = QKeySequence.StandardKey
+_OTHER_KEYS = {
+    "Arrow keys": "Move the patch in a focused picture (Shift: by 8), or a focused slider",
+    "Space": "In a focused picture, take the other patch",
+}
+
+
+class Menus(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self.actions: dict[str, QAction] = {}
+        self.samples, self.export = QMenu("&Samples", window), QMenu("&Export", window)
+        self.export.aboutToShow.connect(self._fill_export)
+        bar = window.menuBar()
+        self._file(bar.addMenu("&File"))
+        self._edit(bar.addMenu("&Edit"))
+        self._view(bar.addMenu("&View"))
+        self._lessons(bar.addMenu("&Lessons"))
+        self._help(bar.addMenu("&Help"))
+        history = window.store.history
+        self.undo = Button("", "undo", history.undo, "Undo")
+        self.redo = Button("", "redo", history.redo, "Redo")
+        self.pin = Button("Pin", "pin-outline", window.pin, "Freeze these curves for comparison")
+        self.unpin = Button("", "pin-off-outline", window.clear_pins, "Clear this page's pins")
+        self.toolbar = frame(
+            row(
+                Button(
+                    "Open",
+                    "folder-open-outline",
+                    window.documents.browse,
+                    "Open an image or workspace",
+                ),
+                Button("Samples", "image-multiple-outline", self.samples),
+                self.undo,
+                self.redo,
+                self.pin,
+                self.unpin,
+                Button("Export", "export-variant", self.export),
+                spacing=4,
+            )
+        )
+        history.indexChanged.connect(self.refresh)
+        window.lessons.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        window, history, state = self._window, self._window.store.history, self._window.store.state
+        self.undo.setEnabled(history.canUndo())
+        self.redo.setEnabled(history.canRedo())
+        pinned = any(pin.page == state.page for pin in state.pins)
+        self.unpin.setVisible(pinned)
+        self.actions["Clear pins"].setEnabled(pinned)
+        self.actions["Play or pause"].setEnabled(
+            bool(window.pages.view and window.pages.view.player)
+        )
+        for name in "Next step", "Previous step", "Save lesson…", "End lesson":
+            self.actions[name].setEnabled(window.lessons.lesson is not None)
+
+    def _add(
+        self, menu: QMenu, text: str, do: Callable[[], object], keys: str | _Keys = ""
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.triggered.connect(lambda: do())
+        return self._register(action, text, keys)
+
+    def _register(self, action: QAction, name: str, keys: str | _Keys) -> QAction:
+        action.setShortcuts(
+            QKeySequence.keyBindings(keys) if isinstance(keys, _Keys) else [QKeySequence(keys)]
+        )
+        self._window.addAction(action)  # So that it works while the menu bar is put away
+        self.actions[name] = action
+        return action
+
+    def _file(self, menu: QMenu) -> None:
+        documents = self._window.documents
+        self._add(menu, "Open…", documents.browse, _Keys.Open)
+        self._add(menu, "Open folder…", self._open_folder, "Ctrl+Shift+O")
+        recent = menu.addMenu("Open recent")
+        recent.aboutToShow.connect(partial(self._fill_recent, recent))
+        menu.addMenu(self.samples)
+        for name in PHOTOS:
+            self._add(
+                self.samples,
+                name.capitalize(),
+                partial(documents.open_photo, partial(sample_photo, name)),
+            )
+        self.samples.addSeparator()
+        for name in SETS:
+            self._add(
+                self.samples,
+                f"{name.capitalize()}, a labelled set",
+                partial(documents.open, set_path(name)),
+            )
+        menu.addSeparator()
+        self._add(menu, "Save workspace", documents.save, _Keys.Save)
+        self._add(menu, "Save workspace as…", documents.save_as, "Ctrl+Shift+S")
+        menu.addMenu(self.export)
+        menu.addSeparator()
+        self._add(menu, "Quit", self._window.close, "Ctrl+Q")
+
+    def _edit(self, menu: QMenu) -> None:
+        window, history = self._window, self._window.store.history
+        menu.addAction(self._register(history.createUndoAction(self), "Undo", _Keys.Undo))
+        menu.addAction(self._register(history.createRedoAction(self), "Redo", _Keys.Redo))
+        menu.addSeparator()
+        self._add(menu, "Copy page", window.copy_page, _Keys.Copy)
+        self._add(menu, "Copy as Python", window.copy_script, "Ctrl+Shift+C")
+        self._add(
+            menu,
+            "Paste image",
+            lambda: window.documents.receive(QApplication.clipboard().mimeData()),
+            _Keys.Paste,
+        )
+        menu.addSeparator()
+        self._add(menu, "Paper values", window.store.use_paper_values)
+        self._add(menu, "Reset all parameters", window.store.use_defaults)
+
+    def _view(self, menu: QMenu) -> None:
+        window = self._window
+        for number, (name, entry) in enumerate(PAGES.items(), start=1):
+            self._add(menu, entry.title, partial(window.store.show_page, name), f"Ctrl+{number}")
+        menu.addSeparator()
+        self._add(menu, "Pin curves", window.pin, "Ctrl+P")
+        self._add(menu, "Clear pins", window.clear_pins, "Ctrl+Shift+P")
+        self._add(menu, "Play or pause", window.toggle_playback, "F5")
+        self._add(menu, "Stop, or go back", window.escape, "Esc")
+        menu.addSeparator()
+        self._add(menu, "Enlarge the next figure", window.enlarge_next, "Ctrl+F")
+        self._add(menu, "Fold or unfold Explain", window.explain.toggle, "Ctrl+E")
+        self._add(menu, "Presentation", window.toggle_presentation, "F11")
+        themes, group = menu.addMenu("Theme"), QActionGroup(self)
+        for choice in get_args(Choice):
+            action = group.addAction(
+                self._add(themes, choice.capitalize(), partial(_choose_theme, choice))
+            )
+            action.setCheckable(True)
+            action.setChecked(choice == look().choice)
+
+    def _lessons(self, menu: QMenu) -> None:
+        window = self._window
+        for path in bundled_lessons():
+            self._add(menu, lesson_title(path), partial(window.documents.open, path))
+        menu.addSeparator()
+        self._add(menu, "Next step", partial(window.lessons.go, 1), "PgDown")
+        self._add(menu, "Previous step", partial(window.lessons.go, -1), "PgUp")
+        self._add(menu, "End lesson", window.lessons.end)
+        menu.addSeparator()
+        self._add(menu, "Open lesson…", self._open_lesson)
+        self._add(menu, "Record this as a step…", window.lessons.record, "Ctrl+R")
+        self._add(menu, "Save lesson…", window.lessons.save)
+
+    def _help(self, menu: QMenu) -> None:
+        self._add(menu, "Keyboard shortcuts", self._list_shortcuts, "F1")
+        self._add(menu, "About kdviewer", self._about)
+
+    def _fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in self._window.documents.recent():
+            menu.addAction(menu_text(path.name), partial(self._window.documents.open, path))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _fill_export(self) -> None:
+        for submenu in self.export.findChildren(QMenu):
+            submenu.deleteLater()
+        self.export.clear()
+        self.export.addActions([self.actions["Copy page"], self.actions["Copy as Python"]])
+        self.export.addSeparator()
+        if view := self._window.pages.view:
+            self._window.exports.fill_page_menu(self.export, view)
+
+    def _open_folder(self) -> None:
+        if path := dialogs.folder_to_open(self._window, "Open a folder of labelled images"):
+            self._window.documents.open(path)
+
+    def _open_lesson(self) -> None:
+        if path := dialogs.file_to_open(self._window, "Open a lesson", "Lessons (*.toml)"):
+            self._window.documents.open(path)
+
+    def _list_shortcuts(self) -> None:
+        native = QKeySequence.SequenceFormat.NativeText
+        keys = {action.shortcut().toString(native): name for name, action in self.actions.items()}
+        lines = (
+            f"<tr><td><b>{escape(key)}</b>&emsp;</td><td>{escape(name.rstrip('…'))}</td></tr>"
+            for key, name in (keys | _OTHER_KEYS).items()
+            if key
+        )
+        QMessageBox.about(self._window, "Keyboard shortcuts", f"<table>{''.join(lines)}</table>")
+
+    def _about(self) -> None:
+        QMessageBox.about(
+            self._window,
+            "About kdviewer",
+            f"<h3>kdviewer {version('kdviewer')}</h3><p>Kernel descriptors and hierarchical "
+            "matching pursuit, to explore, teach and tune. Free software under the GPL, version 3 "
+            "or later.</p><p>After Bo, Ren and Fox (2010), <i>Kernel Descriptors for Visual "
+            "Recognition</i>, and Reubold, <i>Kernel Descriptors in comparison with Hierarchical "
+            "Matching Pursuit</i>.</p>",
+        )
+
+
+def _choose_theme(choice: Choice) -> None:
+    look().choose(choice)
+    QSettings().setValue(THEME_SETTING, choice)

@@ -1,0 +1,77 @@
+"""A copy of unsaved work that outlives a crash."""
+
+import uuid
+from functools import partial
+from pathlib import Path
+
+import platformdirs
+from PyQt6.QtCore import QLockFile, QObject, QTimer, pyqtSignal
+
+from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.workspace.file import SUFFIX, save_workspace
+from kdviewer.workspace.state import State
+
+_DELAY_MILLISECONDS = 1000
+
+
+class Recovery(QObject):
+    """Each window locks its own copy, so a copy whose lock is free was left by a crash."""
+
+    failed = pyqtSignal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        folder = platformdirs.user_state_path("kdviewer") / "unsaved"
+        self.path = folder / f"{uuid.uuid4().hex}{SUFFIX}"
+        self._lock = _lock_of(self.path)
+        self._unsaved: State | None = None
+        self._runner = Runner(self)
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.setInterval(_DELAY_MILLISECONDS)
+        self._timer.timeout.connect(self._write)
+
+    def adopt_orphan(self) -> Path | None:
+        """Take over the newest copy that a crash left, if there is one."""
+        for path in sorted(self.path.parent.glob(f"*{SUFFIX}"), key=lambda p: -p.stat().st_mtime):
+            if (lock := _lock_of(path)).tryLock(0):
+                self.path, self._lock = path, lock
+                return path
+        return None
+
+    def abandon(self) -> None:
+        """Set aside an adopted copy that would not open, so that nothing overwrites it."""
+        self.path.rename(self.path.with_suffix(".damaged"))
+
+    def keep(self, unsaved: State | None) -> None:
+        if unsaved != self._unsaved:
+            self._unsaved = unsaved
+            if not self._timer.isActive():
+                self._timer.start()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._runner.close()
+        if self._lock.isLocked():
+            self.path.unlink(missing_ok=True)
+            self._lock.unlock()
+
+    def _write(self) -> None:
+        self._runner.call(partial(self._update_copy, self._unsaved), id, self._report)
+
+    def _update_copy(self, unsaved: State | None) -> None:
+        if unsaved is None:
+            self.path.unlink(missing_ok=True)
+        else:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._lock.tryLock(0)
+            save_workspace(self.path, unsaved)
+
+    def _report(self, error: Exception) -> None:
+        self.failed.emit(f"No copy of unsaved work can be kept. {explain_failure(error)}")
+
+
+def _lock_of(path: Path) -> QLockFile:
+    lock = QLockFile(f"{path}.lock")
+    lock.setStaleLockTime(0)  # Stale only once its process has gone, however old it is
+    return lock

@@ -1,0 +1,69 @@
+"""Numbers as colours, and the bar that explains them."""
+
+from functools import cache
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QImage, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QWidget
+
+from kdviewer.figures.elements import Scale, Values
+from kdviewer.gui.theme import theme
+
+_DIVERGING = ("#1a4f96", "#6fa8d6", "#f7f7f7", "#ec8f66", "#a81626")
+
+
+@cache
+def _table(colors: str) -> Values:
+    palette = pg.ColorMap(None, _DIVERGING) if colors == "signed" else pg.colormap.get(colors)
+    return palette.getLookupTable(nPts=255, alpha=True)  # An odd count has a middle for zero.
+
+
+def to_rgba(values: Values, scale: Scale | None) -> Values:
+    """(H, W, 4) bytes. RGB stays as it is, grey too if there is no scale; NaN is clear."""
+    blank = np.isnan(values if values.ndim == 2 else values[..., 0])
+    if values.ndim == 2 and scale:
+        share = (np.where(blank, 0, values) - scale.low) / (scale.high - scale.low or 1)
+        rgba = _table(scale.colors)[(share.clip(0, 1) * 254 + 0.5).astype(np.uint8)]
+    else:
+        rgba = np.empty((*blank.shape, 4), np.uint8)
+        rgba[..., :3] = np.fmin(np.fmax(np.atleast_3d(values), 0), 1) * 255 + 0.5
+    rgba[..., 3] = ~blank * np.uint8(255)
+    return rgba
+
+
+def to_qimage(values: Values, scale: Scale | None = None) -> QImage:
+    rgba = np.ascontiguousarray(to_rgba(values, scale))
+    image = QImage(rgba.tobytes(), rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888)
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+class ColorBar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._scale: Scale | None = None
+        self.hide()
+
+    def show_scale(self, scale: Scale | None) -> None:
+        self.setFixedHeight(theme().size(16))
+        self.setVisible(scale is not None)
+        if scale != self._scale:
+            self._scale = scale
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        if (scale := self._scale) is None:
+            return
+        size = theme().size
+        bar = QRectF(0, 0, min(self.width() - size(100), size(150)), size(7))
+        bar.moveCenter(QRectF(self.rect()).center())
+        align = Qt.AlignmentFlag
+        with QPainter(self) as painter:
+            painter.drawImage(bar, to_qimage(np.linspace(scale.low, scale.high, 128)[None], scale))
+            painter.setFont(theme().font(11))
+            painter.setPen(theme().color("muted"))
+            left = QRectF(0, 0, bar.left() - 6, self.height())
+            painter.drawText(left, align.AlignRight | align.AlignVCenter, f"{scale.low:.3g}")
+            right = left.translated(bar.right() + 6, 0)
+            painter.drawText(right, align.AlignLeft | align.AlignVCenter, f"{scale.high:.3g}")

@@ -1,0 +1,227 @@
+"""One parameter's control, made from its declaration."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
+from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QLineEdit, QSlider, QStyle, QWidget
+from superqt import QToggleSwitch
+
+from kdviewer.gui.store import Store
+from kdviewer.gui.theme import look, theme
+from kdviewer.gui.widgets.parts import Button, column, eliding_label, row, tip
+from kdviewer.params import Settings
+from kdviewer.params.declare import AUTO, declaration
+
+_TICKS = 200
+_LEAST_LOG = 0.001  # Where a logarithmic slider starts if its range starts at zero
+_SPELLINGS = {"color": "Colour", "dct": "DCT", "kmeans": "k-means", "cksvd": "CKSVD", "omp": "OMP"}
+
+
+def show_value(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def make_control(store: Store, path: str) -> "Control":
+    declared = declaration(Settings, path)
+    if declared.kind is bool:
+        return _Switch(store, path)
+    return _Choice(store, path) if declared.choices else NumberControl(store, path)
+
+
+class Control(QFrame):
+    """A name, an editor, and a reset that shows while the value differs from the default."""
+
+    def __init__(self, store: Store, path: str) -> None:
+        super().__init__()
+        self.path, self.declared, self._store = path, declaration(Settings, path), store
+        self.setObjectName("control")
+        self.setToolTip(tip(f"{self.declared.help} (--{path})"))
+        self._name = eliding_label(self.declared.label)
+        default = self.declared.default
+        self.reset = Button(
+            icon="restore",
+            action=lambda: self._set(default),
+            help=f"Reset {self.declared.label} to {show_value(default)}",
+            role="flat",
+        )
+        policy = self.reset.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.reset.setSizePolicy(policy)
+
+    @property
+    def value(self) -> Any:
+        return self._store.state.settings.get(self.path)
+
+    def refresh(self) -> None:
+        self.reset.setVisible(self.value != self.declared.default)
+
+    def _set(self, value: Any, gesture: Hashable = None) -> None:
+        self._store.set({self.path: value}, gesture)
+        self.refresh()
+
+    def _arrange(self, beside: QWidget | None, *below: Any) -> None:
+        top = row((self._name, 1), self.reset, spacing=4)
+        if beside:
+            top.addWidget(beside)
+        self.setLayout(column(top, *below, spacing=2, margins=(6, 3)))
+        for editor in self.findChildren(QWidget):
+            if editor.focusPolicy() != Qt.FocusPolicy.NoFocus and not editor.accessibleName():
+                editor.setAccessibleName(self.declared.label)
+
+
+class _Switch(Control):
+    def __init__(self, store: Store, path: str) -> None:
+        super().__init__(store, path)
+        self.switch = QToggleSwitch()
+        self.switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.switch.clicked.connect(self._set)
+        self._arrange(self.switch)
+        self._restyle()
+        look().changed.connect(self._restyle)
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.switch.setChecked(self.value)
+
+    def _restyle(self) -> None:
+        self.switch.setProperty("onColor", theme().color("accent"))
+        self.switch.setProperty("offColor", theme().color("faint"))
+
+
+class _Choice(Control):
+    """Buttons for a few short choices, and a list for more."""
+
+    def __init__(self, store: Store, path: str) -> None:
+        super().__init__(store, path)
+        choices = self.declared.choices
+        names = [_SPELLINGS.get(choice, show_value(choice).capitalize()) for choice in choices]
+        self.buttons, self.list = QButtonGroup(self), QComboBox(self)
+        self.list.addItems(names)
+        self.list.activated.connect(self._choose)
+        self.buttons.idClicked.connect(self._choose)
+        if len("".join(names)) + 3 * len(names) > 36:
+            self._arrange(None, self.list)
+            return
+        self.list.hide()
+        for index, name in enumerate(names):
+            button = Button(name, role="segment")
+            button.setCheckable(True)
+            self.buttons.addButton(button, index)
+        self._arrange(None, row(*self.buttons.buttons(), spacing=3))
+
+    def refresh(self) -> None:
+        super().refresh()
+        index = self.declared.choices.index(self.value)
+        self.list.setCurrentIndex(index)
+        if button := self.buttons.button(index):
+            button.setChecked(True)
+
+    def _choose(self, index: int) -> None:
+        self._set(self.declared.choices[index])
+
+
+class Slider(QSlider):
+    """Goes where it is pressed, and leaves the wheel to the panel until it has the focus."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.gesture = object()
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        assert event is not None
+        self.gesture = object()
+        half = 7  # Of the handle's width
+        place = round(event.position().x()) - half
+        span = self.minimum(), self.maximum()
+        here = QStyle.sliderPositionFromValue(*span, self.value(), self.width() - 2 * half)
+        if abs(place - here) > half:
+            self.setValue(QStyle.sliderValueFromPosition(*span, place, self.width() - 2 * half))
+        super().mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        assert event is not None
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def show_tick(self, tick: int) -> None:
+        if not self.isSliderDown():
+            self.blockSignals(True)
+            self.setValue(tick)
+            self.blockSignals(False)
+
+
+class _NumberBox(QLineEdit):
+    def event(self, event: QEvent | None) -> bool:
+        # With nothing typed, Undo is the window's and not this box's.
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            keys = QKeySequence.StandardKey
+            if not self.isModified() and (event.matches(keys.Undo) or event.matches(keys.Redo)):
+                return False
+        return super().event(event)
+
+
+class NumberControl(Control):
+    """A slider, and a box that takes any exact value in the parameter's range."""
+
+    def __init__(self, store: Store, path: str) -> None:
+        super().__init__(store, path)
+        self.box, self.slider = _NumberBox(), Slider()
+        self.box.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.box.setFixedWidth(theme().size(62))
+        self.box.editingFinished.connect(self._typed)
+        self.slider.valueChanged.connect(self._slid)
+        self._arrange(self.box, self.slider)
+        self.end_at(None)
+
+    def end_at(self, end: float | None) -> None:
+        declared = self.declared
+        self._low = max(declared.low, _LEAST_LOG) if declared.log else declared.low
+        self._high = end or declared.slider_high or declared.high
+        whole_steps = declared.kind is int and not declared.log
+        self.slider.blockSignals(True)
+        self.slider.setMaximum(int(self._high - self._low) if whole_steps else _TICKS)
+        self.slider.blockSignals(False)
+
+    def refresh(self) -> None:
+        super().refresh()
+        if not self.box.isModified():
+            self.box.setText(show_value(self.value))
+        # Neighbouring ticks can round to one value; snapping back would trap the arrow keys.
+        if self.value != self._value_at(self.slider.value()):
+            number = self.declared.usual if self.value == AUTO else self.value
+            self.slider.show_tick(self._tick_of(min(max(number, self._low), self._high)))
+
+    def _tick_of(self, value: float) -> int:
+        warp = math.log if self.declared.log else float
+        share = (warp(value) - warp(self._low)) / (warp(self._high) - warp(self._low) or 1)
+        return round(share * self.slider.maximum())
+
+    def _value_at(self, tick: int) -> float:
+        share = tick / (self.slider.maximum() or 1)
+        if self.declared.log:
+            value = float(f"{self._low * (self._high / self._low) ** share:.2g}")
+        else:
+            value = round(self._low + share * (self._high - self._low), 4)
+        value = self._high if share == 1 else min(max(value, self._low), self._high)
+        return round(value) if self.declared.kind is int else value
+
+    def _slid(self, tick: int) -> None:
+        self._set(self._value_at(tick), self.slider.gesture)
+
+    def _typed(self) -> None:
+        if self.box.isModified():
+            self.box.setModified(False)
+            text = self.box.text().strip().lower()
+            try:
+                value = self.declared.kind(text)
+            except ValueError:
+                value = text  # "auto", or something that the store refuses by name
+            self._set(value)

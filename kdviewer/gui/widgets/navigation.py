@@ -1,0 +1,45 @@
+"""The list of pages, down the window's left side."""
+
+from functools import partial
+from itertools import groupby
+
+from PyQt6.QtGui import QIcon
+from PyQt6.QtWidgets import QFrame
+
+from kdviewer.figures.catalog import PAGES
+from kdviewer.gui.store import Store
+from kdviewer.gui.theme import ASSETS
+from kdviewer.gui.widgets.parts import STRETCH, Button, column, label, row
+
+
+class Navigation(QFrame):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.setObjectName("navigation")
+        self.setFixedWidth(140)
+        logo = label()
+        logo.setPixmap(QIcon(str(ASSETS / "icon.svg")).pixmap(26))
+        layout = column(
+            row(logo, label("kdviewer", "brand"), STRETCH, margins=(6, 2)),
+            spacing=2,
+            margins=(8, 10),
+        )
+        self.buttons: dict[str, Button] = {}
+        for section, names in groupby(PAGES, lambda name: PAGES[name].section):
+            layout.addSpacing(12)
+            layout.addLayout(row(label(section.upper(), "section"), margins=(9, 2)))
+            for name in names:
+                entry = PAGES[name]
+                button = Button(
+                    f" {entry.title}",
+                    entry.icon,
+                    partial(store.show_page, name),
+                    entry.question,
+                    "page",
+                )
+                button.setCheckable(True)
+                button.setAutoExclusive(True)
+                layout.addWidget(button)
+                self.buttons[name] = button
+        layout.addStretch()
+        self.setLayout(layout)

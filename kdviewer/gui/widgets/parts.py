@@ -1,0 +1,135 @@
+"""Short ways to make the labels, buttons and layouts that the style sheet knows."""
+
+from collections.abc import Callable
+from html import escape
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+from superqt import QElidingLabel
+
+from kdviewer.gui.theme import look, theme
+
+STRETCH = None
+Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """A label that never reads its text as markup."""
+    made = QLabel(text)
+    made.setObjectName(role)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(wrap)
+    return made
+
+
+def eliding_label(text: str = "", role: str = "") -> QElidingLabel:
+    made = QElidingLabel(text)
+    made.setObjectName(role)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setMinimumWidth(20)
+    return made
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and in which users' text stays text."""
+    return f"<p>{escape(text)}</p>"
+
+
+def menu_text(text: str) -> str:
+    """Users' text on a button or in a menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+class Button(QPushButton):
+    """A button whose icon follows the theme. `help` is its tooltip, and names it if it has no text."""
+
+    def __init__(
+        self,
+        text: str = "",
+        icon: str = "",
+        action: Callable[[], object] | QMenu | None = None,
+        help: str = "",
+        role: str = "",
+    ) -> None:
+        super().__init__(text)
+        self.setObjectName(role)
+        self.setAccessibleName(text.strip() or help)
+        self.setToolTip(tip(help) if help else "")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        if isinstance(action, QMenu):
+            self.setMenu(action)
+        elif action:
+            self.clicked.connect(lambda: action())
+        self.show_icon(icon)
+        look().changed.connect(self._restyle)
+
+    def show_icon(self, icon: str) -> None:
+        self._icon = icon
+        self._restyle()
+
+    def _restyle(self) -> None:
+        if self._icon:
+            color = "surface" if self.objectName() == "primary" else "muted"
+            self.setIcon(theme().icon(self._icon, color))
+            self.setIconSize(QSize(theme().size(16), theme().size(16)))
+
+
+def row(*items: Item, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
+    """Items side by side. A pair gives an item its share of spare room; margins are (x, y)."""
+    return _filled(QHBoxLayout(), items, spacing, margins)
+
+
+def column(*items: Item, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, spacing, margins)
+
+
+def _filled(
+    layout: QBoxLayout, items: tuple[Item, ...], spacing: int, margins: tuple[int, int]
+) -> QBoxLayout:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins, *margins)
+    for item in items:
+        part, share = item if isinstance(item, tuple) else (item, 0)
+        if isinstance(part, QWidget):
+            layout.addWidget(part, share)
+        elif part is STRETCH:
+            layout.addStretch(1)
+        else:
+            layout.addLayout(part, share)
+    return layout
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    made = QFrame()
+    made.setObjectName(role)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidget(content)
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return area
+
+
+def set_flag(widget: QWidget, name: str, value: bool) -> None:
+    """Set a property that the style sheet selects on."""
+    if bool(widget.property(name)) != value:
+        widget.setProperty(name, value)
+        for each in widget, *widget.findChildren(QLabel):
+            each.style().polish(each)
+        widget.update()

@@ -1,0 +1,63 @@
+"""The images that the window holds: a sample, a user's file, or pasted data."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+
+from kdviewer.core.arrays import Floats
+from kdviewer.io import StrPath
+from kdviewer.io.pixels import apply_gain, fit_gain
+from kdviewer.io.samples import photo_path
+from kdviewer.io.stored import atomic_write
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Where an image comes from. Equal photos have equal pixels, so this can key a cache."""
+
+    name: str
+    path: Path
+    origin: Literal["sample", "file", "embedded"]
+    modified: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedPhoto:
+    pixels: Floats
+    full_size: tuple[int, int]
+    gain: float
+
+
+def sample_photo(name: str) -> Photo:
+    return Photo(name, photo_path(name), "sample")
+
+
+def file_photo(path: StrPath) -> Photo:
+    absolute = Path(path).absolute()
+    return Photo(absolute.name, absolute, "file", absolute.stat().st_mtime_ns)
+
+
+def embedded_photo(name: str, data: bytes) -> Photo:
+    """An image with no file of its own. It gets one in the cache folder, named by its content."""
+    folder = platformdirs.user_cache_path("kdviewer") / "images"
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / hashlib.sha256(data).hexdigest()[:32]
+    with atomic_write(path) as file:
+        file.write(data)
+    return Photo(name, path, "embedded")
+
+
+def load_photo(path: StrPath, max_size: int) -> LoadedPhoto:
+    from kdviewer.io.images import read_working_image  # The first page is drawn without it.
+
+    working = read_working_image(path, max_size)
+    gain = fit_gain([working.image])
+    return LoadedPhoto(apply_gain(working.image, gain), working.full_size, gain)
+
+
+def working_image(path: StrPath, max_size: int) -> Floats:
+    """The image as the window works on it: shrunk to `max_size`, and brightened if it is dim."""
+    return load_photo(path, max_size).pixels

@@ -1,0 +1,62 @@
+"""What the pages show and where the user points. None of it changes a method."""
+
+from typing import Any, Literal
+
+from kdviewer.params.declare import AUTO, Auto, Group, parameter
+from kdviewer.params.kdes import Kind
+
+
+def _compared(default: int, label: str, low: int, high: int) -> Any:
+    return parameter(default, label, "A basis size to draw for comparison.", low, high)
+
+
+def _place(default: float, label: str) -> Any:
+    return parameter(default, label, "A patch's centre, as a fraction of the image.", 0, 1)
+
+
+class Kernels(Group):
+    shown: Literal["orientation", "position", "color", "pattern"] = parameter(
+        "orientation", "Kernel", "Which of the four kernels to make finite."
+    )
+    angle: float = parameter(
+        191.0, "Reference angle", "The orientation θ′ that others are compared with.", 0, 360
+    )
+    level: float = parameter(
+        0.4, "Reference point", "The position or grey level that others are compared with.", 0, 1
+    )
+    bins: int = parameter(8, "Histogram bins", "Bins of the hard and soft histograms.", 2, 32)
+    angles_a: int = _compared(10, "First grid", 2, 64)
+    angles_b: int = _compared(14, "Second grid", 2, 64)
+    angles_c: int = _compared(16, "Third grid", 2, 64)
+    steps_a: int = _compared(2, "First grid", 2, 10)
+    steps_b: int = _compared(3, "Second grid", 2, 10)
+    steps_c: int = _compared(4, "Third grid", 2, 10)
+    patterns_a: int = _compared(37, "First size", 1, 256)
+    patterns_b: int = _compared(93, "Second size", 1, 256)
+    patterns_c: int = _compared(163, "Third size", 1, 256)
+
+
+class Patches(Group):
+    a_row: float = _place(0.2, "Patch A, row")
+    a_col: float = _place(0.4, "Patch A, column")
+    b_row: float = _place(0.205, "Patch B, row")
+    b_col: float = _place(0.485, "Patch B, column")
+
+
+class View(Group):
+    kind: Kind = parameter("gradient", "Descriptor", "The pixel attribute that is compared.")
+    relative: bool = parameter(
+        True, "Relative error", "Divide the RMSE by the root mean square of the exact kernel."
+    )
+    log_error: bool = parameter(True, "Logarithmic error", "Plot errors on a logarithmic axis.")
+    change: Literal["rotation", "shift", "brightness", "noise"] = parameter(
+        "rotation", "Change to patch A", "How the patch is altered before it is compared."
+    )
+    iteration: int | Auto = parameter(
+        AUTO, "Iteration", "The K-SVD iteration on show; auto is the latest.", 0, 1000, usual=1000
+    )
+    step: int | Auto = parameter(
+        AUTO, "Step", "How many atoms OMP has chosen; auto is all.", 0, 1000, usual=1000
+    )
+    atom: int = parameter(1, "Atom", "The atom shown enlarged, counted from 1.", 1, 100_000)
+    word: int = parameter(1, "Word", "The visual word whose patches are shown.", 1, 100_000)

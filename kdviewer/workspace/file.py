@@ -1,0 +1,78 @@
+"""Workspaces: the state as versioned JSON, with every value written out."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from kdviewer.errors import InputError
+from kdviewer.figures.catalog import check_page
+from kdviewer.figures.scene import Scene
+from kdviewer.io.stored import read_json, refuse_overwriting, write_json
+from kdviewer.params import Settings
+from kdviewer.workspace.pins import Pin
+from kdviewer.workspace.record import Record
+from kdviewer.workspace.references import (
+    Relinks,
+    StoredDictionary,
+    StoredImage,
+    located,
+    relative,
+)
+from kdviewer.workspace.state import State
+
+SUFFIX = ".kdv"
+_FORMAT = "kdviewer workspace"
+_VERSION = 1
+
+
+class _Workspace(Record):
+    page: Annotated[str, AfterValidator(check_page)]
+    image: StoredImage
+    second_image: StoredImage | None = None
+    dictionary: StoredDictionary = StoredDictionary()
+    folder: str | None = None
+    parameters: Settings
+    pins: tuple[Pin, ...] = ()
+
+
+def save_workspace(path: Path, state: State) -> None:
+    scene = state.scene
+    refuse_overwriting(path, scene.files())
+    stored = _Workspace(
+        page=state.page,
+        image=StoredImage.of(scene.photo, path),
+        second_image=scene.second_photo and StoredImage.of(scene.second_photo, path),
+        dictionary=StoredDictionary.of(scene.dictionary, path),
+        folder=state.folder and relative(state.folder, path),
+        parameters=scene.settings,
+        pins=state.pins,
+    )
+    write_json(path, _FORMAT, _VERSION, stored.model_dump(mode="json", exclude_none=True))
+
+
+def open_workspace(path: Path, relinks: Relinks | None = None) -> State:
+    """The stored state, once its images have proved readable."""
+    stored = _read(path)
+    photos = {}
+    for field in "image", "second_image":
+        if image := getattr(stored, field):
+            photos[field] = image.photo(path, relinks or {})
+            try:
+                Scene(stored.parameters, photos[field]).working().load()
+            except InputError as error:
+                raise InputError(f"{path}: {field}: {error}") from None
+    dictionary = stored.dictionary.source(path)
+    scene = Scene(stored.parameters, photos["image"], photos.get("second_image"), dictionary)
+    return State(
+        scene, stored.page, stored.pins, located(stored.folder, path) if stored.folder else None
+    )
+
+
+def read_settings(path: Path) -> Settings:
+    """The parameters alone, for commands that bring their own images."""
+    return _read(path).parameters
+
+
+def _read(path: Path) -> _Workspace:
+    return _Workspace.from_file(path, read_json(path, _FORMAT, _VERSION))

@@ -1,0 +1,159 @@
+"""Lessons: TOML files of steps, each a short text and a change to the state."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomli_w
+from pydantic import AfterValidator, Field
+
+from kdviewer.errors import InputError
+from kdviewer.figures.catalog import check_page
+from kdviewer.io.photos import Photo
+from kdviewer.io.samples import PHOTOS
+from kdviewer.io.stored import atomic_write, check_format, refuse_overwriting
+from kdviewer.workspace.record import Record
+from kdviewer.workspace.references import StoredDictionary, StoredImage
+from kdviewer.workspace.state import State
+
+SUFFIX = ".toml"
+_FORMAT = "kdviewer lesson"
+_VERSION = 1
+_MAX_BYTES = 256 * 2**20
+_SAME_IMAGE = "none"
+
+
+@dataclass(frozen=True)
+class Step:
+    state: State
+    text: str
+    ask: str = ""  # A prediction to make first, while the step before is still on show
+    play: bool = False
+    focus: str = ""  # A figure, series or control to light
+    claims: Mapping[str, str] = field(default_factory=dict)  # Page numbers, as the text gives them
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    steps: tuple[Step, ...]
+
+
+class _Step(Record):
+    """What is left out stays as the step before left it; the first step starts from defaults."""
+
+    ask: str = ""
+    text: str
+    page: Annotated[str, AfterValidator(check_page)] | None = None
+    image: str | None = None
+    second_image: str | None = None
+    dictionary: StoredDictionary | None = None
+    play: bool = False
+    focus: str = ""
+    set: dict[str, Any] = Field(default_factory=dict)
+    claims: dict[str, str] = Field(default_factory=dict)
+
+
+class _Lesson(Record):
+    title: str
+    step: Annotated[tuple[_Step, ...], Field(min_length=1, max_length=1000)]
+    images: dict[str, StoredImage] = Field(default_factory=dict)
+
+
+def bundled_lessons() -> list[Path]:
+    return sorted(Path(str(files("kdviewer.assets") / "lessons")).glob(f"*{SUFFIX}"))
+
+
+def lesson_title(path: Path) -> str:
+    return str(_parse(path)["title"])
+
+
+def open_lesson(path: Path) -> Lesson:
+    stored = _Lesson.from_file(path, _parse(path))
+    state, steps = State(), []
+    for number, step in enumerate(stored.step, start=1):
+        try:
+            state = _after(step, state, stored.images, path)
+        except InputError as error:
+            raise InputError(f"{path}: step {number}: {error}") from None
+        steps.append(
+            Step(state, step.text.strip(), step.ask.strip(), step.play, step.focus, step.claims)
+        )
+    return Lesson(stored.title, tuple(steps))
+
+
+def save_lesson(path: Path, lesson: Lesson) -> None:
+    """Users' images are written into the file, so that it opens anywhere."""
+    refuse_overwriting(path, (file for step in lesson.steps for file in step.state.scene.files()))
+    keys: dict[Photo, str] = {}
+
+    def key_of(photo: Photo | None) -> str:
+        if photo is None or photo.origin == "sample":
+            return photo.name if photo else _SAME_IMAGE
+        return keys.setdefault(photo, f"image-{len(keys) + 1}")
+
+    before, steps = State(), []
+    for step in lesson.steps:
+        scene, earlier = step.state.scene, before.settings.flat()
+        stored: dict[str, Any] = {
+            "set": {p: value for p, value in scene.settings.flat().items() if value != earlier[p]}
+        }
+        if scene.photo != before.scene.photo:
+            stored["image"] = key_of(scene.photo)
+        if scene.second_photo != before.scene.second_photo:
+            stored["second_image"] = key_of(scene.second_photo)
+        if scene.dictionary != before.scene.dictionary:
+            stored["dictionary"] = StoredDictionary.of(scene.dictionary, path)
+        words = {name: getattr(step, name) for name in ("ask", "text", "play", "focus", "claims")}
+        steps.append(_Step(page=step.state.page, **words, **stored))
+        before = step.state
+    images = {key: StoredImage.of(photo, None) for photo, key in keys.items()}
+    content = _Lesson(title=lesson.title, step=tuple(steps), images=images)
+    header = {"format": _FORMAT, "version": _VERSION}
+    with atomic_write(path) as file:
+        document = header | content.model_dump(mode="json", exclude_defaults=True)
+        tomli_w.dump(document, file, multiline_strings=True)
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 2**20} MiB.")
+    try:
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
+    return check_format(path, _FORMAT, _VERSION, document)
+
+
+def _after(step: _Step, state: State, images: Mapping[str, StoredImage], path: Path) -> State:
+    state = replace(state.with_values(dict(_paths(step.set))), page=step.page or state.page)
+    known = {name: StoredImage(sample=name) for name in PHOTOS} | dict(images)
+
+    def photo(key: str, field: Literal["image", "second_image"]) -> Photo:
+        if key not in known:
+            raise InputError(f"{field} must be one of {', '.join(known)}, not {key!r}.")
+        found = known[key].photo(path, {})
+        if found.origin != "sample":
+            state.scene.working(found).load()
+        return found
+
+    if step.image:
+        state = state.with_scene(photo=photo(step.image, "image"))
+    if key := step.second_image:
+        second = None if key == _SAME_IMAGE else photo(key, "second_image")
+        state = state.with_scene(second_photo=second)
+    if step.dictionary:
+        state = state.with_scene(dictionary=step.dictionary.source(path))
+    return state
+
+
+def _paths(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML nests `gradient.gamma = 7`, but not `"gradient.gamma" = 7`. Both are one path."""
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _paths(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

@@ -1,0 +1,57 @@
+"""Curves frozen for comparison, and drawn as ghosts behind the live ones."""
+
+from collections.abc import Mapping
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from kdviewer.figures.elements import COLORS, LINE_STYLES, Figure, Plot, Series, Style
+from kdviewer.workspace.record import Record
+
+
+class PinnedCurve(Record):
+    figure: str
+    axes: tuple[str, str]  # A curve is drawn only under the axis labels that it was pinned with.
+    color: Annotated[str, Field(pattern=f"^({'|'.join(COLORS)})$")]
+    style: Style
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+    @model_validator(mode="after")
+    def _check_lengths(self) -> Self:
+        if len(self.x) != len(self.y):
+            raise ValueError(f"x has {len(self.x)} values, but y has {len(self.y)}.")
+        return self
+
+
+class Pin(Record):
+    page: str
+    label: str
+    curves: tuple[PinnedCurve, ...]
+
+    def ghosts(self, key: str, plot: Plot) -> list[Series]:
+        """This pin's curves in one plot. The first carries the label."""
+        own = [c for c in self.curves if (c.figure, c.axes) == (key, (plot.x.label, plot.y.label))]
+        return [
+            Series(self.label * (c is own[0]), np.array(c.x), np.array(c.y), c.color, c.style)
+            for c in own
+        ]
+
+
+def pin_curves(page: str, label: str, figures: Mapping[str, Figure]) -> Pin:
+    curves = [
+        PinnedCurve(
+            figure=key,
+            axes=(figure.x.label, figure.y.label),
+            color=series.color,
+            style=series.style,
+            x=series.x[finite].tolist(),
+            y=series.y[finite].tolist(),
+        )
+        for key, figure in figures.items()
+        if isinstance(figure, Plot) and not figure.diagram
+        for series in figure.series
+        if series.style in LINE_STYLES and (finite := np.isfinite(series.x + series.y)).any()
+    ]
+    return Pin(page=page, label=label, curves=tuple(curves))

@@ -1,0 +1,91 @@
+"""How a stored file points at images and dictionaries."""
+
+import base64
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Base64Bytes, model_validator
+
+from kdviewer.errors import InputError
+from kdviewer.figures.scene import DictionarySource
+from kdviewer.io.photos import Photo, embedded_photo, file_photo, sample_photo
+from kdviewer.io.samples import PHOTOS
+from kdviewer.workspace.record import Record
+
+Relinks = Mapping[Path, Photo]
+
+
+class MissingImageError(InputError):
+    """A stored file names an image that is not there. Relinks can say what to use instead."""
+
+    def __init__(self, holder: Path, image: Path) -> None:
+        super().__init__(f"{holder}: its image {image} is missing.")
+        self.image = image
+
+
+def relative(target: Path, holder: Path) -> str:
+    """The way from the file `holder` to `target`, so that the two can move together."""
+    start, end = holder.resolve().parent, target.parent.resolve() / target.name
+    return Path(os.path.relpath(end, start) if end.anchor == start.anchor else end).as_posix()
+
+
+def located(stored: str, holder: Path) -> Path:
+    return Path(os.path.normpath(holder.resolve().parent / stored))
+
+
+class StoredImage(Record):
+    """One of: a sample's name, a path, or a name with the image file's bytes."""
+
+    sample: str | None = None
+    path: str | None = None
+    name: str | None = None
+    data: Base64Bytes | None = None
+
+    @model_validator(mode="after")
+    def _check_one_form(self) -> Self:
+        if [self.sample, self.path, self.data].count(None) != 2:
+            raise ValueError("give exactly one of sample, path and data.")
+        if self.sample not in (None, *PHOTOS):
+            raise ValueError(f"sample must be one of {', '.join(PHOTOS)}, not {self.sample!r}.")
+        return self
+
+    @classmethod
+    def of(cls, photo: Photo, holder: Path | None) -> Self:
+        """With no `holder` to be relative to, a user's file is embedded too."""
+        if photo.origin == "sample":
+            return cls(sample=photo.name)
+        if photo.origin == "file" and holder:
+            return cls(path=relative(photo.path, holder))
+        return cls(name=photo.name, data=base64.b64encode(photo.path.read_bytes()))
+
+    def photo(self, holder: Path, relinks: Relinks) -> Photo:
+        if self.sample:
+            return sample_photo(self.sample)
+        if self.path is None:
+            return embedded_photo(self.name or "image", self.data or b"")
+        path = located(self.path, holder)
+        if path in relinks:
+            return relinks[path]
+        if not path.is_file():
+            raise MissingImageError(holder, path)
+        return file_photo(path)
+
+
+class StoredDictionary(Record):
+    origin: Literal["image", "samples", "folder", "file"] = "image"
+    path: str | None = None
+
+    @model_validator(mode="after")
+    def _check_path(self) -> Self:
+        if (self.path is None) == (self.origin in ("folder", "file")):
+            raise ValueError("a path goes with the origins folder and file, and with no other.")
+        return self
+
+    @classmethod
+    def of(cls, source: DictionarySource, holder: Path) -> Self:
+        return cls(origin=source.origin, path=source.path and relative(source.path, holder))
+
+    def source(self, holder: Path) -> DictionarySource:
+        return DictionarySource.at(self.origin, located(self.path, holder) if self.path else None)
