@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from cyclopts import App
+from cyclopts import App, CycloptsError
 
 from kdviewer.errors import InputError, message_for
 
@@ -39,6 +39,17 @@ def _window(path: Path | None = None, /) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and status 1, never a traceback."""
     try:
-        app(arguments, result_action="return_none")
+        app(arguments, result_action="return_none", exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        sys.exit(f"kdviewer: {_flag_problem(error)}")
     except (InputError, OSError) as error:
         sys.exit(f"kdviewer: {message_for(error)}")
+
+
+def _flag_problem(error: CycloptsError) -> str:
+    from pydantic import ValidationError
+
+    from kdviewer.params.declare import first_problem
+
+    cause = error.__cause__
+    return f"--{first_problem(cause)}" if isinstance(cause, ValidationError) else str(error)

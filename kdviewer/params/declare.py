@@ -35,6 +35,18 @@ class Parameter:
     def allows_auto(self) -> bool:
         return self.usual is not None
 
+    def read(self, value: Any) -> Any:
+        """Typed text as the value that it spells. Anything else is left for `check` to judge."""
+        if not isinstance(value, str):
+            return value
+        text = value.strip().lower()
+        if self.choices:
+            return {str(choice).lower(): choice for choice in self.choices}.get(text, value)
+        try:
+            return self.kind(text)
+        except ValueError:
+            return text
+
     def check(self, value: Any, name: str) -> Any:
         """Return `value` as a plain Python value, or say why `name` cannot have it."""
         if self.allows_auto and isinstance(value, str) and value == AUTO:
@@ -87,7 +99,7 @@ class Group(BaseModel):
     @classmethod
     def _check(cls, value: Any, info: ValidationInfo) -> Any:
         declared = parameters_of(cls).get(str(info.field_name))
-        return declared.check(value, "") if declared else value
+        return declared.check(declared.read(value), "") if declared else value
 
     @classmethod
     def parse(cls, values: Any) -> Self:
