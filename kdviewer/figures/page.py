@@ -78,7 +78,7 @@ class Training(Hashable, Protocol):
 @dataclass(frozen=True)
 class Playback:
     path: str  # The parameter that counts steps from 0
-    last: Callable[[Settings], int]
+    last: Callable[[Scene], int]
     milliseconds: int
 
 
@@ -88,7 +88,7 @@ class Page:
     controls: Callable[[Scene], Controls]
     draw: Callable[[Scene, Any], Iterator[Frame]]  # Also given what `training` has learned
     explain: Callable[[Settings], Explanation]
-    script: Callable[[Scene], str]  # Python that prints some of the page's numbers
+    script: Callable[[Scene, Any], str]  # Python that prints some of the page's numbers
     training: Callable[[Scene], Training] | None = None
     playback: Playback | None = None
     inputs: tuple[Literal["image", "second", "dictionary"], ...] = ("image",)

@@ -104,7 +104,7 @@ class Exports(QObject):
         assert playback is not None
         if not (path := dialogs.file_to_save(self._window, "Export", f"{state.page}.gif")):
             return
-        steps = range(playback.last(state.settings) + 1)
+        steps = range(playback.last(state.scene) + 1)
         scenes = [state.with_values({playback.path: step}).scene for step in steps]
         grid, pictures = FigureGrid(view.page.layout), []
         grid.resize(view.grid.size())

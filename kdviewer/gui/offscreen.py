@@ -31,11 +31,12 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     os.environ["QT_SCALE_FACTOR"] = str(request.scale if request.format == "png" else 1)
     application = start_qt()
-    from PyQt6.QtCore import QEventLoop
+    from PyQt6.QtCore import QEventLoop, QLoggingCategory
 
     from kdviewer.gui.theme import look
     from kdviewer.gui.window import Window
 
+    QLoggingCategory.setFilterRules("default.warning=false")  # The platform lists what it lacks.
     look().choose(request.theme)
     window = Window(states[0])
     window.resize(*request.size)

@@ -6,6 +6,7 @@ from html import escape
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtWidgets import QLabel, QWidget
 
+from kdviewer.errors import InputError
 from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Progress
 from kdviewer.gui.documents import Documents
 from kdviewer.gui.store import Store
@@ -122,7 +123,9 @@ class FigurePage(PageView):
         return self.page.explain(self._store.state.settings)
 
     def script(self) -> str:
-        return self.page.script(self._store.state.scene)
+        if self.page.training and self.studio.learned is None:
+            raise InputError("This page has no numbers yet.")
+        return self.page.script(self._store.state.scene, self.studio.learned)
 
     def light(self, link: str) -> None:
         self.form.light(link)
@@ -157,10 +160,10 @@ class FigurePage(PageView):
     def _show_numbers(self) -> None:
         muted = theme().colors["muted"]
         parts = (
-            f"<span style='color:{muted}'>{escape(number.label)}</span> <b>{escape(number.text)}</b>"
-            for number in self.numbers
+            f"<span style='color:{muted}'>{escape(each.label)}</span> <b>{escape(each.text)}</b>"
+            for each in self.numbers
         )
-        self._numbers.setText("&emsp;".join(parts))
+        self._numbers.setText(("&nbsp;" * 5).join(parts))
 
     def _show_status(self) -> None:
         self.stale_mark.setVisible(self.studio.out_of_date and bool(self.numbers))

@@ -19,7 +19,7 @@ class Kernels(Group):
         "orientation", "Kernel", "Which of the four kernels to make finite."
     )
     angle: float = parameter(
-        191.0, "Reference angle", "The orientation θ′ that others are compared with.", 0, 360
+        194.0, "Reference angle", "The orientation θ′ that others are compared with.", 0, 360
     )
     level: float = parameter(
         0.4, "Reference point", "The position or grey level that others are compared with.", 0, 1

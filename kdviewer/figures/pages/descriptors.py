@@ -193,12 +193,12 @@ def explain(settings: Settings) -> Explanation:
             Term("K(A, B) =", "K", "the match kernel", "similarity"),
             Term(r"\sum_{z \in A} \sum_{z' \in B}", "z", "a pixel's position", "image"),
             Term(r"\tilde{w}(z) \tilde{w}(z')", "w̃", f"{weight}, normalised", f"{kind}.eps"),
-            Term(r"\exp(-"),
+            Term(r"\exp({-}"),
             Term(
                 f"{settings.get(kind).gamma:g}", "γ", "how exact a match must be", f"{kind}.gamma"
             ),
             Term(r"\|a(z) - a(z')\|^2)", "a", f"the pixel's {attribute}", "attributes"),
-            Term(r"\exp(-"),
+            Term(r"\exp({-}"),
             Term(f"{settings.position.gamma:g}", "γₚ", "how near it must lie", "position.gamma"),
             Term(r"\|z - z'\|^2)"),
         ),
@@ -208,7 +208,7 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene) -> str:
+def script(scene: Scene, _: None) -> str:
     settings, kind = scene.settings, scene.settings.view.kind
     used = describer(settings, kind)
     return scripts.script(

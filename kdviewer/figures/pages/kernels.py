@@ -210,7 +210,7 @@ def explain(settings: Settings) -> Explanation:
         "Bo, Ren and Fox (2010), Eq. 10",
         (
             Term("k(a, b)", "k", "the exact kernel", "exact"),
-            Term(r"= \exp(-"),
+            Term(r"= \exp({-}"),
             Term(f"{line.gamma:g}", "γ", "its sharpness", f"{line.group}.gamma"),
             Term(r"\|a - b\|^2) \approx"),
             Term(r"\tilde{k}(a, b)", "k̃", "the finite kernel", "finite"),
@@ -227,7 +227,7 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene) -> str:
+def script(scene: Scene, _: None) -> str:
     line = _Slice(scene.settings)
     return scripts.script(
         """

@@ -137,7 +137,7 @@ def _gallery(used: Describer, kind: Kind) -> Pictures:
     taps, channels = kpca.taps(_TILE), factor.vectors
     mixing = np.eye(len(kpca.products), _GALLERY) if kpca.mixing is None else kpca.mixing
     tiles = []
-    for index, amounts in enumerate(mixing.T[: min(_GALLERY, kpca.rank)]):
+    for amounts in mixing.T[: min(_GALLERY, kpca.rank)]:
         present = np.flatnonzero(np.abs(amounts) > 1e-3)
         channel, row, col = kpca.products[present].T
         over_basis = channels[:, channel] * np.sqrt(factor.values[channel]) * amounts[present]
@@ -173,7 +173,7 @@ def explain(settings: Settings) -> Explanation:
     return Explanation(
         "Bo, Ren and Fox (2010), Eq. 12",
         (
-            Term("K(P, Q)", "K", "the exact match kernel of patches P and Q", "agreement"),
+            Term("K(P, Q)", "K", "the exact kernel", "agreement"),
             Term(r"\approx"),
             Term(
                 rf"\sum_{{t=1}}^{{{describer(settings, kind).n_components}}}",
@@ -184,8 +184,8 @@ def explain(settings: Settings) -> Explanation:
             Term(r"F^t(P) F^t(Q), \quad F^t(P) =", "F", "the descriptor", kind),
             Term(r"\sum_{i,j} \alpha_{ij}^t", "α", "an eigenvector over √λ", "gallery"),
             Term(r"\sum_{z \in P} \tilde{w}(z)", "w̃", "pixel z's weight", f"{kind}.eps"),
-            Term("k_a(a(z), x_i)", "kₐ", "attribute a against basis point x", f"{kind}.gamma"),
-            Term("k_p(z, y_j)", "kₚ", "position against grid point y", "position.gamma"),
+            Term("k_a(a(z), x_i)", "kₐ", "the attribute kernel", f"{kind}.gamma"),
+            Term("k_p(z, y_j)", "kₚ", "the position kernel", "position.gamma"),
         ),
         "The error falls with the spectrum until the grid's own error is all that is left. "
         "Centring removes the mean direction, and no number of dimensions brings it back.",
@@ -193,7 +193,7 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene) -> str:
+def script(scene: Scene, _: None) -> str:
     settings, kind = scene.settings, scene.settings.view.kind
     used = describer(settings, kind)
     return scripts.script(

@@ -64,6 +64,8 @@ class ColorBar(QWidget):
             painter.setFont(theme().font(11))
             painter.setPen(theme().color("muted"))
             left = QRectF(0, 0, bar.left() - 6, self.height())
-            painter.drawText(left, align.AlignRight | align.AlignVCenter, f"{scale.low:.3g}")
+            painter.drawText(
+                left, align.AlignRight | align.AlignVCenter, f"{scale.low:.3g}".replace("-", "−")
+            )
             right = left.translated(bar.right() + 6, 0)
             painter.drawText(right, align.AlignLeft | align.AlignVCenter, f"{scale.high:.3g}")

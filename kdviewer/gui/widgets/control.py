@@ -7,11 +7,10 @@ from typing import Any
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QLineEdit, QSlider, QStyle, QWidget
-from superqt import QToggleSwitch
 
 from kdviewer.gui.store import Store
-from kdviewer.gui.theme import look, theme
-from kdviewer.gui.widgets.parts import Button, column, eliding_label, row, tip
+from kdviewer.gui.theme import theme
+from kdviewer.gui.widgets.parts import Button, column, eliding_label, frame, row, tip
 from kdviewer.params import Settings
 from kdviewer.params.declare import AUTO, declaration
 
@@ -28,8 +27,6 @@ def show_value(value: Any) -> str:
 
 def make_control(store: Store, path: str) -> "Control":
     declared = declaration(Settings, path)
-    if declared.kind is bool:
-        return _Switch(store, path)
     return _Choice(store, path) if declared.choices else NumberControl(store, path)
 
 
@@ -74,25 +71,6 @@ class Control(QFrame):
                 editor.setAccessibleName(self.declared.label)
 
 
-class _Switch(Control):
-    def __init__(self, store: Store, path: str) -> None:
-        super().__init__(store, path)
-        self.switch = QToggleSwitch()
-        self.switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.switch.clicked.connect(self._set)
-        self._arrange(self.switch)
-        self._restyle()
-        look().changed.connect(self._restyle)
-
-    def refresh(self) -> None:
-        super().refresh()
-        self.switch.setChecked(self.value)
-
-    def _restyle(self) -> None:
-        self.switch.setProperty("onColor", theme().color("accent"))
-        self.switch.setProperty("offColor", theme().color("faint"))
-
-
 class _Choice(Control):
     """Buttons for a few short choices, and a list for more."""
 
@@ -108,11 +86,16 @@ class _Choice(Control):
             self._arrange(None, self.list)
             return
         self.list.hide()
-        for index, name in enumerate(names):
-            button = Button(name, role="segment")
+        buttons = [Button(name, role="segment") for name in names]
+        for index, button in enumerate(buttons):
             button.setCheckable(True)
             self.buttons.addButton(button, index)
-        self._arrange(None, row(*self.buttons.buttons(), spacing=3))
+        segments = frame(row(*buttons, spacing=3))
+        if self.declared.kind is bool:
+            segments.setFixedWidth(theme().size(76))
+            self._arrange(segments)
+        else:
+            self._arrange(None, segments)
 
     def refresh(self) -> None:
         super().refresh()
@@ -219,9 +202,4 @@ class NumberControl(Control):
     def _typed(self) -> None:
         if self.box.isModified():
             self.box.setModified(False)
-            text = self.box.text().strip().lower()
-            try:
-                value = self.declared.kind(text)
-            except ValueError:
-                value = text  # "auto", or something that the store refuses by name
-            self._set(value)
+            self._set(self.declared.read(self.box.text()))

@@ -17,7 +17,7 @@ from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, label, row, set_flag
 
 _THROTTLE_MILLISECONDS = 150  # Typesetting is pure Python, and would slow a drag.
-_SPACE = 4
+_SPACE = 3
 
 
 class Equation(QWidget):

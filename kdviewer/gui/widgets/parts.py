@@ -52,7 +52,7 @@ def menu_text(text: str) -> str:
 
 
 class Button(QPushButton):
-    """A button whose icon follows the theme. `help` is its tooltip, and names it if it has no text."""
+    """A button whose icon follows the theme. `help` is its tooltip, and a name if need be."""
 
     def __init__(
         self,

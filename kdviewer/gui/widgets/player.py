@@ -61,9 +61,9 @@ class Player(QWidget):
         self.pause()
 
     def _position(self) -> tuple[int, int]:
-        settings = self._store.state.settings
-        last = self._playback.last(settings)
-        return min(settings.settled(self._playback.path), last), last
+        scene = self._store.state.scene
+        last = self._playback.last(scene)
+        return min(scene.settings.settled(self._playback.path), last), last
 
     def _go(self, step: int, gesture: object = None) -> None:
         at_end = step >= self._position()[1]

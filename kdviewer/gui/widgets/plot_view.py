@@ -21,6 +21,12 @@ _UNLIT_OPACITY = 0.25
 _LONGEST_TICK = 110  # Pixels
 
 
+class _AxisItem(pg.AxisItem):  # type: ignore[misc]
+    def boundingRect(self) -> QRectF:
+        """Roomy, because pyqtgraph drops a tick's label at either end if it overhangs this."""
+        return super().boundingRect().adjusted(-30, -10, 30, 10)
+
+
 class PlotView(pg.GraphicsView):  # type: ignore[misc]
     pointed = pyqtSignal(object, object)  # The changes, and the gesture that they belong to
     hovered = pyqtSignal(str)
@@ -37,7 +43,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         self._used: dict[Callable[[], Any], int] = defaultdict(int)
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
-        self._left, self._bottom = pg.AxisItem("left"), pg.AxisItem("bottom")
+        self._left, self._bottom = _AxisItem("left"), _AxisItem("bottom")
         self._layout = pg.GraphicsLayout()
         self._layout.setSpacing(0)
         for item, cell in (self._left, (0, 0)), (self.box, (0, 1)), (self._bottom, (1, 1)):
@@ -208,13 +214,13 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             return
         self._axes_shown = shown
         self.setBackground(look.color("surface"))
-        self._layout.setContentsMargins(0, look.size(7), 0 if figure.diagram else look.size(12), 0)
+        self._layout.setContentsMargins(0, look.size(7), 0 if figure.diagram else look.size(14), 0)
         self.box.setAspectLocked(figure.diagram)
         self.box.invertY(figure.heat is not None)
         self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
 
         metrics = QFontMetrics(look.font(11))
-        x_ticks = axes.ticks(figure.x, *x_range, self.width() // look.size(62))
+        x_ticks = axes.ticks(figure.x, *x_range, self.width() // look.size(48))
         y_ticks = axes.ticks(figure.y, *y_range, self.height() // look.size(30))
         rooms = self.width() // (len(x_ticks) + 1), look.size(_LONGEST_TICK)
         x_ticks, y_ticks = (
