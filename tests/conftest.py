@@ -15,3 +15,12 @@ settings.load_profile("quick")
 def photo():
     """A small colour photograph with edges, texture and smooth areas."""
     return (skimage.data.astronaut()[40:232:3, 150:390:3] / 255).astype(np.float32)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """Keep tests, and the commands that they start, out of the user's caches and settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in "CACHE", "CONFIG", "STATE":
+            patch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.mktemp(kind.lower())))
+        yield
