@@ -22,7 +22,9 @@ def drag(widget, *places, between=lambda: None):
 
 
 def along(slider, *shares):
-    return [QPoint(round(7 + share * (slider.width() - 14)), slider.height() // 2) for share in shares]
+    return [
+        QPoint(round(7 + share * (slider.width() - 14)), slider.height() // 2) for share in shares
+    ]
 
 
 def enter(box, text):

@@ -18,7 +18,7 @@ from kdviewer.core.kdes.dense import (
     describe_set,
     grid_shape,
 )
-from kdviewer.core.kdes.exact import GaussianAttribute, match_kernel
+from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.histograms import BINS
 from kdviewer.core.kdes.kernels import Binning
 from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
@@ -107,8 +107,6 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def exact_kernel(self, image: ArrayLike, corners: ArrayLike, pairs: ArrayLike) -> Floats:
         """The match kernel, summed pixel by pixel, for pairs of indices into `corners`."""
         basis = self._plan()[0].basis
-        if not isinstance(basis.attribute, GaussianAttribute):
-            raise InputError("Histograms have no exact kernel other than their inner product.")
         patches = self._patches(image, corners)
         checked = _index_pairs(pairs, "pairs", np.shape(corners)[:1])
         return match_kernel(patches, checked, basis.attribute, basis.gamma_p)

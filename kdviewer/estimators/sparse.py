@@ -158,7 +158,9 @@ class KSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
                 )
             return unit_rows(atoms)
         if _checked("init", self.init) == "sampled":
-            seed = check_random_state(self.random_state).randint(2**31 - 1)
+            seed = self.random_state
+            if not isinstance(seed, int | np.integer):
+                seed = check_random_state(seed).randint(2**31 - 1)
             return sampled_atoms(signals, n_atoms, seed)
         for channels in (1, 3):
             size = isqrt(length // channels)

@@ -8,6 +8,7 @@ from typing import Any
 
 from kdviewer import cache
 from kdviewer.errors import InputError
+from kdviewer.figures.elements import Figure
 from kdviewer.figures.page import Frame, Page, Progress, Training
 from kdviewer.figures.scene import Scene
 
@@ -64,7 +65,7 @@ def learn(page: Page, scene: Scene) -> Any:
 
 def finished_frame(page: Page, scene: Scene) -> Frame:
     """The page once all its work is done."""
-    figures = {}
+    figures: dict[str, Figure] = {}
     for frame in page.draw(scene, learn(page, scene)):
         figures.update(frame.figures)
     return Frame(figures, frame.numbers, remark=frame.remark)

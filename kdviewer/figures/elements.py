@@ -78,7 +78,7 @@ class Plot:
     notes: tuple[Note, ...] = ()
     heat: Heat | None = None
     pointer: Pointer | None = None  # What pressing or dragging at (x, y) does
-    diagram: bool = False  # Equal scales and no axes
+    diagram: bool = False  # Square, with no axes
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Scene:
         self.working().require_patch(size)
         shape = np.array(self.working().pixels.shape[:2])
         centre = [self.settings.get(f"patches.{patch}_{axis}") for axis in ("row", "col")]
-        top, left = np.clip(np.rint(centre * shape - size / 2), 0, shape - size)
+        top, left = np.clip(np.rint(shape * centre - size / 2), 0, shape - size)
         return int(top), int(left)
 
     def box(self, patch: PatchName, size: int) -> Box:

@@ -183,7 +183,7 @@ class Documents(QObject):
         if answer == "Use a sample":
             return sample_photo(DEFAULT_PHOTO)
         path = self.choose_image(f"Locate {error.image.name}") if answer else None
-        return path and file_photo(path)
+        return file_photo(path) if path else None
 
     def _save_to(self, path: Path) -> bool:
         try:

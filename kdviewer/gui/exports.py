@@ -21,7 +21,7 @@ from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.card import Card
 from kdviewer.gui.widgets.figure_grid import FigureGrid
-from kdviewer.gui.widgets.parts import menu_text
+from kdviewer.gui.widgets.parts import menu_text, submenu
 from kdviewer.io.stored import atomic_write, check_writable, refuse_overwriting
 from kdviewer.workspace.state import State
 
@@ -64,7 +64,7 @@ class Exports(QObject):
         menu.addSeparator()
         for card in view.grid.cards.values():
             if card.figure:
-                self.fill_figure_menu(menu.addMenu(menu_text(card.figure.title)), card)
+                self.fill_figure_menu(submenu(menu, menu_text(card.figure.title)), card)
 
     def fill_figure_menu(self, menu: QMenu, card: Card) -> None:
         menu.addAction("Copy", partial(self.copy, card))

@@ -117,7 +117,7 @@ class InputsPanel(QWidget):
             source = DictionarySource("samples" if index else "image")
         elif index == 2:
             folder = dialogs.folder_to_open(self, "Learn a dictionary from")
-            source = folder and DictionarySource.at("folder", folder)
+            source = DictionarySource.at("folder", folder) if folder else None
         elif path := dialogs.file_to_open(self, "Load a dictionary", "Dictionaries (*.npz)"):
             self._documents.open(path)
         if source:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, get_args
 
 from PyQt6.QtCore import QObject, QSettings
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
-from PyQt6.QtWidgets import QApplication, QMenu, QMessageBox
+from PyQt6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox
 
 from kdviewer.figures.catalog import PAGES
 from kdviewer.gui import dialogs
 from kdviewer.gui.theme import Choice, look
-from kdviewer.gui.widgets.parts import Button, frame, menu_text, row
+from kdviewer.gui.widgets.parts import Button, frame, menu_text, row, submenu
 from kdviewer.io.photos import sample_photo
 from kdviewer.io.samples import PHOTOS, SETS, set_path
 from kdviewer.workspace.lessons import bundled_lessons, lesson_title
@@ -36,12 +36,13 @@ class Menus(QObject):
         self.actions: dict[str, QAction] = {}
         self.samples, self.export = QMenu("&Samples", window), QMenu("&Export", window)
         self.export.aboutToShow.connect(self._fill_export)
-        bar = window.menuBar()
-        self._file(bar.addMenu("&File"))
-        self._edit(bar.addMenu("&Edit"))
-        self._view(bar.addMenu("&View"))
-        self._lessons(bar.addMenu("&Lessons"))
-        self._help(bar.addMenu("&Help"))
+        bar = QMenuBar()
+        window.setMenuBar(bar)
+        self._file(submenu(bar, "&File"))
+        self._edit(submenu(bar, "&Edit"))
+        self._view(submenu(bar, "&View"))
+        self._lessons(submenu(bar, "&Lessons"))
+        self._help(submenu(bar, "&Help"))
         history = window.store.history
         self.undo = Button("", "undo", history.undo, "Undo")
         self.redo = Button("", "redo", history.redo, "Redo")
@@ -64,13 +65,16 @@ class Menus(QObject):
                 spacing=4,
             )
         )
-        history.indexChanged.connect(self.refresh)
+        for button, able in (
+            (self.undo, history.canUndoChanged),
+            (self.redo, history.canRedoChanged),
+        ):
+            button.setEnabled(False)
+            able.connect(button.setEnabled)
         window.lessons.changed.connect(self.refresh)
 
     def refresh(self) -> None:
-        window, history, state = self._window, self._window.store.history, self._window.store.state
-        self.undo.setEnabled(history.canUndo())
-        self.redo.setEnabled(history.canRedo())
+        window, state = self._window, self._window.store.state
         pinned = any(pin.page == state.page for pin in state.pins)
         self.unpin.setVisible(pinned)
         self.actions["Clear pins"].setEnabled(pinned)
@@ -83,11 +87,13 @@ class Menus(QObject):
     def _add(
         self, menu: QMenu, text: str, do: Callable[[], object], keys: str | _Keys = ""
     ) -> QAction:
-        action = menu.addAction(text)
+        action = QAction(text, self)
+        menu.addAction(action)
         action.triggered.connect(lambda: do())
         return self._register(action, text, keys)
 
-    def _register(self, action: QAction, name: str, keys: str | _Keys) -> QAction:
+    def _register(self, action: QAction | None, name: str, keys: str | _Keys) -> QAction:
+        assert action is not None
         action.setShortcuts(
             QKeySequence.keyBindings(keys) if isinstance(keys, _Keys) else [QKeySequence(keys)]
         )
@@ -99,7 +105,7 @@ class Menus(QObject):
         documents = self._window.documents
         self._add(menu, "Open…", documents.browse, _Keys.Open)
         self._add(menu, "Open folder…", self._open_folder, "Ctrl+Shift+O")
-        recent = menu.addMenu("Open recent")
+        recent = submenu(menu, "Open recent")
         recent.aboutToShow.connect(partial(self._fill_recent, recent))
         menu.addMenu(self.samples)
         for name in PHOTOS:
@@ -152,7 +158,7 @@ class Menus(QObject):
         self._add(menu, "Enlarge the next figure", window.enlarge_next, "Ctrl+F")
         self._add(menu, "Fold or unfold Explain", window.explain.toggle, "Ctrl+E")
         self._add(menu, "Presentation", window.toggle_presentation, "F11")
-        themes, group = menu.addMenu("Theme"), QActionGroup(self)
+        themes, group = submenu(menu, "Theme"), QActionGroup(self)
         for choice in get_args(Choice):
             action = group.addAction(
                 self._add(themes, choice.capitalize(), partial(_choose_theme, choice))
@@ -185,8 +191,8 @@ class Menus(QObject):
             menu.addAction("Nothing yet").setEnabled(False)
 
     def _fill_export(self) -> None:
-        for submenu in self.export.findChildren(QMenu):
-            submenu.deleteLater()
+        for earlier in self.export.findChildren(QMenu):
+            earlier.deleteLater()
         self.export.clear()
         self.export.addActions([self.actions["Copy page"], self.actions["Copy as Python"]])
         self.export.addSeparator()

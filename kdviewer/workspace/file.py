@@ -42,9 +42,9 @@ def save_workspace(path: Path, state: State) -> None:
     stored = _Workspace(
         page=state.page,
         image=StoredImage.of(scene.photo, path),
-        second_image=scene.second_photo and StoredImage.of(scene.second_photo, path),
+        second_image=StoredImage.of(scene.second_photo, path) if scene.second_photo else None,
         dictionary=StoredDictionary.of(scene.dictionary, path),
-        folder=state.folder and relative(state.folder, path),
+        folder=relative(state.folder, path) if state.folder else None,
         parameters=scene.settings,
         pins=state.pins,
     )

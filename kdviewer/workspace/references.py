@@ -85,7 +85,9 @@ class StoredDictionary(Record):
 
     @classmethod
     def of(cls, source: DictionarySource, holder: Path) -> Self:
-        return cls(origin=source.origin, path=source.path and relative(source.path, holder))
+        return cls(
+            origin=source.origin, path=relative(source.path, holder) if source.path else None
+        )
 
     def source(self, holder: Path) -> DictionarySource:
         return DictionarySource.at(self.origin, located(self.path, holder) if self.path else None)

@@ -4,21 +4,22 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.kdes.attributes import Color, Gradient, PixelAttribute, Shape
+from kdviewer.core.kdes.attributes import Attribute
+from kdviewer.core.kdes.kernels import Gaussian
 from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.core.simd import LANES, exp2, fma, load, splat, store
 from kdviewer.core.threads import parallel_map
-
-GaussianAttribute = Gradient | Color | Shape | PixelAttribute
+from kdviewer.errors import InputError
 
 _BLOCK = 4 * LANES
 _PIXEL_PAIRS_PER_TASK = 2**22
 
 
-def match_kernel(
-    patches: Pixels, pairs: Ints, attribute: GaussianAttribute, gamma_p: float
-) -> Floats:
+def match_kernel(patches: Pixels, pairs: Ints, attribute: Attribute, gamma_p: float) -> Floats:
     """K(P, Q) for (m, 2) pairs of indices into a stack from `Pixels.patches`."""
+    kernel = attribute.factor.kernel
+    if not isinstance(kernel, Gaussian):
+        raise InputError("Exact kernels are summed for Gaussian attribute kernels, not histograms.")
     size = patches.weights.shape[1]
     area = size * size
     weights = patches.weights.reshape(-1, area).astype(np.float64)
@@ -29,7 +30,7 @@ def match_kernel(
     # The two Gaussians multiply into one, 2^(−‖u − v‖²), over scaled values and positions.
     points = np.zeros((len(weights), values.shape[1] + 2, -(-area // _BLOCK) * _BLOCK), np.float32)
     by_axis = values.reshape(len(weights), area, -1).swapaxes(1, 2)
-    points[:, :-2, :area] = by_axis * np.sqrt(attribute.gamma / np.log(2))
+    points[:, :-2, :area] = by_axis * np.sqrt(kernel.gamma / np.log(2))
     points[:, -2:, :area] = places * np.sqrt(gamma_p / np.log(2))
     amounts = np.zeros(points.shape[::2], np.float32)
     amounts[:, :area] = weights / np.sqrt(np.maximum(energies, 1e-60))

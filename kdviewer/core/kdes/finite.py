@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from kdviewer.core.arrays import Floats
 from kdviewer.core.kdes.factors import Factor, circle_factor, cube_factor, line_factor
 from kdviewer.core.kdes.kernels import Gaussian, directions
 from kdviewer.errors import InputError
@@ -33,6 +34,7 @@ def worst_error(name: KernelName, gamma: float, size: int) -> float:
 
     What a projection leaves out is itself a kernel, so it is largest at some a = b.
     """
+    samples: Floats
     if name in _AXES:
         factor, samples = line_factor(size, gamma), np.linspace(0, 1, 201)[:, None]
     else:

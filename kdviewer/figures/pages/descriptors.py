@@ -16,6 +16,7 @@ from kdviewer.figures.attribute_tiles import attribute_tile
 from kdviewer.figures.elements import (
     KIND_NAMES,
     Axis,
+    Figure,
     Note,
     Pictures,
     Plot,
@@ -61,7 +62,7 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
     }
     boxes = scene.box("a", used.size), scene.box("b", used.size)
     components = np.arange(1, len(a) + 1)
-    figures = {
+    figures: dict[str, Figure] = {
         "image": Pictures("Drag the patches", (Tile(working.pixels, boxes=boxes),)),
         "heat": _heat(scene, used, a),
         "colors": _false_colors(working, used, settings.settled("patch.stride")),

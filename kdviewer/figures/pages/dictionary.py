@@ -9,7 +9,17 @@ from kdviewer.core.sparse.ksvd import coherence
 from kdviewer.core.sparse.omp import Codes
 from kdviewer.core.sparse.patches import extract_patches, windows
 from kdviewer.figures import scripts
-from kdviewer.figures.elements import Axis, Changes, Pictures, Plot, Series, Tile, Values, signed
+from kdviewer.figures.elements import (
+    Axis,
+    Changes,
+    Figure,
+    Pictures,
+    Plot,
+    Series,
+    Tile,
+    Values,
+    signed,
+)
 from kdviewer.figures.learning import Atoms, Learned, dictionary_training, learning_code
 from kdviewer.figures.mosaic import atom_pictures
 from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Playback, Term
@@ -31,7 +41,7 @@ def draw(scene: Scene, learned: Learned) -> Iterator[Frame]:
         pointer=lambda row, col: {"view.atom": sheet.index_at(row, col) + 1},
     )
     enlarged = atom_pictures(record.atoms[None, chosen], atoms.size)[0]
-    figures = {
+    figures: dict[str, Figure] = {
         "atoms": Pictures(f"{sheet.count} atoms at iteration {atoms.iteration}", (tile,), scale),
         "error": _error(scene, learned, atoms),
         "usage": _usage(atoms, chosen),

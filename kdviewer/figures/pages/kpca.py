@@ -12,6 +12,7 @@ from kdviewer.figures.elements import (
     KIND_NAMES,
     KIND_STYLES,
     Axis,
+    Figure,
     Pictures,
     Plot,
     Series,
@@ -53,7 +54,7 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
     used = describer(settings, kind)
     edges = batch_edges(used.size)
     total = edges[-1] * PARTNERS
-    fixed = {
+    fixed: dict[str, Figure] = {
         "spectrum": _spectrum(settings, [curves[each, centred] for each in _KINDS], span),
         "gallery": _gallery(curves[kind, centred].used, kind),
     }

@@ -161,19 +161,20 @@ def _sum(run: _Run, atoms: Atoms) -> Pictures:
 
 
 def _coefficients(run: _Run) -> Plot:
-    series = []
-    for label, count, color, style in (
-        ("Now", run.shown, "accent", "bars"),
-        ("Before", run.shown - 1, "ink", "rings"),
-    ):
+    def after(count: int) -> tuple[Values, Values]:
         values = run.exact[count - 1].coefficients if count > 0 else np.zeros(0)
-        series.append(Series(label, np.arange(1, len(values) + 1), values, color, style, link="x"))
+        return np.arange(1, len(values) + 1), values
+
+    series = (
+        Series("Now", *after(run.shown), style="bars", link="x"),
+        Series("A step ago", *after(run.shown - 1), "ink", "rings", link="x"),
+    )
     every = np.concatenate([[0], *(step.coefficients for step in run.exact)])
     margin = 0.1 * np.ptp(every) or 1
     ticks = tuple((order, str(order)) for order in range(1, run.n_nonzero + 1))
     x = Axis("Order chosen", (0.4, run.n_nonzero + 0.6), ticks=ticks)
     y = Axis("Coefficient", (every.min() - margin, every.max() + margin))
-    return Plot("Coefficients, all refitted", x, y, tuple(series))
+    return Plot("Coefficients, all refitted", x, y, series)
 
 
 def _residual_norms(run: _Run) -> Plot:

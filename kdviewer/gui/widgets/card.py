@@ -1,6 +1,7 @@
 """One figure with its title, legend, colour bar and read-out."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from PyQt6.QtCore import QEvent, QPoint, pyqtSignal
 from PyQt6.QtGui import QContextMenuEvent, QEnterEvent, QMouseEvent, QResizeEvent
@@ -92,13 +93,11 @@ class Card(QFrame):
             self._title.setToolTip(tip(figure.title))
             view.setAccessibleName(figure.title)
         if isinstance(figure, Plot):
-            assert isinstance(view, PlotView)
-            view.show_figure(figure, self._ghosts)
+            cast(PlotView, view).show_figure(figure, self._ghosts)
             self._legend.show_series(figure.series, self._ghosts)
             self._bar.show_scale(figure.heat.scale if figure.heat else None)
         else:
-            assert isinstance(view, PicturesView)
-            view.show_figure(figure)
+            cast(PicturesView, view).show_figure(figure)
             self._legend.show_series((), ())
             self._bar.show_scale(figure.scale)
 

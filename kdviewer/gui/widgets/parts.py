@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import (
     QLabel,
     QLayout,
     QMenu,
+    QMenuBar,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
@@ -49,6 +50,12 @@ def tip(text: str) -> str:
 def menu_text(text: str) -> str:
     """Users' text on a button or in a menu, where & would mark a shortcut."""
     return text.replace("&", "&&")
+
+
+def submenu(parent: QMenu | QMenuBar, title: str) -> QMenu:
+    menu = QMenu(title, parent)
+    parent.addMenu(menu)
+    return menu
 
 
 class Button(QPushButton):

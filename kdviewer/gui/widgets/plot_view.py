@@ -3,28 +3,21 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from html import escape
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QFontMetrics, QMouseEvent, QPen, QResizeEvent
+from PyQt6.QtGui import QMouseEvent, QPainter, QPen, QResizeEvent
 
 from kdviewer.figures.elements import LINE_STYLES, Axis, Plot, Series, Values
 from kdviewer.gui.theme import theme
 from kdviewer.gui.widgets import axes
 from kdviewer.gui.widgets.colors import to_rgba
 from kdviewer.gui.widgets.legend import GHOST_OPACITY, series_pen
+from kdviewer.gui.widgets.plot_frame import PlotFrame, fit_frame
 
 _UNLIT_OPACITY = 0.25
-_LONGEST_TICK = 110  # Pixels
-
-
-class _AxisItem(pg.AxisItem):  # type: ignore[misc]
-    def boundingRect(self) -> QRectF:
-        """Roomy, because pyqtgraph drops a tick's label at either end if it overhangs this."""
-        return super().boundingRect().adjusted(-30, -10, 30, 10)
 
 
 class PlotView(pg.GraphicsView):  # type: ignore[misc]
@@ -33,33 +26,24 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
 
     def __init__(self) -> None:
         self._figure = Plot("", Axis(), Axis())
-        self._ready = False
+        self._frame: PlotFrame | None = None
         super().__init__()
         self._ghosts: Sequence[Series] = ()
         self._link = ""
         self._gesture: object = None
-        self._axes_shown: object = None
         self._pools: dict[Callable[[], Any], list[Any]] = defaultdict(list)
         self._used: dict[Callable[[], Any], int] = defaultdict(int)
         self.box = pg.ViewBox(enableMouse=False, enableMenu=False, defaultPadding=0)
         self.box.disableAutoRange()
-        self._left, self._bottom = _AxisItem("left"), _AxisItem("bottom")
-        self._layout = pg.GraphicsLayout()
-        self._layout.setSpacing(0)
-        for item, cell in (self._left, (0, 0)), (self.box, (0, 1)), (self._bottom, (1, 1)):
-            self._layout.addItem(item, *cell)
-        for axis in self._left, self._bottom:
-            axis.enableAutoSIPrefix(False)
-            axis.linkToView(self.box)
-            axis.setZValue(-1000)
-        self.setCentralItem(self._layout)
+        self.addItem(self.box)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # A cached background exports as pixels.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._ready = True
 
     def show_figure(self, figure: Plot, ghosts: Sequence[Series] = ()) -> None:
         self._figure, self._ghosts = figure, ghosts
         self._used.clear()
-        self._draw_axes()
+        self._fit_frame()
         if figure.heat:
             rgba = to_rgba(figure.heat.values, figure.heat.scale)
             cells = self._take(pg.ImageItem, -1)
@@ -74,7 +58,6 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             else:
                 self._draw_series(series, _UNLIT_OPACITY if any_lit else 1.0)
         self._draw_guide()
-        self._draw_notes()
         for make, pool in self._pools.items():
             for item in pool[self._used[make] :]:
                 item.hide()
@@ -89,8 +72,29 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
-        if self._ready:
+        if self._frame:
             self.show_figure(self._figure, self._ghosts)
+
+    def drawBackground(self, painter: QPainter, area: QRectF) -> None:
+        painter.fillRect(area, theme().color("surface"))
+        if self._frame and not self._figure.diagram:
+            self._frame.paint(painter)
+
+    def drawForeground(self, painter: QPainter, area: QRectF) -> None:
+        figure, look = self._figure, theme()
+        painter.setFont(look.font(11))
+        for note in figure.notes:
+            x, y = axes.to_view(figure.x, [note.x])[0], axes.to_view(figure.y, [note.y])[0]
+            room = QRectF(0, 0, self.width(), look.size(16))
+            room.moveCenter(self.box.mapViewToScene(QPointF(x, y)))
+            if figure.heat:
+                cell = figure.heat.values[None, None, round(note.y), round(note.x)]
+                is_light = to_rgba(cell, figure.heat.scale)[0, 0, 1] > 140
+                painter.setPen(Qt.GlobalColor.black if is_light else Qt.GlobalColor.white)
+            else:
+                room.translate(0, -room.height() / 2)
+                painter.setPen(look.color("ink"))
+            painter.drawText(room, Qt.AlignmentFlag.AlignCenter, note.text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._figure.pointer:
@@ -182,73 +186,14 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                     brush=look.color("accent"),
                 )
 
-    def _draw_notes(self) -> None:
-        figure, look = self._figure, theme()
-        for note in figure.notes:
-            color = look.color("ink")
-            if figure.heat:
-                cell = figure.heat.values[None, None, round(note.y), round(note.x)]
-                is_light = to_rgba(cell, figure.heat.scale)[0, 0, 1] > 140
-                color = pg.mkColor("#000" if is_light else "#fff")
-            text = self._take(pg.TextItem, 3)
-            text.setFont(look.font(11))
-            text.setText(note.text, color)
-            text.setAnchor((0.5, 0.5 if figure.heat else 0.9))
-            text.setPos(axes.to_view(figure.x, [note.x])[0], axes.to_view(figure.y, [note.y])[0])
-
-    def _draw_axes(self) -> None:
-        figure, look = self._figure, theme()
-        xs, ys = [], []
-        for series in (*figure.series, *self._ghosts):
-            spread = 0 if series.error is None else series.error
-            xs.append(axes.to_view(figure.x, series.x))
-            ys += [axes.to_view(figure.y, series.y + sign * spread) for sign in (-1, 1)]
-            if series.style == "bars":
-                xs += [xs[-1] - 0.5, xs[-1] + 0.5]
-                ys += [axes.to_view(figure.y, [0]), axes.to_view(figure.y, 1.1 * series.y)]
-        x_range, y_range = axes.view_range(figure.x, xs), axes.view_range(figure.y, ys)
-        if figure.heat:
-            y_range, x_range = ((-0.5, count - 0.5) for count in figure.heat.values.shape)
-        shown = figure.x, figure.y, x_range, y_range, figure.diagram, look, self.size()
-        if shown == self._axes_shown:
-            return
-        self._axes_shown = shown
-        self.setBackground(look.color("surface"))
-        self._layout.setContentsMargins(0, look.size(7), 0 if figure.diagram else look.size(14), 0)
-        self.box.setAspectLocked(figure.diagram)
-        self.box.invertY(figure.heat is not None)
-        self.box.setRange(xRange=x_range, yRange=y_range, padding=0)
-
-        metrics = QFontMetrics(look.font(11))
-        x_ticks = axes.ticks(figure.x, *x_range, self.width() // look.size(48))
-        y_ticks = axes.ticks(figure.y, *y_range, self.height() // look.size(30))
-        rooms = self.width() // (len(x_ticks) + 1), look.size(_LONGEST_TICK)
-        x_ticks, y_ticks = (
-            [
-                (at, metrics.elidedText(text, Qt.TextElideMode.ElideRight, room))
-                for at, text in ticks
-            ]
-            if axis.ticks
-            else ticks
-            for axis, ticks, room in zip(
-                (figure.x, figure.y), (x_ticks, y_ticks), rooms, strict=True
-            )
-        )
-        for item, axis, ticks in (self._bottom, figure.x, x_ticks), (self._left, figure.y, y_ticks):
-            item.setVisible(not figure.diagram)
-            item.setPen(look.color("border"))
-            item.setTickPen(look.color("grid"))
-            item.setTextPen(look.color("muted"))
-            item.setStyle(
-                tickFont=look.font(11), tickTextOffset=4, hideOverlappingLabels=False, tickAlpha=255
-            )
-            item.setTicks([ticks])
-            item.setGrid(False if figure.heat else 255)
-            item.label.setFont(look.font(11))
-            item.setLabel(escape(axis.label), color=look.colors["muted"])
-        widest = max((metrics.horizontalAdvance(text) for _, text in y_ticks), default=0)
-        self._left.setWidth(0 if figure.diagram else max(widest, look.size(20)) + look.size(24))
-        self._bottom.setHeight(0 if figure.diagram else look.size(34))
+    def _fit_frame(self) -> None:
+        frame = fit_frame(self._figure, self._ghosts, QRectF(self.rect()))
+        if frame != self._frame:
+            self._frame = frame
+            self.box.setGeometry(frame.area)
+            self.box.invertY(frame.from_top)
+            self.box.setRange(xRange=frame.x.range, yRange=frame.y.range, padding=0)
+        self.viewport().update()
 
     def _reading(self, place: QPointF) -> str:
         """The value under the pointer: a heat map's cell, or the nearest point of any series."""

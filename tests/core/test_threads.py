@@ -1,0 +1,35 @@
+import threading
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from kdviewer.core.threads import parallel_map, parallel_stream
+
+
+def blas_threads(_=None):
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+@pytest.mark.parametrize("spread", [parallel_map, parallel_stream])
+def test_order_is_kept_and_blas_is_left_as_it_was_found(spread):
+    assert list(spread(str, range(100))) == list(map(str, range(100)))
+    with threadpool_limits(2):
+        assert list(spread(blas_threads, range(4))) == [{1}] * 4
+        with pytest.raises(ZeroDivisionError):
+            list(spread(lambda x: 1 / x, range(-5, 5)))
+        assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize("spread", [parallel_map, parallel_stream])
+def test_the_callers_limit_holds(spread):
+    with threadpool_limits(1):
+        assert len(set(spread(lambda _: threading.get_ident(), range(200)))) == 1
+
+
+def test_a_stream_reads_only_a_little_ahead():
+    source = iter(range(10**6))
+
+    with threadpool_limits(2):
+        assert next(parallel_stream(str, source)) == "0"
+
+    assert next(source) < 20

@@ -1,0 +1,112 @@
+import csv
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from driving import drop, press
+from PIL import Image, ImageQt
+from PyQt6.QtWidgets import QInputDialog, QMenu
+
+import kdviewer as kd
+from kdviewer.io.photos import file_photo
+
+
+def rasterise(path):
+    """The file as a renderer that is not Qt draws it."""
+    out = path.with_suffix(".png")
+    command = {
+        ".svg": ["rsvg-convert", path, "-o", out],
+        ".pdf": ["pdftoppm", "-png", "-singlefile", "-r", "192", path, out.with_suffix("")],
+        ".png": None,
+    }[path.suffix]
+    if command:
+        if not shutil.which(command[0]):
+            pytest.skip(f"{command[0]} is not installed")
+        subprocess.run(command, check=True)
+    return Image.open(out)
+
+
+def coarse(image):
+    return np.asarray(image.convert("RGB").resize((120, 66), Image.Resampling.BOX), float)
+
+
+@pytest.mark.parametrize("format", ["png", "pdf", "svg"])
+@pytest.mark.parametrize("page", ["kernels", "descriptors"])
+def test_an_export_looks_like_the_page(
+    page, format, window, settle, answers, monkeypatch, tmp_path
+):
+    grid = settle(page).grid
+    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (2000, True))
+    answers.append(path := tmp_path / f"page.{format}")
+
+    window.exports.save(grid, format)
+
+    drawn = rasterise(path)
+    differences = np.abs(coarse(drawn) - coarse(ImageQt.fromqpixmap(grid.grab())))
+    assert differences.mean() < 4
+    assert (differences > 60).mean() < 0.003
+    assert format != "png" or drawn.width == 2000
+
+
+def test_svg_keeps_curves_as_paths_and_names_as_text(window, settle, answers, tmp_path):
+    name = "<b>x & it's.png"
+    shutil.copy(kd.photo_path("camera"), tmp_path / name)
+    window.documents.open_photo(lambda: file_photo(tmp_path / name), second=True)
+    grid = settle().grid
+    grid.enlarge(grid.cards["heat"])
+    answers += [tmp_path / "heat.svg", tmp_path / "curves.svg"]
+
+    window.exports.save(grid.cards["heat"], "svg")
+    grid.enlarge(None)
+    window.exports.save(settle("kernels").grid, "svg")
+
+    assert name in "".join(ElementTree.parse(tmp_path / "heat.svg").getroot().itertext())
+    curves = (tmp_path / "curves.svg").read_text()
+    assert "<image" not in curves
+    assert "non-scaling-stroke" not in curves
+
+
+def test_a_figures_menu_saves_its_data_and_copies_it(window, answers, qapp, tmp_path):
+    card, menu = window.pages.view.grid.cards["curves"], QMenu(window)
+    window.exports.fill_figure_menu(menu, card)
+    answers.append(tmp_path / "curves.csv")
+
+    menu.actions()[0].trigger()
+    menu.actions()[-1].trigger()
+
+    assert qapp.clipboard().image().size() == card.size() * 2
+    with (tmp_path / "curves.csv").open(encoding="utf-8-sig") as file:
+        exact = [row for row in csv.DictReader(file) if row["Series"] == "Exact"]
+    assert [float(row["Kernel value"]) for row in exact] == list(card.figure.series[0].y)
+
+
+def test_an_export_never_overwrites_the_image(window, settle, answers, monkeypatch, tmp_path):
+    path = shutil.copy(kd.photo_path("camera"), tmp_path / "mine.png")
+    drop(window, path)
+    monkeypatch.setattr(QInputDialog, "getInt", lambda *_: (500, True))
+    answers.append(path)
+
+    window.exports.save(settle().grid, "png")
+
+    assert "overwrite" in window.banner.message
+    assert path.read_bytes() == kd.photo_path("camera").read_bytes()
+
+
+@pytest.mark.parametrize("page", ["dictionary", "pursuit"])
+def test_playback_becomes_a_gif(page, window, settle, answers, tmp_path):
+    window.store.set({"dictionary.iterations": 3, "pursuit.n_nonzero": 3})
+    answers.append(tmp_path / "play.gif")
+
+    window.exports.save_animation(view := settle(page))
+    settle()
+
+    with Image.open(tmp_path / "play.gif") as gif:
+        assert (gif.n_frames, gif.width) == (4, view.grid.width())
+
+
+def test_copy_as_python_puts_the_script_on_the_clipboard(window, qapp):
+    press(window, "Ctrl+Shift+C")
+
+    assert "kd.worst_error('orientation', gamma=5.0, size=25)" in qapp.clipboard().text()

@@ -1,0 +1,64 @@
+import itertools
+import threading
+
+import pytest
+from PyQt6.QtCore import QObject
+
+from kdviewer.errors import InputError
+from kdviewer.gui.runner import Runner, explain_failure
+
+
+@pytest.fixture
+def runner(qapp):
+    parent = QObject()
+    yield (made := Runner(parent))
+    made.close()
+
+
+def test_an_overtaken_job_delivers_its_step_and_waiting_jobs_are_skipped(runner, qtbot):
+    started, release, results = threading.Event(), threading.Event(), []
+
+    def slow():
+        started.set()
+        release.wait()
+        yield from ["first step", "second step"]
+
+    runner.submit(slow, results.append, pytest.fail)
+    started.wait()
+    for name in "skipped", "newest":
+        runner.call(name.__str__, results.append, pytest.fail)
+    release.set()
+
+    qtbot.waitUntil(lambda: not runner.busy)
+    assert results == ["first step", "newest"]
+
+
+def test_work_runs_off_the_gui_thread_and_answers_on_it(runner, qtbot):
+    threads = []
+
+    runner.call(
+        threading.get_ident,
+        lambda worker: threads.extend([worker, threading.get_ident()]),
+        pytest.fail,
+    )
+
+    qtbot.waitUntil(lambda: not runner.busy)
+    assert threads[0] != threads[1] == threading.get_ident()
+
+
+def test_nothing_is_heard_from_a_cancelled_job(runner, qtbot):
+    results = []
+    runner.submit(
+        itertools.count, lambda count: (results.append(count), runner.cancel()), pytest.fail
+    )
+
+    qtbot.waitUntil(lambda: bool(results))
+    qtbot.wait(20)
+
+    assert (results, runner.busy) == ([0], False)
+
+
+def test_only_users_mistakes_are_explained():
+    assert explain_failure(InputError("Too small.")) == "Too small."
+    with pytest.raises(KeyError):
+        explain_failure(KeyError("a bug"))

@@ -1,0 +1,111 @@
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import kdviewer as kd
+from kdviewer.errors import InputError
+from kdviewer.figures.catalog import finished_frame, load_page
+from kdviewer.figures.scene import DictionarySource
+from kdviewer.io.photos import embedded_photo, file_photo
+from kdviewer.params import DEFAULTS
+from kdviewer.workspace.file import open_workspace, save_workspace
+from kdviewer.workspace.lessons import open_lesson
+from kdviewer.workspace.pins import pin_curves
+from kdviewer.workspace.state import State
+
+STORED = Path(__file__).parents[1] / "stored"
+LESSON = 'format = "kdviewer lesson"\nversion = 1\ntitle = "Mine"\n[[step]]\ntext = "Look."\n'
+
+
+def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
+    (folder := tmp_path / "here").mkdir()
+    photo = shutil.copy(kd.photo_path("camera"), folder / "größe.png")
+    pasted = embedded_photo("Pasted image", kd.photo_path("brick").read_bytes())
+    pin = pin_curves(
+        "kernels", "<b>pinned", finished_frame(load_page("kernels"), State().scene).figures
+    )
+    state = State(page="pursuit", pins=(pin,), folder=folder).with_values({"patches.a_row": 0.7})
+    state = state.with_scene(
+        photo=file_photo(photo), second_photo=pasted, dictionary=DictionarySource("samples")
+    )
+    save_workspace(folder / "work.kdv", state)
+    moved = folder.rename(tmp_path / "there")
+    pasted.path.unlink()
+
+    opened = open_workspace(moved / "work.kdv")
+
+    assert opened == replace(state.with_scene(photo=file_photo(moved / "größe.png")), folder=moved)
+    assert (
+        json.loads((moved / "work.kdv").read_bytes())["parameters"] == state.settings.model_dump()
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "newer"),
+        ({"page": "nowhere"}, "page: There is no page 'nowhere'"),
+        ({"parameters": {"gradient": {"gamma": -1}}}, "parameters.gradient.gamma must be"),
+        ({"parameters": {"gradient": {"gama": 1}}}, "parameters.gradient.gama is not a known"),
+        ({"parameters": []}, "parameters: "),
+        ({"image": {}}, "image: give exactly one"),
+        ({"image": {"path": "gone.png"}}, "gone.png is missing"),
+        ({"second_image": {"data": "AAAA"}}, "second_image: .*not an image"),
+        ({"dictionary": {"origin": "file"}}, "dictionary: a path"),
+        ({"pins": [{"page": "kpca"}]}, "pins.0.label"),
+    ],
+)
+def test_a_damaged_workspace_names_the_file_and_the_field(change, message, tmp_path):
+    save_workspace(path := tmp_path / "work.kdv", State())
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+
+    with pytest.raises(InputError, match=f"work.kdv.*{message}"):
+        open_workspace(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LESSON.replace("1", "2"), "newer"),
+        (LESSON + "set.gradient.gamma = 0", "step 1: gradient.gamma must be"),
+        (LESSON + "set.gradient.gama = 1", "step 1: .*Did you mean gradient.gamma"),
+        (LESSON + 'image = "dog"', "step 1: image must be one of"),
+        (LESSON + "txet = 1", "txet is not a known field"),
+        (LESSON + "page = kernels", "line 6"),
+    ],
+)
+def test_a_damaged_lesson_names_the_file_and_the_field(text, message, tmp_path):
+    (tmp_path / "mine.toml").write_text(text)
+
+    with pytest.raises(InputError, match=f"mine.toml.*{message}"):
+        open_lesson(tmp_path / "mine.toml")
+
+
+def test_lesson_steps_build_on_each_other_however_paths_and_lines_are_written(tmp_path):
+    text = LESSON + 'set.gradient.gamma = 7\n[[step]]\ntext = "Again."\nset = {"gradient.grid" = 9}'
+    (tmp_path / "mine.toml").write_text(text, "utf-8-sig", newline="\r\n")
+
+    last = open_lesson(tmp_path / "mine.toml").steps[-1]
+
+    assert last.state.settings == DEFAULTS.updated({"gradient.gamma": 7, "gradient.grid": 9})
+
+
+def test_the_stored_workspace_opens():
+    state = open_workspace(STORED / "workspace.kdv")
+
+    assert (state.page, state.settings.gradient.gamma, len(state.pins)) == ("kpca", 7, 1)
+    assert state.scene.working().pixels.shape == (20, 24)
+
+
+def test_the_stored_lesson_opens():
+    first, second = open_lesson(STORED / "lesson.toml").steps
+
+    assert (first.state.page, second.ask, second.state.settings.gradient.gamma) == (
+        "kpca",
+        "Why?",
+        9,
+    )
+    assert second.state.scene.working().pixels.shape == (20, 24)
