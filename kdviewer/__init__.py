@@ -16,6 +16,8 @@ _HOMES = {
     "finite_kernel": "core.kdes.finite",
     "worst_error": "core.kdes.finite",
     "KernelDescriptor": "estimators.descriptor",
+    "EMK": "estimators.emk",
+    "HierarchicalDescriptor": "estimators.hierarchy",
     "PixelAttribute": "core.kdes.attributes",
     "omp": "estimators.sparse",
     "KSVD": "estimators.sparse",

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
 from functools import partial
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -19,13 +18,17 @@ Result = TypeVar("Result")
 
 
 def _arrays_in(value: Any) -> Iterator[np.ndarray]:
-    if isinstance(value, np.ndarray):
-        yield value
-    elif is_dataclass(value):
-        yield from _arrays_in([getattr(value, field.name) for field in fields(value)])
-    elif isinstance(value, tuple | list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _arrays_in(item)
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, np.ndarray):
+            yield item
+        elif isinstance(item, tuple | list):
+            waiting += item
+        elif isinstance(item, dict):
+            waiting += item.values()
+        elif hasattr(item, "__dataclass_fields__"):
+            waiting += vars(item).values()
 
 
 def _freeze_and_measure(value: Any) -> int:

@@ -5,11 +5,12 @@ kdviewer too. Meanwhile BLAS itself is held to one thread, and nested calls run 
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -39,7 +40,7 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
         finally:
             waiting.clear()  # After an error or Ctrl-C the other threads stop too.
 
-    with _BLAS.borrowed() as n_threads:
+    with one_blas_thread() as n_threads:
         helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(n_threads, len(items)) - 1)]
         drain()
         for helper in helpers:
@@ -53,7 +54,7 @@ def parallel_stream(work: Callable[[Item], Result], items: Iterable[Item]) -> It
     if _is_working():
         yield from map(work, items)
         return
-    with _BLAS.borrowed() as n_threads:
+    with one_blas_thread() as n_threads:
         pool = ThreadPoolExecutor(n_threads)
         ahead: deque[Future[Result]] = deque()
         try:
@@ -65,6 +66,14 @@ def parallel_stream(work: Callable[[Item], Result], items: Iterable[Item]) -> It
                 yield ahead.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def one_blas_thread() -> AbstractContextManager[int]:
+    """Hold BLAS to one thread, and give the number that it had, which this module still uses.
+
+    Many small products run faster so, and leave no idle BLAS thread spinning on another core.
+    """
+    return _BLAS.borrowed()
 
 
 def _is_working() -> bool:
@@ -86,9 +95,8 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
 
 
 @cache
-def _blas_libraries() -> list[Any]:
-    import scipy.linalg  # noqa: F401  (it brings a second BLAS, which must be found too)
-
+def _blas_libraries(scipy_loaded: bool) -> list[Any]:
+    """scipy brings a second BLAS, so the search is made again once it is there."""
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
@@ -98,25 +106,25 @@ class _BlasThreads:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._borrowers = 0
-        self._counts: list[int] = []
+        self._counts: dict[str, tuple[Any, int]] = {}
 
     @contextmanager
     def borrowed(self) -> Iterator[int]:
-        libraries = _blas_libraries()
         with self._lock:
-            if not self._borrowers:
-                self._counts = [library.num_threads for library in libraries]
-                for library in libraries:
+            for library in _blas_libraries("scipy.linalg._fblas" in sys.modules):
+                if library.filepath not in self._counts:
+                    self._counts[library.filepath] = library, library.num_threads
                     library.set_num_threads(1)
             self._borrowers += 1
+            counts = [count for _, count in self._counts.values()]
         try:
-            yield min(self._counts, default=os.cpu_count() or 1)
+            yield min(counts, default=os.cpu_count() or 1)
         finally:
             with self._lock:
                 self._borrowers -= 1
-                if not self._borrowers:
-                    for library, count in zip(libraries, self._counts, strict=True):
-                        library.set_num_threads(count)
+                while self._counts and not self._borrowers:
+                    library, count = self._counts.popitem()[1]
+                    library.set_num_threads(count)
 
 
 _BLAS = _BlasThreads()

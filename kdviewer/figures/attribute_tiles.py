@@ -2,23 +2,25 @@
 
 import numpy as np
 
-from kdviewer.core.kdes.pixels import Pixels, Window
+from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.figures.elements import KIND_NAMES, Tile, Values
 from kdviewer.figures.scene import Working
-from kdviewer.figures.stages import measured
+from kdviewer.figures.stages import measured_at
 from kdviewer.io.pixels import to_grey
 from kdviewer.params.kdes import Kind
 
 _MOST_ARROWS = 8  # Along a side
 
 
-def attribute_tile(working: Working, window: Window, kind: Kind, outline: str) -> Tile:
-    pixels, name = measured(working, kind).crop(window), KIND_NAMES[kind]
+def attribute_tile(
+    working: Working, corner: tuple[int, int], size: int, kind: Kind, outline: str
+) -> Tile:
+    pixels, name = measured_at(working, kind, [corner], size), KIND_NAMES[kind]
     if kind == "color":
         return Tile(pixels.readings, name, outline=outline)
     if kind == "shape":
         return Tile(_pattern_glyphs(pixels), name, outline=outline)
-    grey = to_grey(measured(working, "color").crop(window).readings)
+    grey = to_grey(measured_at(working, "color", [corner], size).readings)
     return Tile(0.6 * grey, name, lines=_arrows(pixels), outline=outline)
 
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from kdviewer import cache
+from kdviewer.core.threads import one_blas_thread
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Figure
 from kdviewer.figures.page import Frame, Page, Progress, Training
@@ -48,12 +49,19 @@ def load_page(name: str) -> Page:
     return import_module(f"kdviewer.figures.pages.{check_page(name)}").PAGE
 
 
+def draw(page: Page, scene: Scene, learned: Any) -> Iterator[Frame]:
+    """The page's frames, leaving a core to the window unless the work is spread on purpose."""
+    with one_blas_thread():
+        yield from page.draw(scene, learned)
+
+
 def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
     """A training's steps, ending with no progress and the result, which is remembered."""
     learned = cache.recall(training)
     if learned is None:
-        for progress, learned in training.steps():
-            yield progress, learned
+        with one_blas_thread():
+            for progress, learned in training.steps():
+                yield progress, learned
         cache.remember(training, learned)
     yield None, learned
 

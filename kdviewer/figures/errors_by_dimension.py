@@ -17,7 +17,7 @@ from kdviewer.params.kdes import Kind
 
 PARTNERS = 5  # Each patch is paired with this many that follow it.
 _PATCHES = 2000
-_BATCHES = (20, 180, 300, 500, 500, 500)  # Patches, at 16 pixels: a quick first look, then the rest
+_BATCHES = (12, 188, 300, 500, 500, 500)  # Patches, at 16 pixels: a quick first look, then the rest
 _EXAMPLES = 400
 
 

@@ -1,12 +1,15 @@
 """Remembered steps from an image to its descriptors, shared by the kernel pages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
 
 from kdviewer.cache import cached
-from kdviewer.core.kdes.attributes import Attribute
 from kdviewer.core.kdes.dense import DescriptorGrid, FilterBank, describe_grid, grid_shape
 from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
-from kdviewer.core.kdes.pixels import Pixels
+from kdviewer.core.kdes.pixels import Pixels, Window
 from kdviewer.errors import InputError
 from kdviewer.estimators.kinds import joint_basis
 from kdviewer.figures.scene import Working
@@ -16,6 +19,8 @@ from kdviewer.params.kdes import Kind
 MAX_PATCH = 64  # An exact kernel costs the fourth power of the side.
 MAX_DIMENSIONS = 6400
 _MAX_VALUES = 2**27
+# No parameter affects what is measured at a pixel.
+_ANY_ATTRIBUTE = {kind: joint_basis(kind, DEFAULTS).attribute for kind in get_args(Kind)}
 
 
 @dataclass(frozen=True)
@@ -59,8 +64,16 @@ def kind_controls(kind: Kind) -> tuple[str, ...]:
 
 @cached
 def measured(working: Working, kind: Kind) -> Pixels:
-    attribute: Attribute = joint_basis(kind, DEFAULTS).attribute  # No parameter affects this.
-    return attribute.measure(working.pixels)
+    return _ANY_ATTRIBUTE[kind].measure(working.pixels)
+
+
+def measured_at(
+    working: Working, kind: Kind, corners: Sequence[tuple[int, int]], size: int
+) -> Pixels:
+    """A few patches, stacked, without measuring the whole image."""
+    read = _ANY_ATTRIBUTE[kind].reader(working.pixels)
+    patches = [read(Window(*corner, size, size)) for corner in corners]
+    return Pixels(np.vstack([p.readings for p in patches]), np.vstack([p.weights for p in patches]))
 
 
 @cached

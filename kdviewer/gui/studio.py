@@ -5,7 +5,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
-from kdviewer.figures.catalog import train
+from kdviewer.figures.catalog import draw, train
 from kdviewer.figures.page import Frame, Page, Progress, Training
 from kdviewer.figures.scene import Scene
 from kdviewer.gui.runner import Runner, explain_failure
@@ -96,7 +96,7 @@ class Studio(QObject):
         assert self._scene is not None
         self.stopped = self.stopped and self._training is not None
         self._drawer.submit(
-            partial(self.page.draw, self._scene, self.learned), self._take_frame, self._fail
+            partial(draw, self.page, self._scene, self.learned), self._take_frame, self._fail
         )
         if not self._late.isActive():
             self._late.start()

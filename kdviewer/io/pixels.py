@@ -168,17 +168,17 @@ def shrunk_size(size: tuple[int, ...], max_size: int) -> tuple[int, int]:
 
 def shrink(image: Floats, max_size: int) -> Floats:
     """The image with no side longer than `max_size`, anti-aliased and in the same proportions."""
-    return _resized(image, *shrunk_size(image.shape, max_size))
+    return resize(image, *shrunk_size(image.shape, max_size))
 
 
 def enlarge(image: Floats, min_side: int) -> Floats:
     """The image with no side shorter than `min_side`, in the same proportions."""
     height, width = image.shape[:2]
     scale = max(1, min_side / min(height, width))
-    return _resized(image, round(height * scale), round(width * scale))
+    return resize(image, round(height * scale), round(width * scale))
 
 
-def _resized(image: Floats, height: int, width: int) -> Floats:
+def resize(image: Floats, height: int, width: int) -> Floats:
     if image.shape[:2] == (height, width):
         return image
     from PIL import Image

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kdviewer.params import kdes, sparse, views
+from kdviewer.params import kdes, recognition, sparse, views
 from kdviewer.params.declare import Group, parameters_of
 
 
@@ -21,6 +21,11 @@ class Parameters(DescriptorParameters):
     """All that decides how a folder of images is classified."""
 
     image: kdes.Image = kdes.Image()
+    words: recognition.Words = recognition.Words()
+    emk: recognition.Emk = recognition.Emk()
+    hkdes: recognition.Hkdes = recognition.Hkdes()
+    fisher: recognition.Fisher = recognition.Fisher()
+    svm: recognition.Svm = recognition.Svm()
 
 
 class Settings(Parameters):

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+import scipy.linalg  # noqa: F401  (it brings a second BLAS)
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kdviewer.core.threads import parallel_map, parallel_stream

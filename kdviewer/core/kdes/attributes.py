@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.kdes import factors, pixels
 from kdviewer.core.kdes.factors import Factor
 from kdviewer.core.kdes.kernels import Binning, Gaussian, directions
@@ -37,8 +37,8 @@ class Attribute(ABC):
         """Measures any window of the image, as if the whole image had been measured."""
 
     @abstractmethod
-    def lookup(self, count: int) -> Lookup:
-        """A fast form of `factor.features(vectors(readings), count)`."""
+    def lookup(self, channels: Ints) -> Lookup:
+        """A fast form of `factor.features(vectors(readings), channels)`."""
 
     def vectors(self, readings: Floats) -> Floats:
         """a(z) for readings (n, d)."""
@@ -55,8 +55,8 @@ class _Orientation(Attribute):
     def vectors(self, readings: Floats) -> Floats:
         return directions(readings[:, 0])
 
-    def lookup(self, count: int) -> Lookup:
-        return self.tabulate(partial(self.factor.features, count=count))
+    def lookup(self, channels: Ints) -> Lookup:
+        return self.tabulate(partial(self.factor.features, which=channels))
 
     def tabulate(self, channels: Callable[[Floats], Floats]) -> Lookup:
         return Interpolated(as_table(channels(directions(np.linspace(0, 1, _ANGLE_SAMPLES))))[None])
@@ -109,11 +109,11 @@ class Color(Attribute):
     def reader(self, image: Floats) -> Reader:
         return partial(pixels.colors, image)
 
-    def lookup(self, count: int) -> Lookup:
+    def lookup(self, channels: Ints) -> Lookup:
         line = factors.line_factor(self.grid, self.gamma)
         features = line.features(np.linspace(0, 1, _LEVEL_SAMPLES)[:, None])
         _, choices = factors.leading_products([line.values] * 3)
-        return Interpolated(as_table(features[:, choices[:count].T].swapaxes(0, 1)))
+        return Interpolated(as_table(features[:, choices[channels].T].swapaxes(0, 1)))
 
 
 @dataclass(frozen=True)
@@ -133,10 +133,10 @@ class Shape(Attribute):
     def vectors(self, readings: Floats) -> Floats:
         return self.factor.points[readings[:, 0].astype(int)]
 
-    def lookup(self, count: int) -> Lookup:
+    def lookup(self, channels: Ints) -> Lookup:
         # On its own basis points K u / √λ is simply u √λ.
         factor = self.factor
-        return Discrete(as_table((factor.vectors * np.sqrt(factor.values))[:, :count]))
+        return Discrete(as_table((factor.vectors * np.sqrt(factor.values))[:, channels]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,8 +174,8 @@ class PixelAttribute(Attribute):
                 raise InputError(f"The attribute's {name} hold NaN or infinity.")
         return Pixels(readings, weights).crop
 
-    def lookup(self, count: int) -> Lookup:
-        return Evaluated(partial(self._channels, count))
+    def lookup(self, channels: Ints) -> Lookup:
+        return Evaluated(partial(self._channels, channels))
 
-    def _channels(self, count: int, readings: Floats) -> Floats:
-        return self.factor.features(self.vectors(readings), count)
+    def _channels(self, channels: Ints, readings: Floats) -> Floats:
+        return self.factor.features(self.vectors(readings), channels)

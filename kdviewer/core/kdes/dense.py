@@ -25,6 +25,15 @@ _TILE = 128  # Pixels a side: a tile's channels then stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)
+class Mixing:
+    """Components that are sums of products, as the few are that centring changes."""
+
+    components: Ints  # (k,)
+    products: Ints  # (m, 3)
+    amounts: Floats  # (m, k), float32
+
+
+@dataclass(frozen=True, eq=False)
 class FilterBank:
     """A plan for the engine. A pass filters one block of channels, down or across a patch."""
 
@@ -34,7 +43,7 @@ class FilterBank:
     down: Ints  # (passes, 2): the filter, and where its block starts among the channels
     across: Ints  # (passes, 2): the filter, and where its block starts in the results of `down`
     picks: Ints  # Where each product lies in the results of `across`
-    mixing: Floats | None
+    mixing: Mixing | None  # Its products are the last of `picks`.
     length: int
 
     @property
@@ -54,7 +63,7 @@ def filter_bank(
     taps: Floats,
     products: Ints,
     length: int,
-    mixing: Floats | None = None,
+    mixing: Mixing | None = None,
 ) -> FilterBank:
     """Plan only the passes that `products`, rows of (channel, row filter, column filter), need."""
     channel, row_filter, col_filter = products.T
@@ -73,7 +82,7 @@ def filter_bank(
         down,
         across,
         read_only((across_pass * _BLOCK + lane).astype(np.uint32)),
-        None if mixing is None else np.where(np.abs(mixing) > 1e-10, mixing, 0).astype(np.float32),
+        mixing,
         length,
     )
 
@@ -153,9 +162,11 @@ def _describe(
             out,
             corner,
         )
-        if bank.mixing is not None:
-            mixed = out.reshape(rows * cols, -1) @ bank.mixing
-            vectors[top:bottom, left:right] = mixed.reshape(rows, cols, -1)
+        if mixing := bank.mixing:
+            count = len(bank.picks) - len(mixing.products)
+            own = vectors[top:bottom, left:right]
+            own[..., :count], own[..., count:] = out[..., :count], 0
+            own[..., mixing.components] = out[..., count:] @ mixing.amounts
 
     per_tile = (max(_TILE, 3 * size) - size) // stride + 1
     parallel_map(fill, list(product(*(_even_spans(count, per_tile) for count in shape))))

@@ -30,9 +30,9 @@ class Factor:
         """Gᵀ of [KDES] Eq. 10. Dividing by √λ makes inner products approach the kernel."""
         return self.vectors / np.sqrt(self.values)
 
-    def features(self, samples: Floats, count: int | None = None) -> Floats:
-        """The leading `count` finite features of each sample."""
-        return self.kernel(samples, self.points) @ self.projection[:, :count]
+    def features(self, samples: Floats, which: Ints | slice = slice(None)) -> Floats:
+        """The finite features of each sample, or some of them."""
+        return self.kernel(samples, self.points) @ self.projection[:, which]
 
     def approximate(self, a: Floats, b: Floats) -> Floats:
         """The finite kernel of [KDES] Eq. 10."""

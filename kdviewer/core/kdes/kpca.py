@@ -11,7 +11,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.kdes.attributes import Attribute
-from kdviewer.core.kdes.dense import FilterBank, filter_bank
+from kdviewer.core.kdes.dense import FilterBank, Mixing, filter_bank
 from kdviewer.core.kdes.factors import (
     Factor,
     descending_order,
@@ -45,12 +45,19 @@ class Kpca:
     basis: JointBasis
     n_components: int
     spectrum: Floats  # (rank,): every eigenvalue above rounding error, descending
-    products: Ints  # (p, 3): the channel, row filter and column filter of each product in use
-    mixing: Floats | None  # (p, n_components) if components are sums of products, as when centred
+    products: Ints  # Each component's channel, row filter and column filter
+    mixing: Mixing | None  # The components that are more than that one product
 
     @property
     def rank(self) -> int:
         return len(self.spectrum)
+
+    def terms(self, component: int) -> tuple[Ints, Floats]:
+        """The products that one component is the sum of, and their amounts."""
+        if self.mixing and component in self.mixing.components:
+            column = np.searchsorted(self.mixing.components, component)
+            return self.mixing.products, self.mixing.amounts[:, column]
+        return self.products[None, component], np.ones(1)
 
     def taps(self, patch_size: int) -> Floats:
         """The position features along one side of a patch, as (filters, patch_size)."""
@@ -58,10 +65,12 @@ class Kpca:
 
     @lru_cache(16)  # noqa: B019  (holding a few small objects is the point)
     def filters(self, patch_size: int) -> FilterBank:
-        attribute = self.basis.attribute
-        lookup = attribute.lookup(int(self.products[:, 0].max(initial=0)) + 1)
-        taps = self.taps(patch_size)
-        return filter_bank(attribute, lookup, taps, self.products, self.n_components, self.mixing)
+        attribute, mixing = self.basis.attribute, self.mixing
+        products = np.vstack([self.products, mixing.products if mixing else self.products[:0]])
+        channels = np.union1d(products[:, 0], [0])
+        products[:, 0] = np.searchsorted(channels, products[:, 0])
+        lookup, taps = attribute.lookup(channels), self.taps(patch_size)
+        return filter_bank(attribute, lookup, taps, products, self.n_components, mixing)
 
 
 @lru_cache(32)
@@ -79,16 +88,16 @@ def solve_kpca(basis: JointBasis, n_components: int, centred: bool) -> Kpca:
         return Kpca(basis, n_components, values, products[:n_components], None)
     sums = [f.vectors.sum(axis=0)[chosen] for f, chosen in zip(factors, products.T, strict=True)]
     overlaps = np.prod(sums, axis=0) / np.sqrt(basis.size)
-    spectrum, used, mixing = _centre(values, overlaps, n_components)
-    return Kpca(basis, n_components, spectrum, products[used], mixing)
+    return Kpca(basis, n_components, *_centre(values, products, overlaps, n_components))
 
 
-def _centre(values: Floats, overlaps: Floats, count: int) -> tuple[Floats, Ints, Floats]:
-    """Solve HKH, given K's eigenvalues and their vectors' overlaps with the constant vector.
+def _centre(
+    values: Floats, products: Ints, overlaps: Floats, count: int
+) -> tuple[Floats, Ints, Mixing]:
+    """Solve HKH, given K's eigenpairs and their vectors' overlaps with the constant vector.
 
     In K's eigenbasis, centring subtracts s sᵀ from diag(λ), with s = √λ · overlap. By symmetry s
-    is mostly zero, and those components stay as they are. Returns the spectrum, which of K's
-    components the leading `count` are made of, and in what amounts.
+    is mostly zero, and those components stay as they are.
     """
     moved = np.flatnonzero(np.abs(overlaps) > 1e-9)
     spectrum, vectors = values.copy(), np.eye(len(moved))
@@ -108,11 +117,10 @@ def _centre(values: Floats, overlaps: Floats, count: int) -> tuple[Floats, Ints,
     # Rank is judged against K's own scale: centring can leave nothing but rounding error.
     order = descending_order(np.append(values[0], spectrum))[1:] - 1
     chosen = order[:count]
-    used = np.union1d(chosen, moved)
-    mixing = np.zeros((len(used), count))
-    mixing[np.searchsorted(used, chosen), np.arange(len(chosen))] = 1
     mixed = np.flatnonzero(np.isin(chosen, moved))
-    mixing[np.ix_(np.searchsorted(used, moved), mixed)] = vectors[
-        :, np.searchsorted(moved, chosen[mixed])
-    ]
-    return spectrum[order], used, mixing
+    amounts = vectors[:, np.searchsorted(moved, chosen[mixed])]
+    # A product's size is about √λ. Those that float32 would lose in the sum need no filtering.
+    felt = np.abs(amounts) * np.sqrt(values[moved, None] / spectrum[chosen[mixed]]) > 1e-7
+    needed = felt.any(axis=1)
+    mixing = Mixing(mixed, products[moved[needed]], (amounts * felt)[needed].astype(np.float32))
+    return spectrum[order], products[chosen], mixing

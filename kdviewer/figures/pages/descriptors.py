@@ -6,11 +6,11 @@ from typing import get_args
 
 import numpy as np
 
-from kdviewer.cache import cached
+from kdviewer import cache
 from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.histograms import histogram_filters
-from kdviewer.core.kdes.pixels import Pixels, Window
+from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.figures import robustness, scripts
 from kdviewer.figures.attribute_tiles import attribute_tile
 from kdviewer.figures.elements import (
@@ -25,7 +25,7 @@ from kdviewer.figures.elements import (
     Tile,
     Values,
 )
-from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Progress, Term
 from kdviewer.figures.robustness import cosines
 from kdviewer.figures.scene import Scene, Working
 from kdviewer.figures.stages import (
@@ -34,12 +34,13 @@ from kdviewer.figures.stages import (
     describer,
     dimension_remark,
     kind_controls,
-    measured,
+    measured_at,
 )
 from kdviewer.params import Settings
 from kdviewer.params.kdes import Kind
 
 _HEAT_CELLS = 75  # Along the longer side
+_QUICK_COST = 2 * 300**2 * 200 * 16 / 8  # Twice that of the defaults
 _PAIRS = np.array([[0, 0], [0, 1], [1, 1]])
 
 
@@ -47,10 +48,10 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
     settings, working, kind = scene.settings, scene.working(), scene.settings.view.kind
     used = describer(settings, kind)
     corners = scene.corner("a", used.size), scene.corner("b", used.size)
-    patches = measured(working, kind).patches(np.array(corners), used.size)
+    patches = measured_at(working, kind, corners, used.size)
     a, b = describe_patches(patches, used.bank)
     hog = describe_patches(
-        measured(working, "gradient").patches(np.array(corners), used.size),
+        measured_at(working, "gradient", corners, used.size),
         histogram_filters(used.size, soft=False),
     )
     exact = match_kernel(patches, _PAIRS, used.basis.attribute, used.basis.gamma_p)
@@ -64,8 +65,6 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
     components = np.arange(1, len(a) + 1)
     figures: dict[str, Figure] = {
         "image": Pictures("Drag the patches", (Tile(working.pixels, boxes=boxes),)),
-        "heat": _heat(scene, used, a),
-        "colors": _false_colors(working, used, settings.settled("patch.stride")),
         "attributes": _attributes(working, corners, used.size, kind),
         "vectors": Plot(
             "Their descriptors",
@@ -85,7 +84,18 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
         Number("similarity", "Similarity", similarities["KPCA"], "{:.2f}"),
         Number("hog_similarity", "By HOG", similarities["HOG"], "{:.2f}"),
     )
-    yield Frame(figures, numbers, remark=dimension_remark(settings, used))
+    remark, stride = dimension_remark(settings, used), settings.settled("patch.stride")
+    cost = (
+        working.pixels.shape[0]
+        * working.pixels.shape[1]
+        * used.n_components
+        * used.size
+        / min(stride, 8)
+    )
+    if cost > _QUICK_COST and not cache.holds(_false_colors, working, used, stride):
+        yield Frame(figures, numbers, Progress("Describing the whole image"), remark)
+    maps = {"heat": _heat(scene, used, a), "colors": _false_colors(working, used, stride)}
+    yield Frame(figures | maps, numbers, remark=remark)
 
 
 def _grid_features(patches: Pixels, used: Describer) -> Values:
@@ -96,16 +106,14 @@ def _grid_features(patches: Pixels, used: Describer) -> Values:
     return (np.kron(taps, taps) @ channels.reshape(2, used.size**2, -1)).reshape(2, -1)
 
 
-@cached
+@cache.cached
 def _attributes(
     working: Working, corners: tuple[tuple[int, int], ...], size: int, chosen: Kind
 ) -> Pictures:
     tiles = []
     for kind in get_args(Kind):
         for name, corner in zip("ab", corners, strict=True):
-            tile = attribute_tile(
-                working, Window(*corner, size, size), kind, name * (kind == chosen)
-            )
+            tile = attribute_tile(working, corner, size, kind, name * (kind == chosen))
             tiles.append(replace(tile, caption=f"{name.upper()} · {tile.caption}"))
     return Pictures("Their pixel attributes", tuple(tiles), columns=2)
 
@@ -134,7 +142,7 @@ def _heat(scene: Scene, used: Describer, reference: Values) -> Pictures:
     return Pictures(title, (Tile(similarity, boxes=tuple(boxes)),), Scale(low, 1, "magma"))
 
 
-@cached
+@cache.cached
 def _false_colors(working: Working, used: Describer, stride: int) -> Pictures:
     """The three directions in which this image's descriptors vary most, as red, green and blue."""
     vectors = dense(working, used, stride).vectors[..., :64]  # Nearly all the variance is here.
@@ -160,7 +168,7 @@ def _similarity_bars(similarities: dict[str, float], kind: Kind) -> Plot:
     )
 
 
-@cached
+@cache.cached
 def _robustness(
     working: Working, corner: tuple[int, int], used: Describer, kind: Kind, change: str
 ) -> Plot:

@@ -136,19 +136,19 @@ def _gallery(used: Describer, kind: Kind) -> Pictures:
     """Each component through its strongest point: over the patch, and below it over the basis."""
     kpca, factor = used.kpca, used.basis.attribute.factor
     taps, channels = kpca.taps(_TILE), factor.vectors
-    mixing = np.eye(len(kpca.products), _GALLERY) if kpca.mixing is None else kpca.mixing
+    channels = channels * np.sqrt(factor.values)
+    shown = np.arange(_TILE) * len(channels) // _TILE
     tiles = []
-    for amounts in mixing.T[: min(_GALLERY, kpca.rank)]:
-        present = np.flatnonzero(np.abs(amounts) > 1e-3)
-        channel, row, col = kpca.products[present].T
-        over_basis = channels[:, channel] * np.sqrt(factor.values[channel]) * amounts[present]
-        over_patch = (taps[row, :, None] * taps[col, None, :]).reshape(len(present), -1)
-        picture = over_basis[np.argmax(np.abs(over_basis).sum(axis=1))] @ over_patch
-        strip = over_basis @ over_patch[:, np.argmax(np.abs(picture))]
-        strip = strip[np.arange(_TILE) * len(strip) // _TILE]
-        rows = [picture.reshape(_TILE, _TILE), np.full((2, _TILE), np.nan), np.tile(strip, (7, 1))]
-        image = np.vstack(rows)
-        tiles.append(Tile(image / np.nanmax(np.abs(image))))
+    for index in range(min(_GALLERY, kpca.rank)):
+        products, amounts = kpca.terms(index)
+        channel, row, col = products.T
+        over_basis = channels[:, channel] * amounts
+        strongest = over_basis[np.abs(over_basis).sum(axis=1).argmax()]
+        image = np.full((_TILE + 9, _TILE), np.nan)
+        image[:_TILE] = picture = (taps[row].T * strongest) @ taps[col]
+        y, x = divmod(np.abs(picture).argmax(), _TILE)
+        image[-7:] = over_basis[shown] @ (taps[row, y] * taps[col, x])
+        tiles.append(Tile(image / np.abs(picture).max()))
     below = {"gradient": "angle", "color": "colour", "shape": "pattern"}[kind]
     return Pictures(f"Components: position over {below}", tuple(tiles), signed(1))
 

@@ -20,6 +20,27 @@ from kdviewer.gui.widgets.plot_frame import PlotFrame, fit_frame
 _UNLIT_OPACITY = 0.25
 
 
+class _FillsView:
+    """An item as large as its view. Measuring it to the pixel would take longer than drawing it."""
+
+    def boundingRect(self: Any) -> QRectF:
+        view = self.getViewBox()
+        return view.viewRect() if isinstance(view, pg.ViewBox) else QRectF()
+
+
+class _Curve(_FillsView, pg.PlotCurveItem):  # type: ignore[misc]
+    pass
+
+
+class _Points(_FillsView, pg.ScatterPlotItem):  # type: ignore[misc]
+    pass
+
+
+class _Bars(_FillsView, pg.BarGraphItem):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(x=[], height=[], width=1, pen=QPen(Qt.PenStyle.NoPen))
+
+
 class PlotView(pg.GraphicsView):  # type: ignore[misc]
     pointed = pyqtSignal(object, object)  # The changes, and the gesture that they belong to
     hovered = pyqtSignal(str)
@@ -37,7 +58,8 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         self.box.disableAutoRange()
         self.addItem(self.box)
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # A cached background exports as pixels.
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        # One update for each figure is asked for by hand; the scene would add a second.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def show_figure(self, figure: Plot, ghosts: Sequence[Series] = ()) -> None:
@@ -142,14 +164,14 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         color = look.color(series.color, opacity)
         if series.style in LINE_STYLES:
             pen = self._cosmetic(series_pen(series, opacity))
-            self._take(pg.PlotCurveItem).setData(x, y, pen=pen, antialias=True, connect="finite")
+            self._take(_Curve).setData(x, y, pen=pen, antialias=True, connect="finite")
         elif series.style == "bars":
             floor = self.box.viewRange()[1][0] if self._figure.y.log else 0
-            bars = self._take(_no_bars)
+            bars = self._take(_Bars)
             bars.setOpts(x=x, y0=floor, y1=y, height=None, width=0.7 * series.weight, brush=color)
         else:
             ring = series.style == "rings"
-            self._take(pg.ScatterPlotItem, 2).setData(
+            self._take(_Points, 2).setData(
                 x,
                 y,
                 size=look.size(7 * series.weight),
@@ -164,7 +186,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             pen = self._cosmetic(
                 QPen(look.color("ink", 0.6) if series.style == "bars" else color, 1.2)
             )
-            whiskers = self._take(pg.PlotCurveItem, 1)
+            whiskers = self._take(_Curve, 1)
             whiskers.setData(x.repeat(2), np.stack(ends, axis=1).ravel(), pen=pen, connect="pairs")
 
     def _draw_guide(self) -> None:
@@ -172,11 +194,9 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             look, (low, high) = theme(), self.box.viewRange()[1]
             x = axes.to_view(self._figure.x, [self._figure.guide] * 2)
             pen = self._cosmetic(QPen(look.color("accent"), 1.2 * look.scale))
-            self._take(pg.PlotCurveItem, 1).setData(
-                x, np.array([low, high]), pen=pen, connect="all"
-            )
+            self._take(_Curve, 1).setData(x, np.array([low, high]), pen=pen, connect="all")
             if self._figure.pointer:
-                grip = self._take(pg.ScatterPlotItem, 2)
+                grip = self._take(_Points, 2)
                 grip.setData(
                     x[:1],
                     [high],
@@ -215,7 +235,3 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                 at = dict(figure.x.ticks).get(series.x[index], f"{series.x[index]:.4g}")
                 text = f"{series.label} ({at}, {series.y[index]:.3g})".strip()
         return text
-
-
-def _no_bars() -> Any:
-    return pg.BarGraphItem(x=[], height=[], width=1, pen=QPen(Qt.PenStyle.NoPen))
