@@ -1,0 +1,91 @@
+"""`kdviewer evaluate`: a method's accuracy on a folder of labelled images."""
+
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from kdviewer.cli import report
+from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
+from kdviewer.params import Parameters
+from kdviewer.params.recognition import Splitting
+
+if TYPE_CHECKING:
+    from kdviewer.io.folders import LabelledFolder
+    from kdviewer.lab.evaluation import Evaluation
+
+SplitFlags = Annotated[Splitting | None, Parameter(name="*", group="Splits")]
+
+
+def evaluate(
+    folder: Path,
+    /,
+    *,
+    method: report.MethodFlag = "kdes-a",
+    as_json: report.JsonFlag = False,
+    splitting: SplitFlags = None,
+    workspace: WorkspaceFlag = None,
+    flags: Annotated[Parameters | None, Flags] = None,
+) -> None:
+    """Score a method on a folder of labelled images, by its mean accuracy per class.
+
+    Parameters
+    ----------
+    folder
+        A folder with a subfolder for each class, or with train/ and test/ that have.
+    """
+    start = time.perf_counter()
+    from kdviewer.lab.evaluation import evaluation_steps
+    from kdviewer.lab.methods import parts_of
+    from kdviewer.lab.splits import draw_splits
+
+    params = resolve(Parameters, flags, workspace)
+    parts_of(method)  # A mistyped name is refused before the images are read.
+    images = report.open_folder(folder)
+    splits = draw_splits(images, splitting or Splitting())
+    evaluation = report.run(evaluation_steps(images, method, params, splits), len(splits))
+    seconds = time.perf_counter() - start
+    if as_json:
+        report.print_json(_summary(images, evaluation, seconds))
+    else:
+        _print_tables(images, evaluation, seconds)
+
+
+def _summary(folder: "LabelledFolder", evaluation: "Evaluation", seconds: float) -> dict[str, Any]:
+    first = evaluation.results[0]
+    return {
+        "method": evaluation.method,
+        "balanced_accuracy": evaluation.balanced_accuracy,
+        "std": evaluation.std,
+        "scores": evaluation.scores,
+        "classes": folder.classes,
+        "n_train": len(first.split.train),
+        "n_test": len(first.split.test),
+        "n_features": first.n_features,
+        "skipped": [asdict(file) for file in folder.skipped],
+        "seconds": seconds,
+        "params": first.values,
+        "gain": first.gain,
+        "confusion": evaluation.confusion.tolist(),
+    }
+
+
+def _print_tables(folder: "LabelledFolder", evaluation: "Evaluation", seconds: float) -> None:
+    first, rows = evaluation.results[0], []
+    for index, (name, given) in enumerate(zip(folder.classes, evaluation.confusion, strict=True)):
+        tested, right = given.sum(), given[index]
+        given[index] = 0
+        mistake = f"{folder.classes[given.argmax()]} ({given.max():,})" if given.any() else ""
+        rows.append((name, f"{tested:,}", f"{right / tested:.1%}" if tested else "", mistake))
+    report.print_table(["Class", "Tested", "Right", "Most often taken for"], rows)
+    print()
+    report.print_values(first.values, first.gain)
+    n_splits = len(evaluation.results)
+    spread = f" ± {100 * evaluation.std:.1f} over {n_splits} splits" if n_splits > 1 else ""
+    print(
+        f"\n{evaluation.method}: {evaluation.balanced_accuracy:.1%}{spread}, mean per class\n"
+        f"{len(first.split.train):,} training and {len(first.split.test):,} test images, "
+        f"{len(folder.skipped):,} skipped; {first.n_features:,} features; {seconds:.1f} s"
+    )

@@ -1,0 +1,33 @@
+"""`kdviewer predict`: the classes that a saved model gives to image files."""
+
+from pathlib import Path
+
+from kdviewer.cli import report
+from kdviewer.errors import InputError
+
+
+def predict(model: Path, /, *images: Path, as_json: report.JsonFlag = False) -> None:
+    """Label images with a saved model. Unreadable files are listed on standard error.
+
+    Parameters
+    ----------
+    model
+        A file that `kdviewer train` wrote.
+    images
+        Image files, or folders of them.
+    """
+    from kdviewer.io.folders import find_images
+    from kdviewer.lab.model import load_model
+
+    paths = find_images(images)
+    if not paths:
+        raise InputError("No image was given or found.")
+    predictions = report.run(load_model(model).prediction_steps(paths))
+    report.print_skipped(predictions.skipped)
+    if not predictions.labels:
+        raise InputError("None of the images can be read.")
+    rows = [(str(path), label) for path, label in predictions.labels.items()]
+    if as_json:
+        report.print_json([{"path": path, "label": label} for path, label in rows])
+    else:
+        report.print_table(["Image", "Class"], rows)

@@ -1,0 +1,106 @@
+"""Progress bars on standard error, and results as tables or JSON on standard output."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+from rich import box, progress
+from rich.console import Console
+from rich.table import Column, Table
+
+from kdviewer.lab.progress import Progress, Result, Steps, finish
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from kdviewer.io.folders import LabelledFolder, Skipped
+
+JsonFlag = Annotated[
+    bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")
+]
+MethodFlag = Annotated[
+    str,
+    Parameter(
+        help="pixels, hog, sift, kdes-g, kdes-c, kdes-s, kdes-a, hkdes, fisher, hmp or best; "
+        "+ joins several."
+    ),
+]
+
+
+def console(stderr: bool = False) -> Console:
+    """A console that takes file and class names as plain text."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+@contextmanager
+def progress_bar(n_splits: int = 1) -> Iterator["Callable[[Progress], None]"]:
+    """A function that shows each step: as a bar in a terminal, and in a log as a line a stage."""
+    errors = console(stderr=True)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(
+        *columns, console=errors, transient=True, disable=not errors.is_terminal
+    ) as bar:
+        task = bar.add_task("", visible=False)
+
+        def show(step: Progress) -> None:
+            label = f"Split {step.split + 1} of {n_splits}: " * (n_splits > 1) + step.stage
+            if label != bar.tasks[0].description:
+                bar.reset(task, description=label, visible=True)
+                if not errors.is_terminal:
+                    errors.print(label)
+            bar.update(task, completed=step.done, total=step.total)
+
+        yield show
+
+
+def run(steps: Steps[Result], n_splits: int = 1) -> Result:
+    with progress_bar(n_splits) as show:
+        return finish(steps, show)
+
+
+def open_folder(path: Path) -> "LabelledFolder":
+    """Read a folder of labelled images, and list the files that are left out."""
+    from kdviewer.io.folders import folder_steps
+
+    with progress_bar() as show:
+        for step in folder_steps(path):
+            show(Progress("Reading images", step.done, step.total))
+    assert step.folder is not None
+    print_skipped(step.folder.skipped)
+    return step.folder
+
+
+def print_skipped(skipped: Iterable["Skipped"]) -> None:
+    for file in skipped:
+        console(stderr=True).print(f"Skipped {file.path}: {file.reason}", soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, default=str))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    columns = [Column(header, overflow="fold") for header in headers]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        # A file name that is not UTF-8 cannot be printed as it is.
+        table.add_row(*(cell.encode(errors="replace").decode() for cell in row))
+    console().print(table)
+
+
+def print_values(values: Mapping[str, object], gain: float) -> None:
+    """The parameters in use, one group a line."""
+    groups: dict[str, list[str]] = {}
+    for path, value in {**values, "image.gain": gain}.items():
+        group, name = path.split(".", 1)
+        text = f"{value:g}" if isinstance(value, float) else value
+        groups.setdefault(group, []).append(f"{name}={text}")
+    print_table(["Group", "Values used"], [(name, "  ".join(row)) for name, row in groups.items()])

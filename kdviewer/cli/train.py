@@ -1,0 +1,43 @@
+"""`kdviewer train`: a model file from a folder of labelled images."""
+
+from pathlib import Path
+from typing import Annotated
+
+from kdviewer.cli import report
+from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
+from kdviewer.params import Parameters
+
+
+def train(
+    folder: Path,
+    /,
+    *,
+    out: Path,
+    method: report.MethodFlag = "kdes-a",
+    workspace: WorkspaceFlag = None,
+    flags: Annotated[Parameters | None, Flags] = None,
+) -> None:
+    """Train a method on a folder of labelled images, and save the model.
+
+    Parameters
+    ----------
+    folder
+        A folder with a subfolder for each class. If it has train/ and test/, test/ is left out.
+    out
+        The .npz file to write.
+    """
+    from kdviewer.io.stored import check_writable, refuse_overwriting
+    from kdviewer.lab.methods import parts_of, paths_used
+    from kdviewer.lab.model import save_model
+    from kdviewer.lab.training import training_steps
+
+    params = resolve(Parameters, flags, workspace)
+    parts_of(method)  # A mistyped name is refused before the images are read.
+    check_writable(out)
+    images = report.open_folder(folder)
+    skipped = [file.path for file in images.skipped]
+    refuse_overwriting(out, [*images.paths, *skipped, *filter(None, [workspace])])
+    model = report.run(training_steps(images, method, params))
+    save_model(model, out)
+    report.print_values({path: model.params.get(path) for path in paths_used(method)}, model.gain)
+    print(f"\nWrote a {method} model of {len(model.classes):,} classes to {out}")

@@ -1,0 +1,86 @@
+"""Scoring a method on splits of a folder. Nothing is learned from a test image."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdviewer.core.arrays import Ints
+from kdviewer.io.folders import LabelledFolder
+from kdviewer.lab.methods import paths_used
+from kdviewer.lab.progress import Progress, Steps, in_split
+from kdviewer.lab.splits import Split
+from kdviewer.lab.stages import StageCache
+from kdviewer.lab.training import train_and_extract
+from kdviewer.params import Parameters
+
+
+@dataclass(frozen=True, eq=False)
+class SplitResult:
+    split: Split
+    predicted: Ints  # The class given to each of `split.test`.
+    confusion: Ints  # (true class, predicted class)
+    values: dict[str, object]  # The method's parameters by path, with `auto` settled.
+    gain: float
+    n_features: int
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean, over the classes that have test images, of the share labelled rightly."""
+        counts = self.confusion.sum(axis=1)
+        return float(np.mean(self.confusion.diagonal()[counts > 0] / counts[counts > 0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    method: str
+    results: tuple[SplitResult, ...]
+    seconds: float  # Stages found in the cache cost none.
+
+    @property
+    def scores(self) -> list[float]:
+        return [result.balanced_accuracy for result in self.results]
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return float(np.mean(self.scores))
+
+    @property
+    def std(self) -> float:
+        """The sample standard deviation over the splits, or 0 for one split."""
+        return float(np.std(self.scores, ddof=1)) if len(self.results) > 1 else 0.0
+
+    @property
+    def confusion(self) -> Ints:
+        total: Ints = np.sum([result.confusion for result in self.results], axis=0)
+        return total
+
+
+def evaluation_steps(
+    folder: LabelledFolder,
+    method: str,
+    params: Parameters,
+    splits: Sequence[Split],
+    cache: StageCache | None = None,
+) -> Steps[Evaluation]:
+    """Train and test on each split. The arguments and the result can all be pickled."""
+    start, results = time.perf_counter(), []
+    for index, split in enumerate(splits):
+        steps = _score(folder, method, params, split, cache or StageCache())
+        results.append((yield from in_split(index, steps)))
+    return Evaluation(method, tuple(results), time.perf_counter() - start)
+
+
+def _score(
+    folder: LabelledFolder, method: str, params: Parameters, split: Split, cache: StageCache
+) -> Steps[SplitResult]:
+    trained = yield from train_and_extract(folder, method, params, [split.train, split.test], cache)
+    yield Progress("Labelling test images", 0, 1)
+    model, features = trained.model, trained.features[1]
+    predicted = model.classifier.scores(features).argmax(axis=1)
+    confusion = np.zeros((len(folder.classes),) * 2, int)
+    np.add.at(confusion, (folder.labels[split.test], predicted), 1)
+    values = {path: model.params.get(path) for path in paths_used(method)}
+    n_features = sum(part.shape[1] for part in features)
+    return SplitResult(split, predicted, confusion, values, model.gain, n_features)

@@ -1,0 +1,185 @@
+"""From training files to a model: learn each part, extract its features, fit the classifier."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdviewer.core import classifiers
+from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.classifiers import KernelClassifier, LinearClassifier
+from kdviewer.core.svm import MOST_EPOCHS, class_signs, linear_svm_epochs, solve_kernel_svm
+from kdviewer.core.threads import parallel_stream
+from kdviewer.errors import InputError
+from kdviewer.io.folders import LabelledFolder
+from kdviewer.lab.auto import settle
+from kdviewer.lab.images import ImageFiles
+from kdviewer.lab.methods import parts_of
+from kdviewer.lab.model import Model
+from kdviewer.lab.parts import Extract, Part, Training
+from kdviewer.lab.progress import Progress, Steps
+from kdviewer.lab.stages import Arrays, FeatureFile, StageCache, stage_key
+from kdviewer.params import Parameters
+from kdviewer.params.recognition import Svm
+
+MOST_FOR_GRAM = 8000  # Training images. With more, the linear SVM streams and the others refuse.
+
+
+@dataclass(frozen=True, eq=False)
+class _LearnedPart:
+    part: Part
+    key: str
+    arrays: Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    model: Model
+    features: list[list[FeatureFile]]  # For each list of images, the training one first, by part.
+
+
+def training_steps(
+    folder: LabelledFolder,
+    method: str,
+    params: Parameters,
+    train: Ints | None = None,
+    cache: StageCache | None = None,
+) -> Steps[Model]:
+    """Train on the images at the indices `train`; by default on all that are not in test/."""
+    if train is None:
+        everything = np.arange(len(folder.paths))
+        train = everything if folder.is_test is None else everything[~folder.is_test]
+    trained = yield from train_and_extract(folder, method, params, [train], cache or StageCache())
+    return trained.model
+
+
+def train_and_extract(
+    folder: LabelledFolder, method: str, params: Parameters, lists: list[Ints], cache: StageCache
+) -> Steps[Trained]:
+    """Train on the first list of images. The others only have their features extracted."""
+    parts, train = parts_of(method), lists[0]
+    params = settle(params, folder.sizes[train])
+    _check(parts, params, len(train))
+    files = ImageFiles(folder, train, params.image.max_size).with_own_gain()
+    try:
+        learned = yield from _learn(parts, Training(files, params, cache))
+        features = []
+        for index, indices in enumerate(lists):
+            chosen = ImageFiles(folder, indices, files.max_size, files.gain)
+            stage = "Encoding test images" if index else "Encoding training images"
+            features.append((yield from _extract(stage, learned, params, chosen, cache)))
+        signs = class_signs(folder.labels[train], len(folder.classes))
+        weights = [part.weight(params) for part in parts]
+        classifier: LinearClassifier | KernelClassifier
+        if len(train) > MOST_FOR_GRAM:
+            classifier = yield from _fit_streaming(features[0], weights, signs, params.svm)
+        else:
+            classifier = yield from _fit_on_gram(features[0], weights, signs, params.svm, cache)
+    finally:
+        cache.trim()
+    arrays = [part.arrays for part in learned]
+    return Trained(Model(method, params, folder.classes, files.gain, arrays, classifier), features)
+
+
+def _check(parts: Sequence[Part], params: Parameters, n_images: int) -> None:
+    for part in parts:
+        part.check(params)
+    if params.svm.kernel != "linear" and n_images > MOST_FOR_GRAM:
+        raise InputError(
+            f"The {params.svm.kernel} SVM trains on at most {MOST_FOR_GRAM:,} images, not "
+            f"{n_images:,}. Use the linear one, or fewer training images."
+        )
+
+
+def _learn(parts: Sequence[Part], training: Training) -> Steps[list[_LearnedPart]]:
+    learned = []
+    for done, part in enumerate(parts):
+        key = training.key(part, part.paths)
+        arrays = training.cache.arrays(key)
+        if arrays is None:
+            yield Progress(f"Learning {part.name}", done, len(parts))
+            arrays = training.cache.keep(key, part.learn(training))
+        learned.append(_LearnedPart(part, key, arrays))
+    return learned
+
+
+def _extract(
+    stage: str,
+    learned: Sequence[_LearnedPart],
+    params: Parameters,
+    files: ImageFiles,
+    cache: StageCache,
+) -> Steps[list[FeatureFile]]:
+    """Each part's features. Images are read once, for all the parts that the cache lacks."""
+    total = len(files.indices)
+    keys = {stage_key(part.key, files.key): part for part in learned}
+    found = {key: features for key in keys if (features := cache.features(key, total))}
+    while missing := [key for key in keys if key not in found]:
+        yield Progress(stage, 0, total)
+        extractors = [keys[key].part.extractor(params, keys[key].arrays) for key in missing]
+        yield from _write(stage, dict(zip(missing, extractors, strict=True)), files, cache)
+        found |= {key: features for key in missing if (features := cache.features(key, total))}
+    return [found[key] for key in keys]
+
+
+def _write(
+    stage: str, extractors: dict[str, Extract], files: ImageFiles, cache: StageCache
+) -> Steps[None]:
+    def extract_all(batch: Sequence[Floats]) -> list[Floats]:
+        images = list(batch)
+        return [np.ascontiguousarray(extract(images), "f4") for extract in extractors.values()]
+
+    with ExitStack() as stack:
+        outputs = [stack.enter_context(cache.writing_features(key)) for key in extractors]
+        done = 0
+        for parts in parallel_stream(extract_all, files.batches()):
+            for output, rows in zip(outputs, parts, strict=True):
+                output.write(rows.data)
+            done += len(parts[0])
+            yield Progress(stage, done, len(files.indices))
+
+
+def _fit_on_gram(
+    parts: list[FeatureFile], weights: list[float], signs: Floats, svm: Svm, cache: StageCache
+) -> Steps[LinearClassifier | KernelClassifier]:
+    joined, scales = np.zeros((signs.shape[1],) * 2, np.float32), []
+    for part, weight in zip(parts, weights, strict=True):
+        comparisons = yield from _compare(part, svm.kernel, cache)
+        size = classifiers.typical_size(svm.kernel, comparisons)
+        scales.append(classifiers.part_scale(weight / sum(weights), size))
+        joined += scales[-1] * comparisons
+    yield Progress("Training the SVM", 0, 1)
+    gram = classifiers.kernel_from(svm.kernel, joined, svm.gamma)
+    coefficients = solve_kernel_svm(gram, signs, svm.settled("c"))
+    classifier = KernelClassifier(
+        svm.kernel, svm.gamma, parts, np.array(scales, "f4"), coefficients
+    )
+    return classifier.as_linear() if svm.kernel == "linear" else classifier
+
+
+def _compare(part: FeatureFile, kernel: str, cache: StageCache) -> Steps[Floats]:
+    key = stage_key(part.key, kernel)
+    if found := cache.arrays(key):
+        return found["comparisons"]
+    comparisons = np.zeros((part.shape[0],) * 2, np.float32)
+    slabs = classifiers.column_slabs(part)
+    for done, slab in enumerate(slabs):
+        yield Progress("Comparing training images", done, len(slabs))
+        columns = part[:, slab]
+        comparisons += classifiers.compare(kernel, columns, columns)
+    cache.keep(key, {"comparisons": comparisons})
+    return comparisons
+
+
+def _fit_streaming(
+    parts: list[FeatureFile], weights: list[float], signs: Floats, svm: Svm
+) -> Steps[LinearClassifier]:
+    yield Progress("Training the SVM", 0, MOST_EPOCHS)
+    means, variances = zip(*map(classifiers.mean_and_variance, parts), strict=True)
+    shares = np.divide(weights, sum(weights))
+    scales = list(map(classifiers.part_scale, shares, variances))
+    for done, epoch in enumerate(linear_svm_epochs(parts, means, scales, signs, svm.settled("c"))):
+        yield Progress("Training the SVM", done + 1, MOST_EPOCHS)
+        classifier = LinearClassifier(epoch.weights, epoch.bias)
+    return classifier
