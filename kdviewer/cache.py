@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
-from functools import partial
-from typing import Any, ParamSpec, TypeVar, cast
+from dataclasses import is_dataclass
+from functools import wraps
+from operator import itemgetter
+from typing import Any, ParamSpec, TypeVar
 
-import cachetools
 import numpy as np
-from cachetools.keys import hashkey
+from cachetools import LRUCache
 
 MEMORY_LIMIT = 256 * 2**20
 _ENTRY_OVERHEAD = 16 * 2**10  # Also bounds the number of tiny entries.
@@ -16,51 +16,61 @@ _ENTRY_OVERHEAD = 16 * 2**10  # Also bounds the number of tiny entries.
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+_entries: LRUCache[Hashable, tuple[int, Any]] = LRUCache(MEMORY_LIMIT, itemgetter(0))
+_lock = threading.Lock()
 
-def _arrays_in(value: Any) -> Iterator[np.ndarray]:
-    waiting = [value]
+
+def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Remember results in the one shared store. Arguments must be hashable values."""
+
+    @wraps(function)
+    def remembering(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        key = (remembering, *args, *kwargs.items())
+        result = recall(key)
+        if result is None:
+            remember(key, result := function(*args, **kwargs))
+        return result
+
+    return remembering
+
+
+def holds(function: Callable[..., Any], *arguments: Hashable) -> bool:
+    """Whether this call of a `cached` function would cost nothing."""
+    return recall((function, *arguments)) is not None
+
+
+def recall(key: Hashable) -> Any:
+    with _lock:
+        return _entries.get(key, (0, None))[1]
+
+
+def remember(key: Hashable, value: Any) -> None:
+    """Arrays in the value, also inside dataclasses, tuples and dictionaries, become read-only."""
+    for array in _arrays_in(value, is_dataclass):
+        array.flags.writeable = False
+    # What the key refers to stays in memory too.
+    size = _ENTRY_OVERHEAD + sum(array.nbytes for array in _arrays_in((key, value), _is_ours))
+    if size <= MEMORY_LIMIT:
+        with _lock:
+            _entries[key] = size, value
+
+
+def _is_ours(item: object) -> bool:
+    return type(item).__module__.startswith("kdviewer")
+
+
+def _arrays_in(value: Any, opens: Callable[[Any], bool]) -> Iterator[np.ndarray]:
+    waiting, seen = [value], set()
     while waiting:
         item = waiting.pop()
+        if isinstance(item, str | int | float | None) or id(item) in seen:
+            continue
+        seen.add(id(item))
         if isinstance(item, np.ndarray):
             yield item
         elif isinstance(item, tuple | list):
             waiting += item
         elif isinstance(item, dict):
             waiting += item.values()
-        elif hasattr(item, "__dataclass_fields__"):
+        elif opens(item):
             waiting += vars(item).values()
-
-
-def _freeze_and_measure(value: Any) -> int:
-    arrays = list(_arrays_in(value))
-    for array in arrays:
-        array.flags.writeable = False
-    return _ENTRY_OVERHEAD + sum(array.nbytes for array in arrays)
-
-
-_results: cachetools.LRUCache[Any, Any] = cachetools.LRUCache(MEMORY_LIMIT, _freeze_and_measure)
-_lock = threading.Lock()
-
-
-def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Remember results in the one shared store. Arguments must be hashable values.
-
-    Arrays in a result, also inside dataclasses, tuples and dictionaries, become read-only.
-    """
-    decorate = cachetools.cached(_results, partial(hashkey, function), _lock)
-    return cast(Callable[Arguments, Result], decorate(function))
-
-
-def holds(function: Any, *arguments: Hashable) -> bool:
-    """Whether this call of a `cached` function would cost nothing."""
-    return recall(function.cache_key(*arguments)) is not None
-
-
-def recall(key: Hashable) -> Any:
-    with _lock:
-        return _results.get(key)
-
-
-def remember(key: Hashable, value: Any) -> None:
-    with _lock, suppress(ValueError):  # A value may be larger than the whole store.
-        _results[key] = value

@@ -87,7 +87,8 @@ class DictionaryTraining:
         _check_size(params, params.patch_size**2 * channels)
         candidates, images = self._candidates(), {}
         for done, photo in enumerate(candidates):
-            yield Progress("Reading images", done, len(candidates)), None
+            if self.source.origin == "folder":
+                yield Progress("Reading images", done, len(candidates)), None
             try:
                 working = Working(photo, self.max_size)
                 working.require_patch(params.patch_size)

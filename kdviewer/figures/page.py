@@ -65,6 +65,7 @@ class Controls:
     main: tuple[str, ...]
     more: tuple[str, ...] = ()
     ends: Mapping[str, int] = field(default_factory=dict)  # Sliders that end early here
+    autos: Mapping[str, int] = field(default_factory=dict)  # What auto means here, if not the usual
 
 
 class Training(Hashable, Protocol):
@@ -84,7 +85,7 @@ class Playback:
 
 @dataclass(frozen=True)
 class Page:
-    layout: tuple[str, ...]  # Rows of figure keys; a repeated key spans cells.
+    layout: tuple[str, ...]  # Rows of keys. A repeated key spans cells, and key:3 is three.
     controls: Callable[[Scene], Controls]
     draw: Callable[[Scene, Any], Iterator[Frame]]  # Also given what `training` has learned
     explain: Callable[[Settings], Explanation]

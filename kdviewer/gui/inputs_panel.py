@@ -38,7 +38,7 @@ class InputsPanel(QWidget):
         self._name, self._size = eliding_label(role="heading"), eliding_label(role="hint")
         self.working_size = ControlList(self._store)
         self.second, self.dictionary = QComboBox(), QComboBox()
-        self.second.addItems(["Nothing else", *PHOTOS, "Open…"])
+        self.second.addItems(["Automatic", *PHOTOS, "Open…"])
         self.second.activated.connect(self._choose_second)
         self.dictionary.addItems(_ORIGINS.values())
         self.dictionary.activated.connect(self._choose_dictionary)

@@ -5,6 +5,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
+from kdviewer.errors import InputError
 from kdviewer.figures.catalog import draw, train
 from kdviewer.figures.page import Frame, Page, Progress, Training
 from kdviewer.figures.scene import Scene
@@ -47,7 +48,12 @@ class Studio(QObject):
         if scene == self._scene:
             return
         self._scene = scene
-        training = self.page.training(scene) if self.page.training else None
+        try:
+            training = self.page.training(scene) if self.page.training else None
+        except InputError as error:
+            self.forget()
+            self._fail(error)
+            return
         if training != self._training:
             self._start(training)
         if training is None or self.learned is not None:
@@ -80,30 +86,44 @@ class Studio(QObject):
         self._progress = dict.fromkeys(self._progress)
 
     def _start(self, training: Training | None) -> None:
-        self._cancel()
+        """The training before it may still deliver a step, which keeps a drag moving."""
+        assert self._scene is not None
         self._training, self.learned, self.out_of_date, self.stopped = training, None, True, False
         if training is not None:
-            self._trainer.submit(partial(train, training), self._take_step, self._fail_training)
+            origin = training, self._scene
+            self._trainer.submit(
+                partial(train, training),
+                partial(self._take_step, *origin),
+                partial(self._fail_training, training),
+            )
 
-    def _take_step(self, step: tuple[Progress | None, Any]) -> None:
+    def _take_step(
+        self, training: Training, scene: Scene, step: tuple[Progress | None, Any]
+    ) -> None:
         self._progress["training"], learned = step
         if learned is not None and learned is not self.learned:
-            self.learned = learned
-            self._draw()
+            if training == self._training:
+                self.learned = learned
+                self._draw()
+            elif self.learned is None:
+                self._drawer.submit(
+                    partial(draw, self.page, scene, learned),
+                    partial(self._take_frame, training),
+                    id,
+                )
         self.status_changed.emit()
 
     def _draw(self) -> None:
         assert self._scene is not None
         self.stopped = self.stopped and self._training is not None
-        self._drawer.submit(
-            partial(draw, self.page, self._scene, self.learned), self._take_frame, self._fail
-        )
+        work = partial(draw, self.page, self._scene, self.learned)
+        self._drawer.submit(work, partial(self._take_frame, self._training), self._fail)
         if not self._late.isActive():
             self._late.start()
 
-    def _take_frame(self, frame: Frame) -> None:
+    def _take_frame(self, training: Training | None, frame: Frame) -> None:
         self._late.stop()
-        self._progress["drawing"], self.out_of_date = frame.progress, False
+        self._progress["drawing"], self.out_of_date = frame.progress, training != self._training
         self.drawn.emit(frame)
         self.status_changed.emit()
 
@@ -111,10 +131,11 @@ class Studio(QObject):
         self._progress["drawing"] = None
         self.status_changed.emit()
 
-    def _fail_training(self, error: Exception) -> None:
-        self._cancel()
-        self._training = self.learned = None
-        self._fail(error)
+    def _fail_training(self, training: Training, error: Exception) -> None:
+        if training == self._training:
+            self._cancel()
+            self._training = self.learned = None
+            self._fail(error)
 
     def _fail(self, error: Exception) -> None:
         self._mark_out_of_date()

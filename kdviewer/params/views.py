@@ -59,4 +59,4 @@ class View(Group):
         AUTO, "Step", "How many atoms OMP has chosen; auto is all.", 0, 1000, usual=1000
     )
     atom: int = parameter(1, "Atom", "The atom shown enlarged, counted from 1.", 1, 100_000)
-    word: int = parameter(1, "Word", "The visual word whose patches are shown.", 1, 100_000)
+    word: int = parameter(4, "Word", "The word on show, counted from the most used.", 1, 100_000)

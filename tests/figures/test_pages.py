@@ -75,7 +75,7 @@ def test_a_page_fills_its_layout_and_every_control_changes_it(name, changes):
     frame = finished_frame(page, Scene(settings))
     controls = page.controls(Scene(settings))
 
-    assert set(frame.figures) == set(" ".join(page.layout).split())
+    assert set(frame.figures) == {word.split(":")[0] for word in " ".join(page.layout).split()}
     assert_finite(frame)
     for path in (*controls.main, *controls.more):
         changed = settings.updated({path: another_value(settings, path)})

@@ -177,7 +177,7 @@ def explain(settings: Settings) -> Explanation:
             Term("K(P, Q)", "K", "the exact kernel", "agreement"),
             Term(r"\approx"),
             Term(
-                rf"\sum_{{t=1}}^{{{describer(settings, kind).n_components}}}",
+                rf"\sum_{{t=1}}^{{{settings.kpca.n_components}}}",
                 "t",
                 "the components kept",
                 "kpca.n_components",

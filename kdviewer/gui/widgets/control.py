@@ -162,10 +162,12 @@ class NumberControl(Control):
         self.box.editingFinished.connect(self._typed)
         self.slider.valueChanged.connect(self._slid)
         self._arrange(self.box, self.slider)
-        self.end_at(None)
+        self.adapt(None, None)
 
-    def end_at(self, end: float | None) -> None:
+    def adapt(self, end: float | None, auto: float | None) -> None:
+        """Take a page's own end for the slider, and its own meaning of auto."""
         declared = self.declared
+        self._auto = auto or declared.usual
         self._low = max(declared.low, _LEAST_LOG) if declared.log else declared.low
         self._high = end or declared.slider_high or declared.high
         whole_steps = declared.kind is int and not declared.log
@@ -179,7 +181,7 @@ class NumberControl(Control):
             self.box.setText(show_value(self.value))
         # Neighbouring ticks can round to one value; snapping back would trap the arrow keys.
         if self.value != self._value_at(self.slider.value()):
-            number = self.declared.usual if self.value == AUTO else self.value
+            number = self._auto if self.value == AUTO else self.value
             self.slider.show_tick(self._tick_of(min(max(number, self._low), self._high)))
 
     def _tick_of(self, value: float) -> int:

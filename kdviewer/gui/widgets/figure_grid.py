@@ -21,7 +21,9 @@ class FigureGrid(QWidget):
 
     def __init__(self, layout: Sequence[str]) -> None:
         super().__init__()
-        self._cells = np.array([line.split() for line in layout])
+        self._cells = np.array(
+            [[key for word in line.split() for key in _repeated(word)] for line in layout]
+        )
         self.cards = {key: Card(key) for key in dict.fromkeys(self._cells.ravel().tolist())}
         self.enlarged: Card | None = None
         self.setMinimumSize(480, 240)
@@ -65,3 +67,8 @@ class FigureGrid(QWidget):
             bottom, right = np.rint((cells.max(axis=0) + 1) * pitch).astype(int) - _GAP
             card.setGeometry(left, top, right - left, bottom - top)
             card.setVisible(self.enlarged in (None, card))
+
+
+def _repeated(word: str) -> list[str]:
+    key, _, count = word.partition(":")
+    return [key] * int(count or 1)

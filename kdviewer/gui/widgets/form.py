@@ -28,8 +28,8 @@ class ControlList(QWidget):
             self._arrange(paths)
         for path in paths:
             control = self.controls[path]
-            if controls and path in controls.ends and isinstance(control, NumberControl):
-                control.end_at(controls.ends[path])
+            if controls and isinstance(control, NumberControl):
+                control.adapt(controls.ends.get(path), controls.autos.get(path))
             control.refresh()
 
     def light(self, link: str) -> None:

@@ -97,7 +97,7 @@ class PicturesView(QWidget):
             for tile, image, place in zip(
                 self._figure.tiles, self._images, self.places(), strict=True
             ):
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, place.zoom < 2)
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, place.zoom < 1.25)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
                 painter.drawImage(place.area, image)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -1,0 +1,31 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kdviewer.errors import InputError
+from kdviewer.params import DEFAULTS, Settings, paper_values
+from kdviewer.params.declare import parameters_of
+
+DECLARED = parameters_of(Settings)
+
+
+@pytest.mark.parametrize("path", DECLARED)
+def test_every_value_reads_back_from_its_text(path):
+    declared = DECLARED[path]
+    ends = declared.choices or map(declared.kind, (declared.low, declared.high))
+
+    for value in declared.default, paper_values().get(path, declared.default), *ends:
+        assert DEFAULTS.updated({path: str(value)}).get(path) == value
+
+
+@given(
+    path=st.sampled_from(list(DECLARED)),
+    value=st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.none()),
+)
+def test_any_value_is_taken_or_refused_by_name(path, value):
+    try:
+        settings = DEFAULTS.updated({path: value})
+    except InputError as error:
+        assert str(error).startswith(f"{path} must be")  # noqa: PT017
+    else:
+        assert Settings.parse(settings.model_dump(mode="json")) == settings
