@@ -8,11 +8,12 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Row:
     work: str
-    ours: float  # seconds
-    peer: float  # seconds
+    ours: float
+    peer: float
     peer_name: str
     target: float  # the least wanted peer / ours
     note: str = ""
+    unit: str = "s"  # Of `ours` and `peer`: seconds, or "B" for bytes
 
 
 def best_time(work: Callable[[], object], seconds: float = 0.5, least: int = 3) -> float:

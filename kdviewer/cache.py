@@ -56,7 +56,7 @@ def remember(key: Hashable, value: Any) -> None:
 
 
 def _is_ours(item: object) -> bool:
-    return type(item).__module__.startswith("kdviewer")
+    return is_dataclass(item) or type(item).__module__.startswith("kdviewer")
 
 
 def _arrays_in(value: Any, opens: Callable[[Any], bool]) -> Iterator[np.ndarray]:

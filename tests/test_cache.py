@@ -38,8 +38,7 @@ def test_the_least_recently_used_result_goes_first():
     assert filled(4 * third, 1).array.size == 4 * third
 
 
-def test_arguments_count_towards_the_limit(monkeypatch):
-    monkeypatch.setattr(Holder, "__module__", "kdviewer.somewhere")
+def test_arguments_count_towards_the_limit():
     size_of = cache.cached(lambda holder: holder.array.size)
     holders = [filled.__wrapped__(cache.MEMORY_LIMIT // 3, 0) for _ in range(5)]
     alive = [weakref.ref(holder) for holder in holders]

@@ -20,7 +20,16 @@ from kdviewer.params import DEFAULTS, Settings
 from kdviewer.params.declare import declaration, parameters_of
 
 QUICK = DEFAULTS.updated(
-    {"image.max_size": 96, "patch.size": 8, "dictionary.n_patches": 1000, "dictionary.n_atoms": 64}
+    {
+        "image.max_size": 96,
+        "patch.size": 8,
+        "kpca.n_components": 40,
+        "dictionary.n_patches": 1000,
+        "dictionary.n_atoms": 64,
+        "words.count": 24,
+        "emk.iterations": 2,
+        "hkdes.n_components": 200,
+    }
 )
 NAMES = [name for name in PAGES if name != "lab"]
 VARIANTS = [

@@ -1,0 +1,146 @@
+"""A seeded driver that uses the window at random. Set KDVIEWER_ACTIONS=5000 for a long run."""
+
+import os
+import random
+from functools import partial
+
+import numpy as np
+import pytest
+from driving import along, click, drag, drop, enter, press
+from PIL import Image
+from PyQt6.QtCore import QPoint
+from PyQt6.QtWidgets import QApplication
+
+import kdviewer as kd
+from kdviewer.errors import InputError
+from kdviewer.figures.catalog import PAGES, finished_frame
+from kdviewer.figures.elements import Plot
+from kdviewer.gui import dialogs
+from kdviewer.gui.page_view import FigurePage
+from kdviewer.gui.widgets.control import Control, NumberControl
+from kdviewer.workspace.lessons import bundled_lessons
+from kdviewer.workspace.state import State
+
+ACTIONS = int(os.environ.get("KDVIEWER_ACTIONS", 200))
+KEYS = "Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+P Ctrl+Shift+P F5 Esc Esc Ctrl+F Ctrl+E F11 PgDown PgUp Ctrl+S Ctrl+V Ctrl+C Ctrl+Shift+C Left Down"
+MENU = ["Paper values", "Reset all parameters", "Dark", "Light", "End lesson", "Brick", "Coffee"]
+
+
+def files_to_drop(folder):
+    Image.new("L", (40, 40), 9).save(folder / "=1+1.png")
+    Image.new("RGB", (3, 2)).save(folder / "<b>x.png")
+    Image.open(kd.photo_path("rocket")).resize((700, 90)).save(folder / "it's.jpg")
+    (folder / "broken.png").write_bytes(b"\x89PNG")
+    return [*sorted(folder.iterdir()), folder / "work.kdv", *bundled_lessons()]
+
+
+class Driver:
+    def __init__(self, window, chance, files):
+        self.window, self.chance, self.files = window, chance, files
+
+    def act(self):
+        actions = (
+            [self.use_control] * 5
+            + [self.point, self.press_keys] * 2
+            + [self.turn_page, self.other]
+        )
+        self.chance.choice(actions)()
+
+    def use_control(self):
+        if not (shown := [each for each in self.window.findChildren(Control) if each.isVisible()]):
+            return
+        control, chance = self.chance.choice(shown), self.chance
+        if control.reset.isVisible() and chance.random() < 0.4:
+            click(control.reset)
+        elif not isinstance(control, NumberControl):
+            if buttons := control.buttons.buttons():
+                click(chance.choice(buttons))
+            else:
+                control.list.activated.emit(chance.randrange(control.list.count()))
+        elif chance.random() < 0.2:
+            enter(control.box, chance.choice(["auto", "0", "1", "2", "-3", "x", "0.5", "1e99"]))
+        else:
+            shares = [chance.random() for _ in range(3)]
+            drag(
+                control.slider, *along(control.slider, *shares), between=QApplication.processEvents
+            )
+
+    def point(self):
+        view = self.window.pages.view
+        if isinstance(view, FigurePage) and (
+            cards := [c for c in view.grid.cards.values() if c.view and c.isVisible()]
+        ):
+            target = self.chance.choice(cards).view
+            target = target.viewport() if hasattr(target, "viewport") else target
+            sides = target.width() + 20, target.height() + 20
+            drag(
+                target,
+                *(QPoint(*(self.chance.randrange(1, side) for side in sides)) for _ in range(3)),
+            )
+
+    def press_keys(self):
+        press(self.window, self.chance.choice(KEYS.split()))
+
+    def turn_page(self):
+        press(self.window, f"Ctrl+{self.chance.randint(1, len(PAGES))}")
+
+    def other(self):
+        window, view = self.window, self.window.pages.view
+        choices = [
+            partial(drop, window, self.chance.choice(self.files)),
+            partial(drop, window, self.chance.choice(self.files)),
+            window.menus.actions[self.chance.choice(MENU)].trigger,
+            window.status.stop.click,
+            view.form.fold.click if isinstance(view, FigurePage) else window.stop,
+        ]
+        self.chance.choice(choices)()
+
+
+def assert_not_stale(window):
+    """Figures that are not marked must be those of the present state."""
+    view = window.pages.view
+    if not isinstance(view, FigurePage) or view.studio.stopped:
+        return
+    try:
+        expected = finished_frame(view.page, window.store.state.scene)
+    except (InputError, OSError):
+        assert view.studio.out_of_date
+        return
+    assert not view.stale_mark.isVisible()
+    for key, figure in expected.figures.items():
+        shown = view.grid.figures[key]
+        assert shown.title == figure.title
+        parts, name = ("series", "y") if isinstance(figure, Plot) else ("tiles", "image")
+        for ours, theirs in zip(getattr(shown, parts), getattr(figure, parts), strict=True):
+            assert np.allclose(
+                getattr(ours, name), getattr(theirs, name), atol=1e-4, equal_nan=True
+            )
+
+
+@pytest.mark.parametrize("seed", range(max(2, ACTIONS // 250)))
+def test_random_use_raises_nothing_and_leaves_no_stale_figure(
+    seed, make_window, qtbot, monkeypatch, tmp_path
+):
+    chance = random.Random(seed)
+    monkeypatch.setattr(dialogs, "ask", lambda _, __, *answers: chance.choice(["", *answers]))
+    monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "work.kdv")
+    monkeypatch.setattr(dialogs, "file_to_open", lambda *_: None)
+    small = {"dictionary.n_patches": 2000, "emk.iterations": 2, "words.count": 30}
+    window = make_window(State().with_values(small))
+    driver = Driver(window, chance, files_to_drop(tmp_path))
+
+    for count in range(1, min(ACTIONS // 2, 250) + 1):
+        driver.act()
+        qtbot.wait(chance.choice([0, 0, 5, 30]))
+        if count % 25 == 0:
+            view = window.pages.view
+            qtbot.waitUntil(
+                lambda view=view: (
+                    window.settled and not (view and view.player and view.player.playing)
+                ),
+                timeout=300_000,
+            )
+            assert_not_stale(window)
+
+    for _ in range(5):  # The window is then closed in the middle of work.
+        driver.act()
