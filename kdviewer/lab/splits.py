@@ -48,6 +48,11 @@ def validation_splits(folder: LabelledFolder, split: Split, count: int, seed: in
     return [_divide(folder, split.train, AUTO, AUTO, seed + index) for index in range(count)]
 
 
+def subset_of(folder: LabelledFolder, split: Split, per_class: int | str, seed: int) -> Split:
+    """At most `per_class` images of each class on either side. No image changes sides."""
+    return Split(*(_take(folder, side, per_class, seed)[0] for side in (split.train, split.test)))
+
+
 def _divide(
     folder: LabelledFolder, pool: Ints, wanted: int | str, most: int | str, seed: int
 ) -> Split:

@@ -41,6 +41,7 @@ def _code_digest() -> str:
     root = Path(kdviewer.__file__).parent
     layers = ("core", "io", "estimators", "lab")
     sources = sorted(path for layer in layers for path in (root / layer).rglob("*.py"))
+    sources = [path for path in sources if path.parent.name != "tuning"]  # It computes no stage.
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
