@@ -21,6 +21,7 @@ _HOMES = {
     "PixelAttribute": "core.kdes.attributes",
     "omp": "estimators.sparse",
     "KSVD": "estimators.sparse",
+    "HMP": "estimators.hmp",
 }
 __all__ = list(_HOMES)
 

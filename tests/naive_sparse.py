@@ -1,5 +1,7 @@
 """Sparse coding, slowly and obviously."""
 
+from functools import partial
+
 import numpy as np
 
 
@@ -43,3 +45,37 @@ def ksvd_iteration(signals, atoms, n_nonzero, update):
         atoms[atom] = direction / np.linalg.norm(direction) * np.sign(direction @ atoms[atom])
         codes[users, atom] = target @ atoms[atom]
     return atoms
+
+
+def hmp(image, network):
+    """The feature of one image, from every patch and window in turn."""
+    plan = network.architecture
+    size, stride = plan.patch_size, plan.patch_stride
+
+    def code(signal, layer):
+        found = omp(signal, network.dictionaries[layer], plan.n_nonzero[layer])
+        return np.stack([found.clip(0), (-found).clip(0)], axis=1).ravel()
+
+    def over(grid, side, step, function):
+        tops, lefts = (range(0, count - side + 1, step) for count in grid.shape[:2])
+        return np.array([[function(grid[r : r + side, c : c + side]) for c in lefts] for r in tops])
+
+    def code_window(square, layer):
+        window, whitener = plan.windows[layer - 1], network.whiteners[layer - 1]
+        side = window.step * window.overlap
+        cells = over(square, side, side, lambda cell: np.sqrt(cell.max(axis=(0, 1))))
+        signal = (cells @ whitener.cell_basis).ravel() @ whitener.window_basis
+        if window.normalization != "none":
+            norm = np.linalg.norm(signal, {"l1": 1, "l2": 2}[window.normalization])
+            signal /= np.sqrt(norm**2 + window.eps * whitener.typical_contrast)
+        return code(signal, layer)
+
+    codes = over(image, size, stride, lambda patch: code(patch.ravel() - patch.mean(), 0))
+    for layer, window in enumerate(plan.windows, 1):
+        codes = over(codes, window.reach, window.step, partial(code_window, layer=layer))
+    pooled = []
+    for level in range(plan.levels):
+        rows, cols = (((np.arange(n) + 0.5) * 2**level // n) for n in codes.shape[:2])
+        for row, col in np.ndindex(2**level, 2**level):
+            pooled.append(codes[rows == row][:, cols == col].max(axis=(0, 1), initial=0))
+    return np.concatenate(pooled) / np.linalg.norm(pooled)

@@ -25,6 +25,7 @@ class Parameters(DescriptorParameters):
     emk: recognition.Emk = recognition.Emk()
     hkdes: recognition.Hkdes = recognition.Hkdes()
     fisher: recognition.Fisher = recognition.Fisher()
+    hmp: sparse.Hmp = sparse.Hmp()
     svm: recognition.Svm = recognition.Svm()
 
 

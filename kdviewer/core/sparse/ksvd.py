@@ -60,10 +60,7 @@ def ksvd_steps(
     for remaining in reversed(range(iterations + 1)):
         pursuit = BatchOmp(atoms)
         parts = parallel_map(partial(encode_chunk, pursuit), range(0, len(signals), _CHUNK))
-        codes = Codes(
-            np.concatenate([part.indices for part in parts]),
-            np.concatenate([part.values for part in parts]),
-        )
+        codes = Codes.joined(parts)
         usage = codes.usage(len(atoms))
         error = scale * float(np.sqrt(errors.sum(dtype=np.float64) / signals.size))
         yield Iteration(pursuit.atoms, error, usage)

@@ -1,7 +1,9 @@
 """Orthogonal matching pursuit: min ‖y − Dx‖ with at most K non-zeros in x, greedily."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +24,11 @@ class Codes:
 
     indices: Ints
     values: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        indices, values = [part.indices for part in parts], [part.values for part in parts]
+        return cls(np.concatenate(indices), np.concatenate(values))
 
     def reconstruct(self, atoms: Floats) -> Floats:
         """The signals as these codes describe them, (n, d)."""

@@ -43,9 +43,8 @@ def extract_patches(image: Floats, size: int, stride: int = 1) -> Patches:
     return remove_means(windows(image, size, stride))
 
 
-def sample_windows(image: Floats, size: int, count: int, rng: np.random.Generator) -> Floats:
-    """`count` different `windows`, or all if there are fewer: (n, size, size, C)."""
-    squares = windows(image, size)
+def sample_squares(squares: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """`count` different items of a (rows, cols, ...) grid, or all if there are fewer."""
     rows, cols = squares.shape[:2]
     picks = rng.choice(rows * cols, min(count, rows * cols), replace=False)
     return squares[picks // cols, picks % cols]
@@ -55,7 +54,7 @@ def sample_patches(images: Sequence[Floats], size: int, count: int, seed: int) -
     """Up to `count` mean-free patches, equally many from each image (all grey or all RGB)."""
     rng = np.random.default_rng(seed)
     share = -(-count // len(images))
-    squares = np.concatenate([sample_windows(image, size, share, rng) for image in images])
+    squares = np.concatenate([sample_squares(windows(image, size), share, rng) for image in images])
     return remove_means(squares[rng.permutation(len(squares))[:count]]).signals
 
 

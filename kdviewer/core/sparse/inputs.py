@@ -1,0 +1,130 @@
+"""What the layers of HMP code: patches of pixels, or windows of the layer below's pooled codes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from kdviewer.core.arrays import Floats
+from kdviewer.core.simd import LANES, load, splat, store
+from kdviewer.core.sparse.omp import Codes
+from kdviewer.core.sparse.patches import windows
+from kdviewer.core.sparse.pooling import Normalization, contrast, contrast_normalize, max_pool
+
+_CELL_SURPLUS = 3  # A window's cells keep this many times the dimensions that the window keeps.
+_NOISE_FLOOR = 1e-3  # Whitening lifts no axis further than one with this share of the top energy.
+
+
+def patch_signals(image: Floats, size: int, stride: int) -> Floats:
+    """Every patch less its first value. Mean-free atoms code these as they do mean-free patches."""
+    rows, cols, _, _, channels = windows(image, size, stride).shape
+    length = size * size * channels
+    # Whole vectors are copied, so both ends need room to overrun.
+    pixels = np.concatenate([image.ravel(), np.zeros(LANES)], dtype=np.float32)
+    signals = np.empty(rows * cols * length + LANES, np.float32)
+    _cut(pixels, image.shape[1] * channels, channels, size, stride, rows, cols, signals)
+    return signals[:-LANES].reshape(-1, length)
+
+
+@njit(cache=True, nogil=True)
+def _cut(
+    pixels: Floats,
+    pitch: int,
+    channels: int,
+    size: int,
+    stride: int,
+    rows: int,
+    cols: int,
+    out: Floats,
+) -> None:
+    run, at = size * channels, 0
+    for row in range(rows):
+        for col in range(cols):
+            source = stride * (row * pitch + col * channels)
+            first = splat(pixels[np.uintp(source)])
+            for _ in range(size):
+                store(out, at, load(pixels, source) - first)
+                offset = LANES
+                while offset < run:
+                    store(out, at + offset, load(pixels, source + offset) - first)
+                    offset += LANES
+                source += pitch
+                at += run
+
+
+@dataclass(frozen=True)
+class WindowPlan:
+    """How the codes of one layer become the signals of the next."""
+
+    step: int  # Codes from one cell to the next, and from one window to the next.
+    overlap: int  # A cell's side, in steps.
+    size: int  # A window's side, in cells that touch without overlapping.
+    n_components: int
+    whitening: float
+    normalization: Normalization
+    eps: float  # As a share of the training windows' mean squared contrast.
+
+    @property
+    def reach(self) -> int:
+        """A window's side, in codes of the layer below."""
+        return self.step * self.overlap * self.size
+
+    def cells(self, codes: Codes, shape: tuple[int, int], n_atoms: int) -> Floats:
+        """Square roots of the max-pooled codes, (down, across, 2m). Part cells are left out."""
+        rows, cols = (np.arange(count) // self.step for count in shape)
+        cells = max_pool(codes, n_atoms, rows, cols)[
+            : shape[0] // self.step, : shape[1] // self.step
+        ]
+        for _ in range(self.overlap - 1):
+            cells = np.maximum(cells[:-1], cells[1:])
+            cells = np.maximum(cells[:, :-1], cells[:, 1:])
+        return np.sqrt(cells, out=cells)
+
+    def windows(self, cells: Floats) -> Floats:
+        """A view of every window of cells, (rows, cols, size, size, channels)."""
+        span = (self.size - 1) * self.overlap + 1
+        return windows(cells, span)[:, :, :: self.overlap, :: self.overlap]
+
+    def learn_cell_basis(self, cells: Floats) -> Floats:
+        """The leading principal axes of (n, 2m) cells, as columns."""
+        count = max(2, -(-_CELL_SURPLUS * self.n_components // self.size**2))
+        return np.ascontiguousarray(_principal_axes(cells)[1][:, :count], np.float32)
+
+    def learn_whitener(self, cell_basis: Floats, reduced_windows: Floats) -> "Whitener":
+        energies, axes = _principal_axes(reduced_windows)
+        # Pooled codes are never negative, so the first axis says only how strong a window is.
+        energies, axes = energies[1 : self.n_components + 1], axes[:, 1 : self.n_components + 1]
+        shares = energies / energies[0] if energies[0] > 0 else np.ones_like(energies)
+        basis = np.ascontiguousarray(
+            axes * np.maximum(shares, _NOISE_FLOOR) ** -self.whitening, "f4"
+        )
+        typical = contrast(reduced_windows @ basis, self.normalization).mean(keepdims=True)
+        return Whitener(cell_basis, basis, typical)
+
+    def normalize(self, whitened: Floats, whitener: "Whitener") -> Floats:
+        eps = self.eps * abs(whitener.typical_contrast.item())
+        return contrast_normalize(whitened, self.normalization, eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Whitener:
+    """Two learned projections, which shorten first each cell and then each window of them."""
+
+    cell_basis: Floats
+    window_basis: Floats
+    typical_contrast: Floats  # One value: the mean of `contrast` over the training windows.
+
+    def whiten(self, reduced_windows: Floats) -> Floats:
+        """Any selection of `WindowPlan.windows(reduce_cells(cells, cell_basis))`, as rows."""
+        length = np.prod(reduced_windows.shape[-3:])
+        return reduced_windows.reshape(-1, length) @ self.window_basis
+
+
+def reduce_cells(cells: Floats, cell_basis: Floats) -> Floats:
+    return (cells.reshape(-1, cells.shape[2]) @ cell_basis).reshape(*cells.shape[:2], -1)
+
+
+def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """Energies and axes about the origin, largest first, so that a flat region stays at zero."""
+    energies, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    return energies[::-1], axes[:, ::-1]

@@ -1,0 +1,63 @@
+"""From sparse codes to dense features: max pooling and contrast normalisation."""
+
+from typing import Literal
+
+import numpy as np
+from numba import njit
+
+from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.sparse.omp import Codes
+
+Normalization = Literal["l2", "l1", "none"]
+
+
+def max_pool(codes: Codes, n_atoms: int, rows: Ints, cols: Ints) -> Floats:
+    """The largest code of each atom in each cell (Reubold, Eq. 25): (cells down, across, 2m).
+
+    The codes lie on a grid whose row r and column c fall in the cell (`rows[r]`, `cols[c]`).
+    Positive codes of atom j pool in channel 2j, and negative ones in 2j + 1.
+    """
+    cells = np.zeros((rows[-1] + 1, cols[-1] + 1, 2 * n_atoms), np.float32)
+    _scatter(codes.indices, codes.values, rows, cols, cells)
+    return cells
+
+
+def pyramid_pool(codes: Codes, n_atoms: int, shape: tuple[int, int], levels: int) -> list[Floats]:
+    """`max_pool` of a grid of codes in 1×1, 2×2, 4×4, … cells (Reubold, Eq. 26)."""
+    side = 2 ** (levels - 1)
+    rows, cols = ((2 * np.arange(count) + 1) * side // (2 * count) for count in shape)
+    finest = max_pool(codes, n_atoms, rows, cols)
+    pyramid = [np.pad(finest, [(0, side - count) for count in finest.shape[:2]] + [(0, 0)])]
+    while side > 1:
+        side //= 2
+        pyramid.insert(0, pyramid[0].reshape(side, 2, side, 2, -1).max(axis=(1, 3)))
+    return pyramid
+
+
+def contrast(features: Floats, normalization: Normalization) -> Floats:
+    """Each row's squared length under the chosen norm."""
+    if normalization == "l1":
+        return np.asarray(np.square(np.abs(features).sum(axis=1)))
+    return np.asarray(np.einsum("ij,ij->i", features, features))
+
+
+def contrast_normalize(features: Floats, normalization: Normalization, eps: float) -> Floats:
+    """Scale each row to nearly unit length (Reubold, Eq. 27).
+
+    Rows much shorter than √eps stay short, so flat regions are not amplified into noise.
+    """
+    if normalization == "none":
+        return features
+    squares = contrast(features, normalization) + np.float32(eps)
+    return np.asarray(features / np.sqrt(np.where(squares > 0, squares, 1))[:, None])
+
+
+@njit(cache=True, nogil=True)
+def _scatter(indices: Ints, values: Floats, rows: Ints, cols: Ints, cells: Floats) -> None:
+    for row in range(len(rows)):
+        for col in range(len(cols)):
+            signal, cell = np.uintp(row * len(cols) + col), cells[rows[row], cols[col]]
+            for step in range(values.shape[1]):
+                value = values[signal, step]
+                channel = np.uintp(2 * indices[signal, step] + (value < 0))
+                cell[channel] = max(cell[channel], abs(value))
