@@ -12,6 +12,7 @@ _COMMANDS = {
     "render": "Draw pages or single figures to files, with no display.",
     "describe": "Write the dense kernel descriptors of images to a .npz file.",
     "evaluate": "Score a method on a folder of labelled images.",
+    "sweep": "Find the best settings for a folder of labelled images.",
     "train": "Train a method on a folder of labelled images, and save the model.",
     "predict": "Label images with a saved model.",
 }

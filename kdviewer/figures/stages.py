@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
@@ -14,13 +13,13 @@ from kdviewer.errors import InputError
 from kdviewer.estimators.kinds import joint_basis
 from kdviewer.figures.scene import Working
 from kdviewer.params import DEFAULTS, Settings
-from kdviewer.params.kdes import Kind
+from kdviewer.params.kdes import KINDS, Kind
 
 MAX_PATCH = 64  # An exact kernel costs the fourth power of the side.
 MAX_DIMENSIONS = 6400
 _MAX_VALUES = 2**27
 # No parameter affects what is measured at a pixel.
-_ANY_ATTRIBUTE = {kind: joint_basis(kind, DEFAULTS).attribute for kind in get_args(Kind)}
+_ANY_ATTRIBUTE = {kind: joint_basis(kind, DEFAULTS).attribute for kind in KINDS}
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ from kdviewer.params.recognition import Words
 
 AUTO_WORDS = 200  # Eight photographs have too few patches for the usual thousand.
 SAMPLES = tuple(Working(sample_photo(name), DEFAULTS.image.max_size) for name in PHOTOS)
+SAMPLES_CODE = (
+    f"names = {list(PHOTOS)}\n"
+    f"samples = [kd.working_image(kd.photo_path(name), {SAMPLES[0].max_size}) for name in names]"
+)
 _SAMPLE_STRIDE = 8
 
 
@@ -103,8 +107,7 @@ def sets_code(settings: Settings, images: Sequence[Described]) -> str:
     kdes = scripts.descriptor_code(settings, settings.view.kind, used.n_components)
     lines = [
         f"kdes = {kdes}",
-        f"names = {list(PHOTOS)}",
-        f"samples = [kd.working_image(kd.photo_path(n), {SAMPLES[0].max_size}) for n in names]",
+        SAMPLES_CODE,
         f"training = kdes.set_params(stride={_SAMPLE_STRIDE}).transform(samples)",
         "sets = []",
     ]

@@ -1,10 +1,11 @@
 """Parameters of the working image and the patch descriptors."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from kdviewer.params.declare import AUTO, Auto, Group, parameter
 
 Kind = Literal["gradient", "color", "shape"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 def _gamma(default: float, label: str, of: str) -> Any:

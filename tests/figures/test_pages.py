@@ -28,6 +28,9 @@ QUICK = DEFAULTS.updated(
         "dictionary.n_atoms": 64,
         "words.count": 24,
         "emk.iterations": 2,
+        "hmp.n_atoms": 40,
+        "hmp.n_patches": 2000,
+        "hmp.iterations": 1,
         "hkdes.n_components": 200,
     }
 )
@@ -50,7 +53,7 @@ every_variant = pytest.mark.parametrize(("name", "changes"), VARIANTS, ids=str)
 def contents(frame):
     """Everything that a frame shows, in a form that can be compared."""
     shown = []
-    for figure in frame.figures.values():
+    for figure in (figure for key, figure in frame.figures.items() if key != "time"):
         if isinstance(figure, Plot):
             shown += [figure.title, figure.x, figure.y, figure.guide]
             shown += [series.x.tobytes() + series.y.tobytes() for series in figure.series]

@@ -22,7 +22,8 @@ from kdviewer.workspace.lessons import bundled_lessons
 from kdviewer.workspace.state import State
 
 ACTIONS = int(os.environ.get("KDVIEWER_ACTIONS", 200))
-KEYS = "Ctrl+Z Ctrl+Z Ctrl+Y Ctrl+P Ctrl+Shift+P F5 Esc Esc Ctrl+F Ctrl+E F11 PgDown PgUp Ctrl+S Ctrl+V Ctrl+C Ctrl+Shift+C Left Down"
+KEYS = [*(f"Ctrl+{key}" for key in "ZZYPFESVC"), "Ctrl+Shift+P", "Ctrl+Shift+C"]
+KEYS += ["F5", "F11", "Esc", "Esc", "PgDown", "PgUp", "Left", "Down"]
 MENU = ["Paper values", "Reset all parameters", "Dark", "Light", "End lesson", "Brick", "Coffee"]
 
 
@@ -79,7 +80,7 @@ class Driver:
             )
 
     def press_keys(self):
-        press(self.window, self.chance.choice(KEYS.split()))
+        press(self.window, self.chance.choice(KEYS))
 
     def turn_page(self):
         press(self.window, f"Ctrl+{self.chance.randint(1, len(PAGES))}")
@@ -107,8 +108,8 @@ def assert_not_stale(window):
         assert view.studio.out_of_date
         return
     assert not view.stale_mark.isVisible()
-    for key, figure in expected.figures.items():
-        shown = view.grid.figures[key]
+    for key in expected.figures.keys() - {"time"}:
+        shown, figure = view.grid.figures[key], expected.figures[key]
         assert shown.title == figure.title
         parts, name = ("series", "y") if isinstance(figure, Plot) else ("tiles", "image")
         for ours, theirs in zip(getattr(shown, parts), getattr(figure, parts), strict=True):
@@ -125,7 +126,12 @@ def test_random_use_raises_nothing_and_leaves_no_stale_figure(
     monkeypatch.setattr(dialogs, "ask", lambda _, __, *answers: chance.choice(["", *answers]))
     monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "work.kdv")
     monkeypatch.setattr(dialogs, "file_to_open", lambda *_: None)
-    small = {"dictionary.n_patches": 2000, "emk.iterations": 2, "words.count": 30}
+    small = {
+        "dictionary.n_patches": 2000,
+        "emk.iterations": 2,
+        "words.count": 30,
+        "hmp.n_patches": 2000,
+    }
     window = make_window(State().with_values(small))
     driver = Driver(window, chance, files_to_drop(tmp_path))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 
@@ -37,7 +36,7 @@ from kdviewer.figures.stages import (
     measured_at,
 )
 from kdviewer.params import Settings
-from kdviewer.params.kdes import Kind
+from kdviewer.params.kdes import KINDS, Kind
 
 _HEAT_CELLS = 75  # Along the longer side
 _QUICK_COST = 2 * 300**2 * 200 * 16 / 8  # Twice that of the defaults
@@ -111,7 +110,7 @@ def _attributes(
     working: Working, corners: tuple[tuple[int, int], ...], size: int, chosen: Kind
 ) -> Pictures:
     tiles = []
-    for kind in get_args(Kind):
+    for kind in KINDS:
         for name, corner in zip("ab", corners, strict=True):
             tile = attribute_tile(working, corner, size, kind, name * (kind == chosen))
             tiles.append(replace(tile, caption=f"{name.upper()} · {tile.caption}"))
@@ -138,8 +137,7 @@ def _heat(scene: Scene, used: Describer, reference: Values) -> Pictures:
             )
         )
     title = f"Likeness to A in {working.photo.name}" if scene.second_photo else "Likeness to A"
-    low = min(float(np.floor(np.median(similarity) * 10) / 10), 0.9)
-    return Pictures(title, (Tile(similarity, boxes=tuple(boxes)),), Scale(low, 1, "magma"))
+    return Pictures(title, (Tile(similarity, boxes=tuple(boxes)),), Scale(0, 1, "magma"))
 
 
 @cache.cached

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 
@@ -31,9 +30,8 @@ from kdviewer.figures.stages import (
     kind_controls,
 )
 from kdviewer.params import Settings
-from kdviewer.params.kdes import Kind
+from kdviewer.params.kdes import KINDS, Kind
 
-_KINDS: tuple[Kind, ...] = get_args(Kind)
 _USUAL_SPAN = 625
 _GALLERY = 15
 _TILE = 32
@@ -49,13 +47,13 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
         return ErrorCurve(scene.working(), kind, longest)
 
     centred = settings.kpca.centred
-    curves = {(each, centred): curve(each, centred) for each in _KINDS}
+    curves = {(each, centred): curve(each, centred) for each in KINDS}
     curves[kind, not centred] = curve(kind, not centred)
     used = describer(settings, kind)
     edges = batch_edges(used.size)
     total = edges[-1] * PARTNERS
     fixed: dict[str, Figure] = {
-        "spectrum": _spectrum(settings, [curves[each, centred] for each in _KINDS], span),
+        "spectrum": _spectrum(settings, [curves[each, centred] for each in KINDS], span),
         "gallery": _gallery(curves[kind, centred].used, kind),
     }
     for _batch in edges[1:]:
@@ -103,7 +101,7 @@ def _error_plots(
     view, kind = settings.view, settings.view.kind
     rmse = {key: np.maximum(known.rmse(view.relative), 1e-7) for key, known in errors.items()}
     axis = Axis("Relative RMSE" if view.relative else "RMSE", log=view.log_error)
-    kinds = [_curve(each, rmse[each, used.centred]) for each in _KINDS]
+    kinds = [_curve(each, rmse[each, used.centred]) for each in KINDS]
     centring = [
         _curve(kind, rmse[kind, False], "Uncentred"),
         replace(_curve(kind, rmse[kind, True], "Centred"), color="muted", style="dot"),

@@ -16,7 +16,14 @@ from kdviewer.params.declare import AUTO, declaration
 
 _TICKS = 200
 _LEAST_LOG = 0.001  # Where a logarithmic slider starts if its range starts at zero
-_SPELLINGS = {"color": "Colour", "dct": "DCT", "kmeans": "k-means", "cksvd": "CKSVD", "omp": "OMP"}
+_SPELLINGS = {
+    "color": "Colour",
+    "dct": "DCT",
+    "kmeans": "k-means",
+    "cksvd": "CKSVD",
+    "rgb": "RGB",
+    "bow": "Bag of words",
+}
 
 
 def show_value(value: Any) -> str:
