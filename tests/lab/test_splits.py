@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kdviewer.errors import InputError
+from kdviewer.io.folders import LabelledFolder
+from kdviewer.lab.auto import settle
+from kdviewer.lab.splits import draw_splits, validation_splits
+from kdviewer.params import Parameters
+from kdviewer.params.recognition import Splitting
+
+
+def folder_of(counts, digests=None, is_test=None):
+    labels = np.repeat(np.arange(len(counts)), counts)
+    n = len(labels)
+    return LabelledFolder(
+        root=Path("set"),
+        classes=tuple("abcdef"[: len(counts)]),
+        paths=tuple(Path(str(index)) for index in range(n)),
+        labels=labels,
+        sizes=np.full((n, 2), 32),
+        has_color=np.zeros(n, bool),
+        digests=tuple(map(str, range(n) if digests is None else digests)),
+        is_test=None if is_test is None else np.array(is_test, bool),
+        skipped=(),
+    )
+
+
+def per_class(folder, indices):
+    return np.bincount(folder.labels[indices]).tolist()
+
+
+def test_splits_are_stratified_and_seeded():
+    folder = folder_of([10, 30, 6])
+    splits = draw_splits(folder, Splitting(train_per_class=4, test_per_class=5, splits=2, seed=7))
+    (again,) = draw_splits(folder, Splitting(train_per_class=4, test_per_class=5, seed=8))
+
+    assert per_class(folder, splits[0].train) == [4, 4, 4]
+    assert per_class(folder, splits[0].test) == [5, 5, 2]
+    assert splits[0].train.tolist() != splits[1].train.tolist() == again.train.tolist()
+
+
+def test_the_default_split_leaves_every_class_on_both_sides():
+    folder = folder_of([2, 3, 100])
+    (split,) = draw_splits(folder, Splitting())
+
+    assert per_class(folder, split.train) == [1, 2, 70]
+    assert per_class(folder, split.test) == [1, 1, 30]
+
+
+@given(st.integers(0, 1000))
+def test_identical_images_are_all_kept_on_one_side(seed):
+    digests = np.random.default_rng(seed).integers(0, 70, 90)
+    folder = folder_of([30, 30, 30], digests)
+
+    (split,) = draw_splits(folder, Splitting(seed=seed))
+    (inner,) = validation_splits(folder, split, 1, seed)
+
+    assert sorted([*split.train, *split.test]) == list(range(90))
+    assert sorted([*inner.train, *inner.test]) == split.train.tolist()
+    for each in split, inner:
+        assert not set(digests[each.train]) & set(digests[each.test])
+
+
+def test_a_folder_keeps_its_own_split_but_for_copies_of_training_images():
+    folder = folder_of([4, 3], [0, 1, 1, 2, 3, 4, 5], is_test=[0, 0, 1, 1, 0, 0, 1])
+
+    (split,) = draw_splits(folder, Splitting(splits=3))
+    smaller = draw_splits(folder, Splitting(train_per_class=1, splits=3))
+
+    assert (split.train.tolist(), split.test.tolist()) == ([0, 1, 2, 4, 5], [3, 6])
+    assert [per_class(folder, each.train) for each in smaller] == [[1, 1]] * 3
+
+
+@pytest.mark.parametrize(
+    ("folder", "splitting", "message"),
+    [
+        (folder_of([9, 5]), Splitting(train_per_class=5), "train on 5 a class.*b has 5"),
+        (folder_of([1, 5]), Splitting(), "a has 1"),
+        (folder_of([3, 2], [0, 1, 2, 3, 3]), Splitting(), "identical.*b has 0"),
+        (folder_of([2, 1], [0, 0, 1], [0, 1, 0]), Splitting(), "copy of a training image"),
+    ],
+)
+def test_too_few_images_are_named(folder, splitting, message):
+    with pytest.raises(InputError, match=message):
+        draw_splits(folder, splitting)
+
+
+def test_auto_follows_the_images_and_leaves_given_values():
+    thumbnails = settle(Parameters(), np.full((300, 2), 32))
+    photos = settle(Parameters().updated({"patch.stride": 5}), np.full((2000, 2), 3000))
+
+    assert (thumbnails.patch.size, thumbnails.patch.stride, thumbnails.words.count) == (8, 2, 300)
+    assert (photos.patch.size, photos.patch.stride, photos.words.count) == (16, 5, 1000)
+    assert "auto" not in photos.flat().values()
