@@ -4,7 +4,17 @@ import numpy as np
 from PIL import Image
 
 ANGLES = {"across": 0.0, "down": np.pi / 2, "slanted": np.pi / 4}
-QUICK = {"words.count": 24, "words.samples": 20, "hkdes.n_components": 100, "fisher.components": 4}
+QUICK = {
+    "words.count": 24,
+    "words.samples": 20,
+    "hkdes.n_components": 100,
+    "fisher.components": 4,
+    "hmp.patch_atoms": 12,
+    "hmp.n_atoms": 24,
+    "hmp.n_components": 16,
+    "hmp.n_patches": 1000,
+    "hmp.iterations": 2,
+}
 
 
 def stripes(angle, random, size=24):

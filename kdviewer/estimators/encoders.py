@@ -103,11 +103,13 @@ def learn_layers(sets: Sets, first: Vocabulary, words: Words, hkdes: Hkdes) -> l
 def hierarchy_features(vocabularies: Sequence[Vocabulary], hkdes: Hkdes) -> Encode:
     middle = [_windows(words, hkdes, depth) for depth, words in enumerate(vocabularies[:-1])]
     last = layer_of(vocabularies[-1], hkdes)
+    kept = last.spectrum[: hkdes.n_components]
+    gains = np.pad(kept**-hkdes.whitening, (0, hkdes.n_components - len(kept))).astype(np.float32)
 
     def encode(sets: Sets) -> Floats:
         for layer in middle:
             sets = layer(sets)
-        return power_normalize(last.encode(sets), 1)
+        return power_normalize(last.encode(sets) * gains, 1)
 
     return encode
 

@@ -23,6 +23,7 @@ class HierarchicalDescriptor(SetTransformer):
     gamma_p, grid_p : the γ of the kernel between patch centres, and its basis points a side
     n_components : the descriptor's length; components past the numerical rank are zero
     weighted : weigh each patch by its mean pixel weight, as the papers do
+    whitening : each component is divided by its eigenvalue to this power; 0 keeps the kernel
     samples_per_word, word_dimensions, random_state : as for `EMK`
 
     Attributes
@@ -40,6 +41,7 @@ class HierarchicalDescriptor(SetTransformer):
         grid_p: int = DEFAULTS.hkdes.grid_p,
         n_components: int = DEFAULTS.hkdes.n_components,
         weighted: bool = DEFAULTS.hkdes.weighted,
+        whitening: float = DEFAULTS.hkdes.whitening,
         samples_per_word: int = DEFAULTS.words.samples,
         word_dimensions: int = DEFAULTS.words.dimensions,
         random_state: int = DEFAULTS.words.seed,
@@ -51,6 +53,7 @@ class HierarchicalDescriptor(SetTransformer):
         self.grid_p = grid_p
         self.n_components = n_components
         self.weighted = weighted
+        self.whitening = whitening
         self.samples_per_word = samples_per_word
         self.word_dimensions = word_dimensions
         self.random_state = random_state

@@ -1,7 +1,7 @@
 """The methods by name. Each is a list of parts, and `+` joins any of them."""
 
 from kdviewer.errors import InputError
-from kdviewer.lab.parts import Emk, Fisher, Hierarchy, Hog, Part, Pixels
+from kdviewer.lab.parts import Emk, Fisher, Hierarchy, Hmp, Hog, Part, Pixels
 from kdviewer.params import Parameters
 from kdviewer.params.declare import parameters_of
 
@@ -18,7 +18,8 @@ METHODS: dict[str, tuple[Part, ...]] = {
     "kdes-a": _KDES,
     "hkdes": (Hierarchy("gradient"), Hierarchy("color"), Hierarchy("shape")),
     "fisher": _FISHER,
-    "best": (*_KDES, *_FISHER),
+    "hmp": (Hmp(),),
+    "best": (*_KDES, *_FISHER, Hmp()),
 }
 
 

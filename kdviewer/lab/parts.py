@@ -16,7 +16,7 @@ from kdviewer.core.kdes.histograms import clip_like_sift, histogram_filters
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.kdes.words import Vocabulary
 from kdviewer.core.lazy import LazyList
-from kdviewer.estimators import encoders
+from kdviewer.estimators import encoders, networks
 from kdviewer.estimators.kinds import kpca_of
 from kdviewer.io.pixels import enlarge, resize, to_rgb
 from kdviewer.lab.images import ImageFiles
@@ -43,7 +43,7 @@ class Training:
 
     def key(self, stage: object, paths: Sequence[str]) -> str:
         """Names what is learned from these images under the parameters at `paths`."""
-        values = [self.params.get(path) for path in ("words.seed", *paths)]
+        values = [self.params.get(path) for path in paths]
         return stage_key(stage, self.files.key, values)
 
 
@@ -60,6 +60,10 @@ class Part(ABC):
     def weight(self, params: Parameters) -> float:
         """What the part counts for in a joined kernel."""
         return 1.0
+
+    def settle(self, params: Parameters, images: Sequence[Floats]) -> Parameters:
+        """Settle any `auto` value that takes a look at the training images' pixels."""
+        return params
 
     def check(self, params: Parameters) -> None:  # noqa: B027  (most parts accept anything)
         """Refuse parameters that cannot work, before any part starts learning."""
@@ -207,6 +211,25 @@ class Fisher(_OnDescriptors):
 
     def _encoder(self, params: Parameters, learned: Arrays) -> encoders.Encode:
         return encoders.fisher_features(Mixture(**learned), params.fisher)
+
+
+@dataclass(frozen=True)
+class Hmp(Part):
+    name = "HMP"
+    paths = ("words.seed", "hmp")
+
+    def settle(self, params: Parameters, images: Sequence[Floats]) -> Parameters:
+        return params.model_copy(update={"hmp": networks.settle(params.hmp, images)})
+
+    def check(self, params: Parameters) -> None:
+        networks.architectures(params.hmp)
+
+    def learn(self, training: Training) -> Arrays:
+        return networks.train_model(training.sample, training.params.hmp).arrays()
+
+    def extractor(self, params: Parameters, learned: Arrays) -> Extract:
+        model = networks.HmpModel.from_arrays(params.hmp, learned)
+        return lambda images: np.stack([model.features(image) for image in images])
 
 
 def _pack(vocabularies: Sequence[Vocabulary]) -> Arrays:

@@ -59,9 +59,11 @@ def train_and_extract(
 ) -> Steps[Trained]:
     """Train on the first list of images. The others only have their features extracted."""
     parts, train = parts_of(method), lists[0]
+    files = ImageFiles(folder, train, params.image.max_size).with_own_gain()
+    for part in parts:
+        params = part.settle(params, files.images)
     params = settle(params, folder.sizes[train])
     _check(parts, params, len(train))
-    files = ImageFiles(folder, train, params.image.max_size).with_own_gain()
     try:
         learned = yield from _learn(parts, Training(files, params, cache))
         features = []

@@ -65,17 +65,25 @@ class Hkdes(Group):
     layers: int = parameter(2, "Layers", "Layers of descriptors, counting the patches.", 2, 4)
     gamma: float = parameter(2.0, "Descriptor γ", _RELATIVE_GAMMA, 0.01, 100, log=True)
     gamma_p: float = parameter(
-        3.0, "Place γ", "Sharpness of the kernel between patch centres.", 0.01, 100, log=True
+        8.0, "Place γ", "Sharpness of the kernel between patch centres.", 0.01, 100, log=True
     )
     grid_p: int = parameter(5, "Place grid", "Basis points along each side of the image.", 1, 10)
     n_components: int = parameter(
-        2000, "Image dimension", "Length of an image's descriptor.", 1, 20_000, log=True
+        4000, "Image dimension", "Length of an image's descriptor.", 1, 20_000, log=True
     )
     weighted: bool = parameter(
         False,
         "Weigh patches",
         "Weigh each patch by its mean gradient or deviation, as the papers do.",
         paper=True,
+    )
+    whitening: float = parameter(
+        0.25,
+        "Component whitening",
+        "For classifying, each component is divided by its eigenvalue to this power.",
+        0,
+        0.5,
+        paper=0.0,
     )
 
 

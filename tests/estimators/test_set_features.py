@@ -50,7 +50,14 @@ def test_grid_search_reaches_both_steps():
         ),
         (
             TRANSFORMERS[4],
-            {"gamma": 1, "gamma_p": 1, "grid_p": 3, "weighted": True, "word_dimensions": 2},
+            {
+                "gamma": 1,
+                "gamma_p": 1,
+                "grid_p": 3,
+                "whitening": 0,
+                "weighted": True,
+                "word_dimensions": 2,
+            },
         ),
     ],
 )
