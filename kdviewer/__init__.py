@@ -19,6 +19,8 @@ _HOMES = {
     "EMK": "estimators.emk",
     "HierarchicalDescriptor": "estimators.hierarchy",
     "PixelAttribute": "core.kdes.attributes",
+    "sweep": "lab.tuning.api",
+    "read_trials": "lab.tuning.study",
     "omp": "estimators.sparse",
     "KSVD": "estimators.sparse",
     "HMP": "estimators.hmp",

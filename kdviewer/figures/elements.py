@@ -66,6 +66,7 @@ class Heat:
 
     values: Values
     scale: Scale
+    marked: tuple[int, int] | None = None  # The (row, col) of a cell to outline
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,6 +31,8 @@ class PageView(QWidget):
     status_changed = pyqtSignal()
     menu_asked = pyqtSignal(object, QPoint)  # A card, and where
     enlarged_changed = pyqtSignal()
+    explanation_changed = pyqtSignal()  # For another reason than a change in the store
+    told = pyqtSignal(str)
 
     panel: QWidget  # Goes in the side bar.
     grid: FigureGrid  # The figures on show, for pinning and export

@@ -261,6 +261,8 @@ class Window(QMainWindow):
         view.status_changed.connect(self._show_progress)
         view.menu_asked.connect(self._show_figure_menu)
         view.enlarged_changed.connect(self._arrange)
+        view.explanation_changed.connect(lambda: self.explain.explain(view.explanation()))
+        view.told.connect(self.exports.told)
 
     def _follow(self) -> None:
         if self.banner.message != self._page_error:
@@ -282,6 +284,7 @@ class Window(QMainWindow):
         self._question.setText(PAGES[name].question)
         self.navigation.buttons[name].setChecked(True)
         self._show_page_error("")
+        self.inputs.setVisible(name != "lab")  # It has images of its own.
         for view in self.pages.views.values():
             view.panel.setVisible(view is self.pages.view)
         self._follow()

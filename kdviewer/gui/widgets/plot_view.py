@@ -18,6 +18,7 @@ from kdviewer.gui.widgets.legend import GHOST_OPACITY, series_pen
 from kdviewer.gui.widgets.plot_frame import PlotFrame, fit_frame
 
 _UNLIT_OPACITY = 0.25
+_CELL_OUTLINE = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
 
 
 class _FillsView:
@@ -71,6 +72,9 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             cells = self._take(pg.ImageItem, -1)
             cells.setImage(rgba, axisOrder="row-major", levels=(0, 255), autoLevels=False)
             cells.setRect(QRectF(-0.5, -0.5, rgba.shape[1], rgba.shape[0]))
+            if figure.heat.marked:
+                y, x = (figure.heat.marked + _CELL_OUTLINE).T
+                self._draw_series(Series("", x, y, "a", weight=1.4), 1.0)
         for ghost in ghosts:
             self._draw_series(ghost, GHOST_OPACITY)
         any_lit = self._link and any(series.link == self._link for series in figure.series)

@@ -1,0 +1,153 @@
+"""`kdviewer sweep`: the lab, in a terminal."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from kdviewer.cli import report
+from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
+from kdviewer.errors import InputError
+from kdviewer.params import Parameters
+from kdviewer.params.tuning import Budget, Holdout
+
+if TYPE_CHECKING:
+    from kdviewer.lab.tuning.bench import Updates
+    from kdviewer.lab.tuning.trials import Trial, Update
+
+
+def sweep(
+    folder: Path,
+    /,
+    *,
+    method: Annotated[str | None, report.MethodFlag.__metadata__[0]] = None,
+    vary: Annotated[tuple[str, ...], Parameter(negative=())] = (),
+    experiment: str | None = None,
+    study: Path | None = None,
+    scheduler: str | None = None,
+    csv: Path | None = None,
+    as_json: report.JsonFlag = False,
+    budget: Annotated[Budget | None, Parameter(name="*", group="Search")] = None,
+    holdout: Annotated[Holdout | None, Parameter(name="*", group="Splits")] = None,
+    workspace: WorkspaceFlag = None,
+    flags: Annotated[Parameters | None, Flags] = None,
+) -> None:
+    """Score settings on validation images, and the best of them on reserved test images.
+
+    The method is kdes-g unless another is named. The same command resumes where it was stopped.
+
+    Parameters
+    ----------
+    folder
+        A folder with a subfolder for each class, or with train/ and test/ that have.
+    vary
+        `PATH=1,5,20`, `PATH=LOW:HIGH:STEPS`, the same with `:log`, or `PATH` for its usual range.
+        Repeat it for a grid over several parameters, or for a search.
+    experiment
+        A ready-made experiment instead: kernels, classifiers, speed, size, hmp or features.
+    study
+        A SQLite file for this sweep's trials. Without it they join the window's.
+    scheduler
+        The address of a Dask scheduler to run the trials on.
+    csv
+        Write the trials to this file too.
+    """
+    from kdviewer.io.stored import check_writable, refuse_overwriting
+    from kdviewer.lab.tuning.pools import open_pool
+    from kdviewer.lab.tuning.ranges import Range
+    from kdviewer.lab.tuning.sweeps import Sweep
+    from kdviewer.lab.tuning.trials import Setting, best_of, write_trials
+
+    if experiment and (method or vary or budget or study):
+        raise InputError("--experiment takes no --method, --vary, --trials, --minutes or --study.")
+    if csv and study and csv.resolve() == study.resolve():
+        raise InputError(f"Writing {csv} would overwrite the study.")
+    params = resolve(Parameters, flags, workspace)
+    plan = Sweep(Setting.of(method or "kdes-g", params), tuple(map(Range.parse, vary)), budget)
+    outputs = [path for path in (csv, study) if path]
+    for path in outputs:
+        check_writable(path)
+    with open_pool(scheduler) as pool:  # Its process makes its slow imports while ours does.
+        from kdviewer.lab.tuning import api, experiments
+        from kdviewer.lab.tuning.bench import Bench
+        from kdviewer.lab.tuning.data import Data
+        from kdviewer.lab.tuning.estimate import duration, seconds_for
+
+        chosen = experiments.experiment_named(experiment) if experiment else None
+        data = report.run(Data.steps(folder, holdout or Holdout()))
+        report.print_skipped(data.folder.skipped)
+        inputs = [*data.folder.paths, *(file.path for file in data.folder.skipped)]
+        for path in outputs:
+            refuse_overwriting(path, [*inputs, *filter(None, [workspace])])
+        if chosen:
+            panels = chosen.panels(params, data)
+            with closing(Bench.open(data, pool)) as bench:
+                last = _follow(experiments.experiment_steps(bench, panels), [])
+            assert isinstance(last, experiments.Findings)
+            trials, places = experiments.tabulate(panels, last.results)
+        else:
+            each = duration(seconds_for(data, plan.base))
+            report.console(stderr=True).print(f"Expect {each} a trial, or less with cached stages.")
+            trials = list(_follow(api.sweep_steps(data, plan, pool, study), plan.paths).trials)
+            best = best_of(trials)
+            places = [{"best": trial is best} for trial in trials]
+    if as_json:
+        report.print_json([t.summary(plan.paths) | p for t, p in zip(trials, places, strict=True)])
+    elif chosen:
+        _print_table(trials, places)
+    else:
+        _print_sweep(trials, plan.paths)
+    if csv:
+        write_trials(csv, trials, places)
+    if best_of(trials) is None:
+        raise InputError(f"Every trial failed. {trials[0].error}")
+
+
+def _follow(updates: "Updates", paths: Sequence[str]) -> "Update":
+    """Show progress, and a line for each trial as it ends. Returns the last update."""
+    from kdviewer.lab.progress import Progress
+
+    errors, told = report.console(stderr=True), set()
+    with report.progress_bar() as show, closing(updates):
+        for update in updates:
+            if errors.is_terminal:
+                show(Progress(update.stage, len(update.trials), update.total))
+                continue
+            for trial in update.trials:
+                if id(trial.validation or trial) not in told:
+                    told.add(id(trial.validation or trial))
+                    outcome = trial.validation.text if trial.validation else trial.error
+                    line = f"{len(told)}/{update.total} {_name(trial, paths)}: {outcome}"
+                    errors.print(line, soft_wrap=True)
+    return update
+
+
+def _name(trial: "Trial", paths: Sequence[str]) -> str:
+    values = trial.setting.values
+    shown = {path: values[path] for path in paths} or trial.setting.changes
+    return " ".join([trial.setting.method, *(f"{path}={value}" for path, value in shown.items())])
+
+
+def _print_table(trials: Sequence["Trial"], places: Sequence[dict[str, Any]]) -> None:
+    rows = []
+    for trial, place in zip(trials, places, strict=True):
+        cells = [trial.error, "", "", ""]
+        if score := trial.validation:
+            times = f"{score.seconds:.1f}", f"{1000 * score.image_seconds:.2f}"
+            cells = [score.text, *times, f"{score.n_features:,}"]
+        rows.append([*map(str, place.values()), *cells])
+    report.print_table([*places[0], "Validation", "Seconds", "ms an image", "Features"], rows)
+
+
+def _print_sweep(trials: Sequence["Trial"], paths: Sequence[str]) -> None:
+    from kdviewer.lab.tuning.trials import best_of
+
+    _print_table(trials, [trial.summary(paths)["params"] for trial in trials])
+    best = best_of(trials)
+    if best and best.validation and best.test:
+        print(
+            f"\nChosen on validation: {_name(best, paths)}, {best.validation.text}\n"
+            f"On {len(best.test.images):,} reserved test images: {best.test.text}"
+        )

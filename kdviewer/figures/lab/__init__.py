@@ -1,0 +1,1 @@
+"""The figures and words of the lab page, as plain data."""

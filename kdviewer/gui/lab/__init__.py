@@ -1,0 +1,1 @@
+"""The lab page: data, runs, sweeps and experiments, each on a tab."""

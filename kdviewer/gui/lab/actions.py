@@ -1,0 +1,55 @@
+"""What one click does with a run."""
+
+from collections.abc import Callable
+
+from kdviewer.gui import dialogs
+from kdviewer.gui.lab.session import Job
+from kdviewer.gui.lab.tab import Tab
+from kdviewer.gui.widgets.parts import Button
+
+
+class RunActions:
+    """Buttons that act on a tab's trial."""
+
+    def __init__(self, tab: Tab, command: Callable[[], str], export: Callable[[], object]) -> None:
+        self._tab = tab
+        self.apply = Button("Apply", "check", self._apply, "Use these parameters on every page")
+        self.save = Button(
+            "Save model",
+            "content-save-outline",
+            self._save,
+            "Train with these parameters on the whole folder, but for test/, and save the model",
+        )
+        self.copy = Button(
+            "Copy command",
+            "console-line",
+            lambda: tab.copy_command(command()),
+            "Copy the terminal command that repeats this",
+        )
+        self.export = Button("CSV", "table-arrow-down", export, "Export all these trials as CSV")
+        self.buttons = self.apply, self.save, self.copy, self.export
+
+    def refresh(self) -> None:
+        trial = self._tab.trial
+        for button in self.buttons:
+            button.setEnabled(trial is not None)
+        self.save.setEnabled(bool(trial and trial.validation) and not self._tab.session.progress)
+
+    def _apply(self) -> None:
+        if trial := self._tab.trial:
+            self._tab.store.set(trial.setting.values, text="Apply run")
+            self._tab.told.emit(
+                f"Every page now has the parameters of this {trial.setting.method} run."
+            )
+
+    def _save(self) -> None:
+        tab, trial = self._tab, self._tab.trial
+        if trial and (
+            path := dialogs.file_to_save(tab, "Save model", f"{trial.setting.method}.npz")
+        ):
+            tab.session.start(
+                Job(
+                    lambda bench: bench.save_model(trial.setting, path),
+                    on_done=lambda: tab.told.emit(f"Saved {path}"),
+                )
+            )

@@ -1,0 +1,179 @@
+"""Methods side by side: every run on these images, and the mistakes of the chosen one."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kdviewer.errors import InputError
+from kdviewer.figures.elements import Axis, Changes, Plot
+from kdviewer.figures.lab import mistakes
+from kdviewer.gui.lab.actions import RunActions
+from kdviewer.gui.lab.pager import Pager
+from kdviewer.gui.lab.session import Job, Session
+from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
+from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
+from kdviewer.gui.page_view import Context
+from kdviewer.gui.widgets.control import show_value
+from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, label, row
+from kdviewer.lab.methods import METHODS
+from kdviewer.lab.tuning.commands import sweep_command
+from kdviewer.lab.tuning.sweeps import Sweep
+from kdviewer.lab.tuning.trials import Setting, Trial, best_of, differing_paths
+
+_FIRST_METHODS = "pixels", "hog", "kdes-g"
+_SCORES = (
+    Cell("Method"),
+    Cell("Validation", 0, help="Mean accuracy per class, and its spread over the splits"),
+    Cell("Test", 0, help="On the reserved images. Only a chosen run is scored on them."),
+)
+_COSTS = (
+    Cell("Time", 0, help="Of the run. Stages found in the cache cost none."),
+    Cell("An image", 0, help="Time to label one new image"),
+    Cell("Features", 0, help="Length of an image's feature vector"),
+)
+
+
+class RunsTab(Tab):
+    def __init__(self, session: Session, context: Context) -> None:
+        super().__init__(session, context)
+        self._chosen: Setting | None = None  # None follows the best.
+        self._cell: mistakes.Cell | None = None
+        self._drawn: object = None
+        self.chips = {
+            name: Button(name, help=f"Run {name}", role="chip-button") for name in METHODS
+        }
+        self.join = Button("+", help="Join the chosen methods into one", role="chip-button")
+        for name, chip in (*self.chips.items(), ("", self.join)):
+            chip.setCheckable(True)
+            chip.setChecked(name in _FIRST_METHODS)
+            chip.clicked.connect(self.changed)
+        self.starter = Starter(self, "Run", lambda: self._job(self._settings()))
+        self.table = Table("Runs")
+        self.figures = Figures(("confusion",) * 5 + ("images",) * 2)
+        self.pager = Pager(self, 6)
+        self.run_actions = RunActions(self, self._command, self._export)
+        self.test = Button(
+            "Test", "lock-open-outline", self._test, "Score this run on the reserved test images"
+        )
+        self._empty = label("No runs yet. Choose methods above, and press Run.", "hint")
+        chips = row(*self.chips.values(), self.join, spacing=3)
+        bar = frame(row(chips, (self.starter, 1), margins=(10, 6)), "card")
+        *first, export = self.run_actions.buttons
+        buttons = row(self.test, *first, STRETCH, export, spacing=4)
+        runs = frame(column((self.table, 1), self._empty, buttons, margins=(8, 8)), "card")
+        right = column((self.figures, 1), self.pager, spacing=2)
+        self.setLayout(column(bar, (row((runs, 4), (right, 3)), 1)))
+        self.surroundings = bar, runs
+        self.table.chosen.connect(lambda: self.choose(self.table.key))
+        self.figures.pointed.connect(self._point)
+        session.data_changed.connect(self._forget)
+
+    @property
+    def methods(self) -> Sequence[str]:
+        names = [name for name, chip in self.chips.items() if chip.isChecked()]
+        return ["+".join(names)] if names and self.join.isChecked() else names
+
+    @property
+    def trial(self) -> Trial | None:
+        trials = self.session.trials
+        return trials.get(self._chosen) if self._chosen in trials else best_of(trials.values())
+
+    def first_job(self) -> Job:
+        return self._job([Setting.of(name, self.store.state.settings) for name in _FIRST_METHODS])
+
+    def _job(self, settings: Sequence[Setting]) -> Job:
+        if not settings:
+            raise InputError("Choose at least one method to run.")
+
+        def show_best() -> None:
+            known = self.session.trials
+            self.choose((best_of(known[each] for each in settings) or known[settings[0]]).setting)
+
+        return Job(lambda bench: bench.score(settings), self, on_done=show_best)
+
+    def choose(self, setting: Setting | None) -> None:
+        self._chosen = setting
+        self.changed.emit()
+
+    def refresh(self) -> None:
+        settings, trial = self._settings(), self.trial
+        time = self.session.forecast(self.session.untried(settings))
+        forecast = f"{count(len(settings), 'run')}, {time}"
+        self.starter.offer(forecast if settings and self.session.data else "")
+        self.run_actions.refresh()
+        untested = trial and trial.validation and not trial.test
+        self.test.setEnabled(bool(untested) and not self.session.progress)
+        if (drawn := (self.session.trials, trial, self._cell)) != self._drawn:
+            self._drawn = drawn
+            trials = list(self.session.trials.values())
+            self._empty.setVisible(not trials)
+            paths = differing_paths(trials)
+            headers = [*_SCORES, *(Cell(path, 0) for path in paths), *_COSTS]
+            rows = [_row(each, paths, trial) for each in reversed(trials)]
+            self.table.show_rows(headers, rows, trial.setting if trial else None)
+            self._show_mistakes(trial)
+
+    def shut_down(self) -> None:
+        self.pager.runner.close()
+
+    def _settings(self) -> list[Setting]:
+        return [Setting.of(method, self.store.state.settings) for method in self.methods]
+
+    def _show_mistakes(self, trial: Trial | None) -> None:
+        data = self.session.data
+        if not (data and trial and trial.validation):
+            title = f"Failed: {trial.error}" if trial else "Mistakes, once there is a run"
+            self.draw({"confusion": Plot(title, Axis(), Axis(), diagram=True)})
+            self.pager.show_album(mistakes.Album("Images"))
+            return
+        counts = mistakes.confusion_of(data.folder, trial.validation)
+        cell = self._cell or mistakes.worst_cell(counts)
+        title = f"{trial.setting.method} on validation, % of each class. Click a cell."
+        self.draw({"confusion": mistakes.confusion_plot(data.folder.classes, counts, cell, title)})
+        self.pager.show_album(mistakes.cell_album(data.folder, trial.validation, cell))
+
+    def _point(self, changes: Changes) -> None:
+        if "cell" in changes:
+            self._cell = changes["cell"]
+            self.refresh()
+
+    def _forget(self) -> None:
+        self._cell = self._drawn = None
+        self.pager.forget()
+
+    def _test(self) -> None:
+        if trial := self.trial:
+            self.session.start(Job(lambda bench: bench.test(trial.setting), self))
+
+    def _command(self) -> str:
+        assert self.session.data is not None
+        assert self.trial is not None
+        return sweep_command(self.session.data, Sweep(self.trial.setting))
+
+    def _export(self) -> None:
+        self.export([self.session.trials[row.key] for row in self.table.rows])
+
+
+def _row(trial: Trial, paths: Sequence[str], chosen: Trial | None) -> Row:
+    """Values that differ from the chosen run's are picked out."""
+    own, others = trial.setting.values, chosen.setting.values if chosen else {}
+    cells = [Cell(trial.setting.method), Cell("Failed", -np.inf, "danger", trial.error), Cell()]
+    cells += [_value(own[p], others.get(p, own[p])) if p in own else Cell() for p in paths]
+    if trial.test:
+        cells[2] = Cell(trial.test.text, trial.test.balanced_accuracy)
+    if (score := trial.validation) is None:
+        return Row(trial.setting, [*cells, *[Cell()] * len(_COSTS)])
+    cells[1] = Cell(score.text, score.balanced_accuracy)
+    costs = (
+        number_cell(score.seconds, "{:,.1f} s"),
+        number_cell(1000 * score.image_seconds, "{:,.1f} ms"),
+        number_cell(score.n_features),
+    )
+    return Row(trial.setting, [*cells, *costs])
+
+
+def _value(value: Any, other: Any) -> Cell:
+    return Cell(
+        show_value(value), 0 if isinstance(value, str) else value, "accent" * (value != other)
+    )

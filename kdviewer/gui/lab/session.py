@@ -1,0 +1,153 @@
+"""The lab's images and trials, and the one job that works on them behind the window."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from kdviewer.figures.page import Progress
+from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.io.samples import SETS, set_path
+from kdviewer.lab.tuning.bench import Bench, Updates
+from kdviewer.lab.tuning.data import Data
+from kdviewer.lab.tuning.estimate import duration, seconds_for
+from kdviewer.lab.tuning.pools import LocalPool
+from kdviewer.lab.tuning.trials import Setting, Trial, Update
+from kdviewer.params.tuning import Holdout
+
+BUNDLED = {set_path(name): name for name in SETS}
+FIRST_SET = set_path("fashion")
+
+
+@dataclass(frozen=True)
+class Job:
+    work: Callable[[Bench], Updates]
+    owner: object = None  # The tab whose button now says Stop
+    on_update: Callable[[Update], object] = id
+    on_done: Callable[[], object] = tuple
+
+
+@dataclass(frozen=True)
+class _Notebook:
+    data: Data
+    trials: dict[Setting, Trial]
+
+
+class Session(QObject):
+    data_changed = pyqtSignal()
+    changed = pyqtSignal()  # The trials, or whether there is a job
+    progressed = pyqtSignal()
+    failed = pyqtSignal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.root, self.holdout = Path(), Holdout()
+        self.data: Data | None = None
+        self.trials: dict[Setting, Trial] = {}
+        self.job: Job | None = None
+        self.progress: Progress | None = None
+        self._pool = LocalPool()
+        self._runner = Runner(self)
+        self._runner.idle.connect(self._end)
+        self._first: tuple[float, int] | None = None  # When the job began, and with what done
+        self._left: float | None = None
+
+    def use(self, root: Path, holdout: Holdout, job: Job | None = None) -> None:
+        """Turn to other images or splits. A job in hand stops, and can be resumed later."""
+        self.root, self.holdout, self.data, self.trials = root, holdout, None, {}
+        self.data_changed.emit()
+        self.start(job)
+
+    def start(self, job: Job | None) -> None:
+        """Look at the files again, since they may have changed, and then do the job."""
+        self._runner.cancel()
+        self.job, self.progress, self._first, self._left = job, Progress("Starting"), None, None
+        self.failed.emit("")
+        work = partial(_steps, self.root, self.holdout, self._pool, job)
+        self._runner.submit(work, self._take, self._fail)
+        self.changed.emit()
+        self.progressed.emit()
+
+    def stop(self) -> None:
+        self._runner.cancel()
+        self.job = None
+        self._end()
+
+    def close(self) -> None:
+        self._runner.close()
+        self._pool.close()
+
+    def untried(self, settings: Iterable[Setting]) -> list[Setting]:
+        return [setting for setting in settings if setting not in self.trials]
+
+    def forecast(self, waiting: Sequence[Setting], most: float = float("inf")) -> str:
+        """The time that these would take."""
+        if self.data is None or not waiting:
+            return "done already" if self.data else ""
+        sample = waiting[:: -(-len(waiting) // 4)]
+        each = sum(seconds_for(self.data, setting) for setting in sample) / len(sample)
+        return duration(min(each * len(waiting), most))
+
+    @property
+    def status(self) -> str:
+        if not (self.progress and self.progress.total):
+            return "Working…"
+        left = f", {duration(self._left)} left" if self._left else ""
+        return f"{self.progress.done:,} of {self.progress.total:,} done{left}"
+
+    def _take(self, step: Progress | _Notebook | Update) -> None:
+        if isinstance(step, _Notebook):
+            self.trials = step.trials
+            if self.data is None or self.data.stamp != step.data.stamp:
+                self.data = step.data
+                self.data_changed.emit()
+            self.changed.emit()
+            return
+        if isinstance(step, Update):
+            assert self.job is not None
+            self.job.on_update(step)
+            self._time(len(step.trials), step.total)
+            step = Progress(step.stage, len(step.trials), step.total * (step.total > 1))
+        self.progress = step
+        self.progressed.emit()
+
+    def _time(self, done: int, total: int) -> None:
+        began, before = self._first = self._first or (time.monotonic(), done)
+        if done > before and self.progress and done != self.progress.done:
+            self._left = (time.monotonic() - began) / (done - before) * (total - done)
+
+    def _fail(self, error: Exception) -> None:
+        self.job = None
+        self.failed.emit(explain_failure(error))
+
+    def _end(self) -> None:
+        job, self.job, self.progress = self.job, None, None
+        if job:
+            job.on_done()
+        self.changed.emit()
+        self.progressed.emit()
+
+
+def _steps(
+    root: Path, holdout: Holdout, pool: LocalPool, job: Job | None
+) -> Iterator[Progress | _Notebook | Update]:
+    with closing(Data.steps(root, holdout)) as reading:
+        try:
+            while step := next(reading):
+                yield Progress(step.stage, step.done, step.total)
+        except StopIteration as end:
+            data: Data = end.value
+    with closing(Bench.open(data, pool)) as bench:
+        shown = _Notebook(data, dict(bench.study.trials))
+        yield shown
+        if job is None:
+            return
+        with closing(job.work(bench)) as updates:
+            for update in updates:
+                if bench.study.trials != shown.trials:
+                    yield (shown := _Notebook(data, dict(bench.study.trials)))
+                yield update

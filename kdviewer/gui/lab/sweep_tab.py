@@ -1,0 +1,150 @@
+"""A sweep or a search, drawn as it goes, with its test score kept apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kdviewer.errors import InputError
+from kdviewer.figures.elements import Changes
+from kdviewer.figures.lab.scores import sweep_plots
+from kdviewer.gui.lab.actions import RunActions
+from kdviewer.gui.lab.session import Job, Session
+from kdviewer.gui.lab.sweep_form import SweepForm
+from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
+from kdviewer.gui.page_view import Context
+from kdviewer.gui.widgets.control import show_value
+from kdviewer.gui.widgets.parts import STRETCH, column, frame, label, row
+from kdviewer.lab.tuning.commands import sweep_command
+from kdviewer.lab.tuning.sweeps import Sweep
+from kdviewer.lab.tuning.trials import Trial, Update, best_of
+
+
+@dataclass(frozen=True)
+class _Shown:
+    sweep: Sweep
+    trials: tuple[Trial, ...]
+
+
+class SweepTab(Tab):
+    def __init__(self, session: Session, context: Context) -> None:
+        super().__init__(session, context)
+        self._last: _Shown | None = None  # What was run. It stays until the form is edited.
+        self._shown: _Shown | None = None
+        self._drawn: object = None
+        self.starter = Starter(self, "Sweep", self._job)
+        self.form = SweepForm(self.starter)
+        self.figures = Figures(("sweep",))
+        self.run_actions = RunActions(self, self._command, self._export)
+        self.validation, self.test = label(role="title"), label(role="title")
+        self.choice, self._test_hint = label(role="small", wrap=True), label(role="hint", wrap=True)
+        self.stale_mark = label("Out of date", "badge")
+        apply, save, copy, export = self.run_actions.buttons
+        chosen = column(
+            label("Best on validation", "heading"),
+            row(self.validation, STRETCH, self.stale_mark),
+            self.choice,
+            STRETCH,
+            row(apply, (save, 1), spacing=4),
+            row((copy, 1), export, spacing=4),
+            spacing=4,
+            margins=(10, 8),
+        )
+        heading = label("Reserved test images", "heading")
+        tested = column(heading, self.test, self._test_hint, spacing=2, margins=(10, 8))
+        verdicts = frame(column((frame(chosen, "card"), 1), frame(tested, "card")))
+        verdicts.setFixedWidth(236)
+        self.setLayout(column(self.form, (row((self.figures, 1), verdicts), 1)))
+        self.surroundings = self.form, verdicts
+        self.form.edited.connect(self._edited)
+        self.figures.pointed.connect(self._point)
+        session.data_changed.connect(self._forget)
+
+    @property
+    def methods(self) -> Sequence[str]:
+        return [self.form.method.currentText()]
+
+    @property
+    def trial(self) -> Trial | None:
+        return best_of(self._shown.trials) if self._shown else None
+
+    def refresh(self) -> None:
+        try:
+            planned = self.form.sweep(self.store.state.settings)
+        except InputError as error:
+            self.starter.offer(str(error))
+            planned = None
+        if planned:
+            self._offer(planned)
+        self._shown = self._last or (self._known(planned) if planned else self._shown)
+        self.stale_mark.setVisible(
+            bool(self.trial and self._shown and self._shown.sweep != planned)
+        )
+        self.run_actions.refresh()
+        self._show_verdicts()
+        if self._shown and (drawn := (self._shown, self.store.state.pins)) != self._drawn:
+            self._drawn = drawn
+            plots = sweep_plots(self._shown.sweep, self._shown.trials)
+            self.figures.arrange_evenly(list(plots))
+            self.draw(plots)
+
+    def _offer(self, planned: Sweep) -> None:
+        if planned.budget:
+            middle = planned.at([each.values[len(each.values) // 2] for each in planned.ranges])
+            forecast = self.session.forecast([middle] * planned.size, 60 * planned.budget.minutes)
+        else:
+            time = self.session.forecast(self.session.untried(planned.grid()))
+            forecast = f"{count(planned.size, 'trial')}, {time}"
+        self.starter.offer(
+            forecast * bool(self.session.data), "Search" if planned.budget else "Sweep"
+        )
+
+    def _known(self, sweep: Sweep) -> _Shown:
+        known, planned = self.session.trials, () if sweep.budget else sweep.grid()
+        return _Shown(sweep, tuple(known[setting] for setting in planned if setting in known))
+
+    def _show_verdicts(self) -> None:
+        best, shown, data = self.trial, self._shown, self.session.data
+        tested = self.session.trials.get(best.setting, best).test if best else None
+        self.validation.setText(best.validation.text if best and best.validation else "–")
+        self.test.setText(tested.text if tested else "–")
+        images = count(len(data.reserved.test), "image") if data else "Images"
+        self._test_hint.setText(
+            f"{images} that no trial saw" + ("." if tested else ", scored for the best at the end.")
+        )
+        lines = [f"Press {self.starter.button.text()} to begin." * (not self.starter.running)]
+        if best and shown:
+            lines = [f"{p} = {show_value(best.setting.values[p])}" for p in shown.sweep.paths]
+        if shown and (errors := [trial.error for trial in shown.trials if trial.error]):
+            lines.append(f"{count(len(errors), 'trial')} failed: {errors[0]}")
+        self.choice.setText("\n".join(lines))
+
+    def _job(self) -> Job:
+        sweep = self.form.sweep(self.store.state.settings)
+        self._last = self._known(sweep)
+
+        def follow(update: Update) -> None:
+            if (shown := _Shown(sweep, update.trials)) != self._last:
+                self._last = shown
+                self.changed.emit()
+
+        return Job(lambda bench: bench.sweep(sweep), self, follow)
+
+    def _edited(self) -> None:
+        if not self.starter.running:
+            self._last = None
+        self.changed.emit()
+
+    def _forget(self) -> None:
+        self._last = self._shown = None
+
+    def _point(self, changes: Changes) -> None:
+        if changes.get("run"):
+            self.run_asked.emit(changes["run"])
+
+    def _command(self) -> str:
+        assert self.session.data is not None
+        assert self._shown is not None
+        return sweep_command(self.session.data, self._shown.sweep)
+
+    def _export(self) -> None:
+        if self._shown:
+            self.export([self.session.trials[trial.setting] for trial in self._shown.trials])

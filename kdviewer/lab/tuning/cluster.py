@@ -1,0 +1,72 @@
+"""Jobs on an existing Dask cluster, whose workers see the images at the same path."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from distributed import Client, get_worker, wait
+
+from kdviewer.errors import InputError
+from kdviewer.io.folders import LabelledFolder
+from kdviewer.lab.progress import Progress, finish
+from kdviewer.lab.stages import stage_key
+from kdviewer.lab.tuning.data import OtherImagesError, reading_steps
+from kdviewer.lab.tuning.jobs import Job
+from kdviewer.lab.tuning.pools import Ended, Events
+from kdviewer.lab.tuning.trials import Score
+from kdviewer.lab.tuning.worker import HEARTBEAT_SECONDS
+
+CONNECT_SECONDS = 10
+
+
+class ClusterPool:
+    """The scheduler itself gives a lost worker's jobs to another."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+
+    def run(self, folder: LabelledFolder, jobs: Sequence[Job]) -> Events:
+        shared = folder.root, folder.digest, stage_key()
+        waiting = {
+            self._client.submit(_run, job, *shared, pure=False, priority=-place): place
+            for place, job in enumerate(jobs)
+        }
+        try:
+            while waiting:
+                with suppress(TimeoutError):
+                    wait(list(waiting), HEARTBEAT_SECONDS, "FIRST_COMPLETED")
+                for future in [future for future in waiting if future.done()]:
+                    if future.cancelled():
+                        raise InputError(f"The scheduler at {self._address} was lost.")
+                    yield Ended(waiting.pop(future), future.exception() or future.result())
+                count = len(self._client.nthreads())
+                yield Progress(f"On {count} Dask worker{'s' * (count != 1)}", 0, 0)
+        finally:
+            for future in waiting:
+                future.release()
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _run(job: Job, root: Path, digest: str, code: str) -> Score | None:
+    worker = get_worker()
+    if code != stage_key():
+        raise OtherImagesError(f"The worker {worker.address} has another version of kdviewer.")
+    try:
+        folder = finish(reading_steps(root))
+    except InputError as error:
+        raise OtherImagesError(f"The worker {worker.address} lacks the images. {error}") from None
+    if folder.digest != digest:
+        raise OtherImagesError(f"The worker {worker.address} has other images in {root}.")
+    task = worker.state.tasks[worker.get_current_task()]
+    for step in job(folder):
+        if isinstance(step, Score):
+            return step
+        if task.state == "cancelled":  # Dask marks a running task, but cannot interrupt it.
+            break
+    return None

@@ -1,0 +1,42 @@
+"""The terminal commands that repeat the window's work. Users' names enter only as quoted words."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from kdviewer.lab.tuning.data import Data
+from kdviewer.lab.tuning.sweeps import Sweep
+from kdviewer.params import Parameters
+from kdviewer.params.declare import Group
+
+
+def sweep_command(data: Data, sweep: Sweep) -> str:
+    fixed = {path: value for path, value in sweep.base.changes.items() if path not in sweep.paths}
+    words = ["--method", sweep.base.method]
+    for each in sweep.ranges:
+        words += ["--vary", f"{each.path}={each.text}"]
+    if sweep.budget:
+        words += _flags(changed(sweep.budget))
+    return _command(data, words + _flags(fixed))
+
+
+def experiment_command(data: Data, name: str, params: Parameters) -> str:
+    return _command(data, ["--experiment", name, *_flags(changed(params))])
+
+
+def changed(group: Group) -> dict[str, Any]:
+    defaults = type(group)()
+    return {path: value for path, value in group.flat().items() if value != defaults.get(path)}
+
+
+def _flags(values: Mapping[str, Any]) -> list[str]:
+    return [f"--{path.replace('_', '-')}={value}" for path, value in values.items()]
+
+
+def _command(data: Data, words: list[str]) -> str:
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(
+        ["kdviewer", "sweep", str(data.folder.root), *words, *_flags(changed(data.holdout))]
+    )
