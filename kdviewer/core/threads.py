@@ -14,7 +14,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -106,25 +106,31 @@ class _BlasThreads:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._borrowers = 0
-        self._counts: dict[str, tuple[Any, int]] = {}
+        self._lowered: dict[str, tuple[Any, int]] = {}
 
     @contextmanager
     def borrowed(self) -> Iterator[int]:
+        libraries = _blas_libraries("scipy.linalg._fblas" in sys.modules)
         with self._lock:
-            for library in _blas_libraries("scipy.linalg._fblas" in sys.modules):
-                if library.filepath not in self._counts:
-                    self._counts[library.filepath] = library, library.num_threads
-                    library.set_num_threads(1)
+            for library in libraries:
+                if (count := library.num_threads) > 1:
+                    self._lowered.setdefault(library.filepath, (library, count))
+                    _set_threads(library, 1)
             self._borrowers += 1
-            counts = [count for _, count in self._counts.values()]
+            counts = [count for _, count in self._lowered.values()]
         try:
-            yield min(counts, default=os.cpu_count() or 1)
+            yield min(counts, default=1 if libraries else os.cpu_count() or 1)
         finally:
             with self._lock:
                 self._borrowers -= 1
-                while self._counts and not self._borrowers:
-                    library, count = self._counts.popitem()[1]
-                    library.set_num_threads(count)
+                while self._lowered and not self._borrowers:
+                    _set_threads(*self._lowered.popitem()[1])
+
+
+def _set_threads(library: Any, count: int) -> None:
+    library.set_num_threads(count)
+    # threadpoolctl would otherwise ignore every later change that another thread makes.
+    OpenBLASController.clear_controlling_thread()
 
 
 _BLAS = _BlasThreads()

@@ -34,3 +34,14 @@ def test_a_stream_reads_only_a_little_ahead():
         assert next(parallel_stream(str, source)) == "0"
 
     assert next(source) < 20
+
+
+def test_any_thread_can_hold_blas_to_one():
+    before, seen = blas_threads(), []
+    parallel_map(str, range(4))
+    other = threading.Thread(target=lambda: seen.extend(parallel_map(blas_threads, range(4))))
+
+    other.start()
+    other.join()
+
+    assert (seen, blas_threads()) == ([{1}] * 4, before)
