@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -38,6 +38,7 @@ class LessonPanel(QFrame):
         self._title, self._count = eliding_label(role="heading"), label(role="hint")
         self.text = label(role="prose", wrap=True)
         self.text.setMinimumWidth(100)
+        self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.back = Button("Back", "chevron-left", lambda: self.go(-1), "Page Up")
         self.forward = Button("Next", "", lambda: self.go(1), "Page Down", "primary")
         end = Button("", "close", self.end, "End the lesson", "flat")
@@ -53,6 +54,10 @@ class LessonPanel(QFrame):
         index, asking = self._stops()[self._stop]
         return None if asking else self.lesson.steps[index]
 
+    @property
+    def focus(self) -> str:
+        return self.lesson.steps[self._stops()[self._stop][0]].focus if self.lesson else ""
+
     def begin(self, lesson: Lesson) -> None:
         if self.end() and self._documents.may_discard():
             self.lesson, self._stop = lesson, 0
@@ -65,7 +70,10 @@ class LessonPanel(QFrame):
         index, asking = self._stops()[self._stop]
         # What is changed on the way is one undo away, and is asked about before closing.
         untouched = fresh or not self._documents.unsaved
-        self._store.push(self.lesson.steps[max(index - asking, 0)].state, "Lesson step")
+        state, now = self.lesson.steps[max(index - asking, 0)].state, self._store.state
+        self._store.push(
+            state if fresh else replace(state, pins=now.pins, folder=now.folder), "Lesson step"
+        )
         if untouched:
             self._documents.take_as_saved(None)
         self._show()
@@ -121,6 +129,7 @@ class LessonPanel(QFrame):
         self._title.setText(self.lesson.title)
         self._count.setText(f"Step {index + 1} of {len(self.lesson.steps)}")
         self.text.setText(" ".join((f"Predict: {step.ask}" if asking else step.text).split()))
+        self.text.setMinimumHeight(2 * self.text.fontMetrics().lineSpacing() + 2)
         self.forward.setText("Show the answer" if asking else "Next")
         self.back.setEnabled(self._stop > 0)
         self.forward.setEnabled(self._stop + 1 < len(self._stops()))

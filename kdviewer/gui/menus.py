@@ -156,7 +156,7 @@ class Menus(QObject):
         self._add(menu, "Stop, or go back", window.escape, "Esc")
         menu.addSeparator()
         self._add(menu, "Enlarge the next figure", window.enlarge_next, "Ctrl+F")
-        self._add(menu, "Fold or unfold Explain", window.explain.toggle, "Ctrl+E")
+        self._add(menu, "Fold or unfold Explain", window.explain.toggle_asked.emit, "Ctrl+E")
         self._add(menu, "Presentation", window.toggle_presentation, "F11")
         themes, group = submenu(menu, "Theme"), QActionGroup(self)
         for choice in get_args(Choice):

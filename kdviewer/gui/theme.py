@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Literal
 
@@ -132,9 +133,10 @@ class Look(QObject):
         QApplication.setFont(theme.font())
         sizes = {f"px{pixels}": f"{theme.size(pixels)}px" for pixels in range(10, 21)}
         sheet = Template((ASSETS / "style.qss").read_text("utf-8"))
+        chevron = Path(str(ASSETS / "chevron.svg")).as_posix()
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        application.setStyleSheet(sheet.substitute({**theme.colors, **sizes}))
+        application.setStyleSheet(sheet.substitute({**theme.colors, **sizes}, chevron=chevron))
 
 
 @cache

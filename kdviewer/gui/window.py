@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import QPoint, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QPoint, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PyQt6.QtWidgets import QMainWindow, QMenu
 
@@ -42,6 +42,7 @@ from kdviewer.params.declare import declaration
 from kdviewer.workspace.pins import pin_curves
 from kdviewer.workspace.state import State
 
+_DECORATION = QSize(0, 40)  # Room for a title bar
 _SIDE_WIDTH = 264
 _WARM_UP_MILLISECONDS = 1000
 _TOLD_MILLISECONDS = 4000
@@ -56,6 +57,8 @@ class Window(QMainWindow):
         self.presenting = False
         self._page_error = ""
         self._lesson_moved = False
+        # Whether Explain is open in ordinary use, and where room is short. The user may flip each.
+        self._explaining = {False: True, True: False}
         self.store = Store(state, self)
         self.documents = Documents(self.store, self)
         context = Context(self.store, self.documents)
@@ -95,7 +98,10 @@ class Window(QMainWindow):
             if untouched and not self.documents.path:
                 self.documents.take_as_saved(None)
 
-        self.resize(self.size().boundedTo(self.screen().availableSize()))
+        room = self.screen().availableSize() - _DECORATION
+        if self.size().boundedTo(room) != self.size():
+            self.resize(self.size().boundedTo(room))
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.show()
         self.documents.protect(recover=path is None)
         self.documents.runner.idle.connect(apply_flags)
@@ -251,6 +257,7 @@ class Window(QMainWindow):
         )
         self.status.stop_asked.connect(self.stop)
         self.explain.lit.connect(self._light)
+        self.explain.toggle_asked.connect(self._toggle_explain)
         self.lessons.changed.connect(self._arrange)
         self.lessons.stepped.connect(self._start_step)
 
@@ -300,10 +307,18 @@ class Window(QMainWindow):
             part.setVisible(not bare)
         for trim in self.menuBar(), self.menus.toolbar:
             trim.setVisible(not self.presenting)
-        self.explain.setVisible(not bare)
+        self.explain.set_open(self._explaining[self._is_crowded()])
+        self.explain.setVisible(self.explain.is_open or not bare)
         self.quick_controls.setVisible(bare)
         if view and bare:
             self._show_quick_controls(view)
+
+    def _is_crowded(self) -> bool:
+        return bool(self.side.isHidden() or self.lessons.lesson)
+
+    def _toggle_explain(self) -> None:
+        self._explaining[self._is_crowded()] = not self.explain.is_open
+        self._arrange()
 
     def _show_quick_controls(self, view: PageView) -> None:
         controls = view.controls()
@@ -312,6 +327,8 @@ class Window(QMainWindow):
     def _start_step(self) -> None:
         view, step = self.pages.view, self.lessons.step
         self._lesson_moved = view is None  # It is tried again once the page has loaded.
+        self._explaining[True] = self.lessons.focus == "explain"
+        self._arrange()
         self._light("")
         if view and view.player:
             view.player.pause()
@@ -320,7 +337,7 @@ class Window(QMainWindow):
 
     def _light(self, link: str) -> None:
         if view := self.pages.view:
-            view.light(link or (self.lessons.step.focus if self.lessons.step else ""))
+            view.light(link or self.lessons.focus)
 
     def _show_page_error(self, message: str) -> None:
         if message or self.banner.message == self._page_error:

@@ -32,7 +32,7 @@ class Step:
     text: str
     ask: str = ""  # A prediction to make first, while the step before is still on show
     play: bool = False
-    focus: str = ""  # A figure, series or control to light
+    focus: str = ""  # A figure, series or control to light, or "explain" for the equation
     claims: Mapping[str, str] = field(default_factory=dict)  # Page numbers, as the text gives them
 
 

@@ -42,9 +42,11 @@ class Card(QFrame):
         self._layout = column(self._title, self._legend, self._bar, spacing=3, margins=(10, 8))
         self.setLayout(self._layout)
         self.reading = label(role="badge")
-        enlarge = Button("", "arrow-expand", self._ask_to_enlarge, "Fill the window", "flat")
+        self.enlarge = Button(
+            "", "arrow-expand", self._ask_to_enlarge, "Fill the window, or go back", "flat"
+        )
         more = Button("", "dots-horizontal", self._ask_for_menu, "Copy or export", "flat")
-        self.tools = frame(row(enlarge, more, spacing=0, margins=(2, 1)), "card")
+        self.tools = frame(row(self.enlarge, more, spacing=0, margins=(2, 1)), "card")
         for floating in self.reading, self.tools:
             floating.setParent(self)
             floating.hide()
@@ -115,6 +117,6 @@ class Card(QFrame):
     def _show_reading(self, text: str) -> None:
         self.reading.setText(text)
         self.reading.adjustSize()
-        self.reading.move(6, 6)
+        self.reading.move(6, self.height() - self.reading.height() - 5)
         self.reading.setVisible(bool(text))
         self.reading.raise_()

@@ -26,7 +26,6 @@ class Equation(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setMouseTracking(True)
-        self.setFixedHeight(52)
         self.setAccessibleName("Equation")
         self._terms: Sequence[Term] = ()
         self._pieces: Sequence[Typeset] = ()
@@ -47,7 +46,7 @@ class Equation(QWidget):
             return []
         ascent, descent = max(p.ascent for p in pieces), max(p.descent for p in pieces)
         width = sum(piece.width + _SPACE for piece in pieces)
-        zoom = min(1, self.width() / width, self.height() / (ascent + descent))
+        zoom = min(theme().scale, self.width() / width, self.height() / (ascent + descent))
         x, baseline = _SPACE / 2, (self.height() + zoom * (ascent - descent)) / 2
         areas = []
         for piece in pieces:
@@ -105,6 +104,7 @@ class _Definition(QLabel):
 
 class ExplainPanel(QFrame):
     lit = pyqtSignal(str)
+    toggle_asked = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -125,7 +125,11 @@ class ExplainPanel(QFrame):
             text.setWordWrap(True)
             text.setObjectName("small")
         self._fold = Button(
-            "Explain", "chevron-down", self.toggle, "Show or hide the explanation", "flat"
+            "Explain",
+            "chevron-down",
+            self.toggle_asked.emit,
+            "Show or hide the explanation",
+            "flat",
         )
         self._mathematics = frame(column(self.equation, self._symbols, STRETCH, spacing=0))
         self._prose = frame(column(self._notice, self._attempt, STRETCH, spacing=4, margins=(0, 2)))
@@ -151,15 +155,19 @@ class ExplainPanel(QFrame):
         if not self._throttle.isActive():
             self._throttle.start()
 
-    def toggle(self) -> None:
-        opening = self._prose.isHidden()
-        self._prose.setVisible(opening)
-        self._mathematics.setVisible(opening)
-        self._fold.show_icon("chevron-down" if opening else "chevron-right")
+    @property
+    def is_open(self) -> bool:
+        return not self._prose.isHidden()
+
+    def set_open(self, is_open: bool) -> None:
+        self._prose.setVisible(is_open)
+        self._mathematics.setVisible(is_open)
+        self._fold.show_icon("chevron-down" if is_open else "chevron-right")
 
     def _show_words(self) -> None:
         if (wanted := self._wanted) is None:
             return
+        self.equation.setFixedHeight(theme().size(52))
         self._source.setText(wanted.source)
         self._notice.setText(f"<b>Notice.</b> {escape(wanted.notice)}")
         self._attempt.setText(f"<b>Try.</b> {escape(wanted.attempt)}")

@@ -49,6 +49,8 @@ class FigureGrid(QWidget):
     def enlarge(self, card: Card | None) -> None:
         """Let this card fill the grid, or put it back if it already does."""
         self.enlarged = None if card is self.enlarged else card
+        for each in self.cards.values():
+            each.enlarge.show_icon("arrow-collapse" if each is self.enlarged else "arrow-expand")
         self._arrange()
         self.enlarged_changed.emit()
 
