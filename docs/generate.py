@@ -1,0 +1,95 @@
+"""Renew the generated parts of the manual: `python docs/generate.py parameters|pictures`."""
+
+import sys
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from kdviewer.params import Settings
+from kdviewer.params.declare import Parameter, parameters_of
+
+DOCS = Path(__file__).parent
+_INTRODUCTION = """# Parameters
+
+Each is a control in the window, a flag such as `--gradient.gamma 7`, and a field of a workspace.
+*Papers* gives their value where the default departs from it. Recognition settles `auto` from the
+training images; elsewhere it means the value in brackets, unless a page says otherwise.
+`docs/generate.py` writes this page from the declarations.
+"""
+
+
+def _row(path: str, declared: Parameter) -> str:
+    allowed = (
+        ", ".join(map(str, declared.choices)) or f"{declared.low:,.10g} to {declared.high:,.10g}"
+    )
+    default = f"auto ({declared.usual})" if declared.default == "auto" else declared.default
+    paper = "" if declared.paper is None else declared.paper
+    meaning = declared.help.replace("|", r"\|")
+    return f"| `{path}` | {default} | {paper} | {allowed} | {meaning} |"
+
+
+def parameters_page() -> str:
+    lines = [_INTRODUCTION]
+    for group, items in groupby(
+        parameters_of(Settings).items(), lambda item: item[0].split(".")[0]
+    ):
+        lines += [
+            f"## {group}\n",
+            "| Path | Default | Papers | Allowed | Meaning |\n|---|---|---|---|---|",
+        ]
+        lines += [*(_row(*item) for item in items), ""]
+    return "\n".join(lines)
+
+
+def pictures() -> None:
+    from PIL import ImageQt
+    from PyQt6.QtWidgets import QApplication
+
+    from kdviewer.figures.catalog import PAGES
+    from kdviewer.gui.app import start_qt
+    from kdviewer.gui.theme import look
+    from kdviewer.gui.window import Window
+    from kdviewer.workspace.state import State
+
+    start_qt()
+    look().choose("light")
+    window = Window(State())
+    window.show()
+
+    def shot(page: str, changes: dict[str, float]) -> Image.Image:
+        window.store.show_page(page)
+        window.store.set(changes)
+        while not window.settled:
+            QApplication.processEvents()
+            QApplication.instance().thread().msleep(5)
+        QApplication.processEvents()
+        return ImageQt.fromqpixmap(window.grab()).convert("RGB")
+
+    for name in PAGES:
+        shot(name, {}).save(DOCS / "images" / f"{name}.png", optimize=True)
+    path = zip(np.linspace(0.2, 0.62, 9), np.linspace(0.4, 0.72, 9), strict=True)
+    scenes = [
+        [shot("descriptors", {"patches.a_row": row, "patches.a_col": col}) for row, col in path],
+        [shot("kernels", {"gradient.gamma": gamma}) for gamma in (1, 2, 3, 5, 8, 13, 20, 32, 5)],
+        [shot("kpca", {"kpca.n_components": count}) for count in (5, 10, 20, 50, 100, 200)],
+        [shot("dictionary", {"view.iteration": step}) for step in (0, 1, 2, 4, 8, 20)],
+    ]
+    first, *rest = (frame for scene in scenes for frame in scene)
+    pauses = [1400 if frame is scene[-1] else 350 for scene in scenes for frame in scene]
+    first.save(
+        DOCS.parent / "assets" / "tour.gif",
+        save_all=True,
+        append_images=rest,
+        duration=pauses,
+        loop=0,
+    )
+    window.shut_down()
+
+
+if __name__ == "__main__":
+    if "parameters" in sys.argv:
+        (DOCS / "parameters.md").write_text(parameters_page(), "utf-8")
+    if "pictures" in sys.argv:
+        pictures()
