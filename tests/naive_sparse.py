@@ -70,7 +70,9 @@ def hmp(image, network):
             signal /= np.sqrt(norm**2 + window.eps * whitener.typical_contrast)
         return code(signal, layer)
 
-    codes = over(image, size, stride, lambda patch: code(patch.ravel() - patch.mean(), 0))
+    codes = over(
+        image, size, stride, lambda patch: code((patch - patch.mean(axis=(0, 1))).ravel(), 0)
+    )
     for layer, window in enumerate(plan.windows, 1):
         codes = over(codes, window.reach, window.step, partial(code_window, layer=layer))
     pooled = []

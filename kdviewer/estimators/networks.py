@@ -3,6 +3,7 @@
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from kdviewer.io.pixels import enlarge, to_grey, to_rgb
 from kdviewer.params.declare import AUTO
 from kdviewer.params.sparse import Hmp
 
-_COLOR_WEIGHT = 0.3  # Of the RGB network in inner products, where the grey one counts 1.
+_COLOR_WEIGHT = 0.7  # Of the RGB network in inner products, where the grey one counts 1.
 _CELLS_A_SIDE = 64
 _IMAGES_LOOKED_AT = 64
 _TINT = 0.02  # Channels of a grey image differ by less than this share of its brightest value.
@@ -86,10 +87,10 @@ def settle(params: Hmp, images: Sequence[Floats]) -> Hmp:
 def architectures(params: Hmp) -> tuple[Architecture, ...]:
     """The networks that the parameters describe. Refuses those too large to train."""
     cell, patch_size = params.settled("cell_size"), params.settled("patch_size")
-    # Large cells need not see every patch: four to a side are enough.
-    stride = max(1, cell // 4)
+    # Two patches from one cell to the next are enough, where the spacing divides so.
+    stride = max(step for step in range(1, max(2, cell // 2 + 1)) if cell % step == 0)
     second = WindowPlan(
-        round(cell / stride),
+        cell // stride,
         params.overlap,
         params.window,
         params.n_components,
@@ -108,11 +109,11 @@ def architectures(params: Hmp) -> tuple[Architecture, ...]:
         tree=params.search == "tree",
         levels=params.levels,
     )
-    rgb = replace(grey, channels=3, n_atoms=(2 * params.patch_atoms, *grey.n_atoms[1:]))
-    chosen = {"grey": (grey,), "rgb": (rgb,), "both": (grey, _sparser(rgb))}[
+    rgb = replace(grey, channels=3)
+    chosen = {"grey": (grey,), "rgb": (rgb,), "both": (grey, _lighter(rgb))}[
         params.settled("color")
     ]
-    longest = max(3 * params.n_components, patch_size**2 * chosen[-1].channels)
+    longest = max(3 * params.n_components, 3 * patch_size**2)
     if params.n_patches * longest > _MAX_TRAINING_VALUES:
         raise InputError(
             f"{params.n_patches:,} training signals of up to {longest:,} values would take over "
@@ -162,9 +163,8 @@ def _has_color(image: Floats) -> bool:
     return image.ndim == 3 and bool(np.abs(np.diff(image)).max() > _TINT * image.max())
 
 
-def _sparser(full: Architecture) -> Architecture:
-    """The same windows from every other patch, at every other place: a quarter of the work."""
-    if not full.windows or full.windows[0].overlap % 2:
-        return full
-    second = replace(full.windows[0], overlap=full.windows[0].overlap // 2)
-    return replace(full, patch_stride=2 * full.patch_stride, windows=(second, *full.windows[1:]))
+def _lighter(full: Architecture) -> Architecture:
+    """A cheap network that errs differently: smaller patches, and cells that do not overlap."""
+    second = [replace(plan, step=plan.step * plan.overlap, overlap=1) for plan in full.windows[:1]]
+    size = ceil(full.patch_size * 5 / 8)
+    return replace(full, patch_size=size, windows=(*second, *full.windows[1:]))

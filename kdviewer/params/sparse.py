@@ -89,7 +89,7 @@ class Hmp(Group):
     patch_atoms: int = parameter(
         100,
         "Layer 1 atoms",
-        "Size of the first dictionary; twice this for RGB.",
+        "Size of the first dictionary.",
         1,
         2048,
         log=True,

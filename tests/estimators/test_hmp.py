@@ -35,7 +35,7 @@ def stripes(angle, seed):
     "changes",
     [
         {"layers": 1},
-        {"cell_size": 2, "window": 3},
+        {"cell_size": 4, "window": 2},
         {"cell_size": 3, "overlap": 1, "normalization": "l1", "color": "rgb"},
         {"cell_size": 2, "normalization": "none", "color": "both", "levels": 4},
         {"layers": 3, "window": 2},
@@ -134,7 +134,10 @@ def test_training_reports_progress_and_reads_only_what_it_needs():
     ),
 )
 def test_tiny_and_flat_images_give_finite_features(layers, shape, changes):
-    flat, noise = np.full(shape, 0.3), np.random.default_rng(0).random(shape)
+    flat, noise = (
+        np.full(shape, (0.9, 0.3, 0.1) if len(shape) == 3 else 0.3),
+        np.random.default_rng(0).random(shape),
+    )
 
     for training in (flat, noise):
         features = small(layers=layers, **changes).fit([training]).transform([flat, noise])

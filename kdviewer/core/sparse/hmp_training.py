@@ -9,9 +9,10 @@ import numpy as np
 from kdviewer.core.arrays import Floats
 from kdviewer.core.sparse.dct import dct_atoms
 from kdviewer.core.sparse.hmp import Architecture, Network
-from kdviewer.core.sparse.inputs import Whitener, reduce_cells
+from kdviewer.core.sparse.inputs import Whitener, mean_free, reduce_cells
 from kdviewer.core.sparse.ksvd import ksvd_steps, sampled_atoms
-from kdviewer.core.sparse.patches import remove_means, sample_squares, windows
+from kdviewer.core.sparse.omp import unit_rows
+from kdviewer.core.sparse.patches import sample_squares, windows
 from kdviewer.core.threads import parallel_map
 
 _PER_IMAGE = 250  # Signals drawn from an image, unless there are too few images.
@@ -37,8 +38,9 @@ def training_steps(
         if layer == 0:
             size = architecture.patch_size
             squares = yield from sampler.draw(partial(windows, size=size), n_signals, "patches")
-            signals = remove_means(squares).signals
-            start = dct_atoms(n_atoms, size, architecture.channels)
+            signals = mean_free(squares)
+            n_flat = architecture.channels - 1  # The first cosine atoms for RGB are flat colours.
+            start = dct_atoms(n_flat + n_atoms, size, architecture.channels)[n_flat:]
         else:
             whitener, signals = yield from _window_signals(sampler, network, n_signals)
             whiteners += (whitener,)
@@ -47,6 +49,8 @@ def training_steps(
         for done, step in enumerate(steps):
             atoms = step.atoms
             yield TrainingStep(f"{sampler.name}: K-SVD", done, iterations)
+        if layer == 0:  # Encoding relies on mean-free atoms, which rounding may have spoiled.
+            atoms = unit_rows(mean_free(atoms.reshape(-1, *squares.shape[1:])))
         network = Network(architecture, (*network.dictionaries, atoms), whiteners)
     return network
 

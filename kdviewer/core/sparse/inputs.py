@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats
-from kdviewer.core.simd import LANES, load, splat, store
+from kdviewer.core.simd import LANES, load, store
 from kdviewer.core.sparse.omp import Codes
 from kdviewer.core.sparse.patches import windows
 from kdviewer.core.sparse.pooling import Normalization, contrast, contrast_normalize, max_pool
@@ -16,7 +16,7 @@ _NOISE_FLOOR = 1e-3  # Whitening lifts no axis further than one with this share 
 
 
 def patch_signals(image: Floats, size: int, stride: int) -> Floats:
-    """Every patch less its first value. Mean-free atoms code these as they do mean-free patches."""
+    """Every patch, row by row. Means stay in, since mean-free atoms are blind to them."""
     rows, cols, _, _, channels = windows(image, size, stride).shape
     length = size * size * channels
     # Whole vectors are copied, so both ends need room to overrun.
@@ -24,6 +24,12 @@ def patch_signals(image: Floats, size: int, stride: int) -> Floats:
     signals = np.empty(rows * cols * length + LANES, np.float32)
     _cut(pixels, image.shape[1] * channels, channels, size, stride, rows, cols, signals)
     return signals[:-LANES].reshape(-1, length)
+
+
+def mean_free(squares: Floats) -> Floats:
+    """(n, size, size, C) patches as rows, each channel without its mean: edges, not colours."""
+    squares = squares - squares[:, :1, :1]  # Flat patches become exactly zero.
+    return (squares - squares.mean(axis=(1, 2), keepdims=True)).reshape(len(squares), -1)
 
 
 @njit(cache=True, nogil=True)
@@ -41,12 +47,11 @@ def _cut(
     for row in range(rows):
         for col in range(cols):
             source = stride * (row * pitch + col * channels)
-            first = splat(pixels[np.uintp(source)])
             for _ in range(size):
-                store(out, at, load(pixels, source) - first)
+                store(out, at, load(pixels, source))
                 offset = LANES
                 while offset < run:
-                    store(out, at + offset, load(pixels, source + offset) - first)
+                    store(out, at + offset, load(pixels, source + offset))
                     offset += LANES
                 source += pitch
                 at += run
