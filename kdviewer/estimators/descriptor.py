@@ -1,7 +1,7 @@
 """Kernel descriptors as a scikit-learn transformer."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, Self
 
@@ -30,7 +30,14 @@ from kdviewer.estimators.kinds import ATTRIBUTES
 from kdviewer.io.pixels import as_image, as_images, enlarge
 from kdviewer.params import DEFAULTS, DescriptorParameters
 from kdviewer.params.declare import AUTO, declaration
-from kdviewer.params.kdes import Kind
+from kdviewer.params.kdes import KINDS, Kind
+
+
+@dataclass(frozen=True)
+class _Plan:
+    kpca: Kpca
+    banks: list[FilterBank]  # One for each patch size
+    stride: int
 
 
 class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -89,7 +96,7 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, images: Iterable[ArrayLike] | None = None, y: Any = None) -> Self:
         if images is not None:
             as_images(images)
-        self.eigenvalues_ = self._plan()[0].spectrum
+        self.eigenvalues_ = self._plan().kpca.spectrum
         return self
 
     def describe(self, image: ArrayLike) -> Floats:
@@ -97,16 +104,16 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
         Several patch sizes share their centres, and their descriptors lie side by side.
         """
-        _, banks, stride = self._plan()
-        return describe_concentric(as_image(image), banks, stride)
+        plan = self._plan()
+        return describe_concentric(as_image(image), plan.banks, plan.stride)
 
     def describe_at(self, image: ArrayLike, corners: ArrayLike) -> Floats:
         """The descriptors of the patches whose top left pixels are the (row, col) `corners`."""
-        return describe_patches(self._patches(image, corners), self._plan()[1][0])
+        return describe_patches(self._patches(image, corners), self._plan().banks[0])
 
     def exact_kernel(self, image: ArrayLike, corners: ArrayLike, pairs: ArrayLike) -> Floats:
         """The match kernel, summed pixel by pixel, for pairs of indices into `corners`."""
-        basis = self._plan()[0].basis
+        basis = self._plan().kpca.basis
         patches = self._patches(image, corners)
         checked = _index_pairs(pairs, "pairs", np.shape(corners)[:1])
         return match_kernel(patches, checked, basis.attribute, basis.gamma_p)
@@ -117,13 +124,13 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Several patch sizes go into one set. An image smaller than a patch is enlarged.
         """
         checked = as_images(images)
-        return LazyList(partial(_set_of, checked, *self._plan()[1:]), range(len(checked)))
+        return LazyList(partial(_set_of, checked, self._plan()), range(len(checked)))
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
     def _patches(self, image: ArrayLike, corners: ArrayLike) -> Pixels:
-        bank, *others = self._plan()[1]
+        bank, *others = self._plan().banks
         if others:
             raise InputError(f"Chosen patches need one patch_size, not {self.patch_size}.")
         checked = as_image(image)
@@ -131,44 +138,72 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         places = _index_pairs(corners, "corners", room)
         return bank.attribute.measure(checked).patches(places, bank.patch_size)
 
-    def _plan(self) -> tuple[Kpca, list[FilterBank], int]:
-        basis = JointBasis(
-            self._attribute(),
-            _checked("position.gamma", self.gamma_p, "gamma_p"),
-            _checked("position.grid", self.grid_p, "grid_p"),
+    def _plan(self) -> _Plan:
+        sizes = self.patch_size
+        sizes = (
+            tuple(sizes)
+            if isinstance(sizes, list | tuple | np.ndarray) and len(sizes)
+            else (sizes,)
         )
-        n_components = _checked("kpca.n_components", self.n_components, "n_components")
-        kpca = solve_kpca(basis, n_components, _checked("kpca.centred", self.centred, "centred"))
-        sizes = np.array(self.patch_size, object).ravel().tolist() or [self.patch_size]
-        banks = [kpca.filters(_checked("patch.size", size, "patch_size")) for size in sizes]
-        return kpca, banks, _checked("patch.stride", self.stride, "stride")
+        own = self.kind, self.gamma, self.grid, self.eps
+        shared = self.gamma_p, self.grid_p, self.n_components, self.centred, self.stride
+        try:
+            return _planned(*own, *shared, *sizes)
+        except TypeError:  # Something cannot be hashed. The checks will say what.
+            return _planned.__wrapped__(*own, *shared, *sizes)
 
-    def _attribute(self) -> Attribute:
-        given = {"gamma": self.gamma, "grid": self.grid, "eps": self.eps}
-        if isinstance(self.kind, PixelAttribute):
-            own = {"gamma": self.kind.gamma, "eps": self.kind.eps}
-        elif self.kind in ("hard", "soft"):
-            own = {"grid": BINS, "eps": DEFAULTS.gradient.eps}
-        elif self.kind in tuple(ATTRIBUTES):
-            own = vars(DEFAULTS.get(self.kind))
-        else:
-            raise InputError(
-                f"kind must be {', '.join(ATTRIBUTES)}, hard, soft or a PixelAttribute, "
-                f"not {self.kind!r}."
-            )
-        values = {}
-        for name, value in given.items():
-            if name in own:
-                path = f"{'color' if self.kind == 'color' else 'gradient'}.{name}"
-                values[name] = _checked(path, own[name] if value is None else value, name)
-            elif value is not None:
-                raise InputError(f"This kind of descriptor has no {name}; leave it as None.")
-        if isinstance(self.kind, PixelAttribute):
-            return _with_values(self.kind, **values)
-        if self.kind in ("hard", "soft"):
-            return Histogram(Binning(values["grid"], self.kind == "soft"), values["eps"])
-        attribute: Attribute = ATTRIBUTES[self.kind](**values)
-        return attribute
+
+@lru_cache(16, typed=True)  # On a thumbnail, checking would take a fifth of the time.
+def _planned(
+    kind: Any,
+    gamma: Any,
+    grid: Any,
+    eps: Any,
+    gamma_p: Any,
+    grid_p: Any,
+    n_components: Any,
+    centred: Any,
+    stride: Any,
+    *sizes: Any,
+) -> _Plan:
+    basis = JointBasis(
+        _attribute(kind, {"gamma": gamma, "grid": grid, "eps": eps}),
+        _checked("position.gamma", gamma_p, "gamma_p"),
+        _checked("position.grid", grid_p, "grid_p"),
+    )
+    count = _checked("kpca.n_components", n_components, "n_components")
+    kpca = solve_kpca(basis, count, _checked("kpca.centred", centred, "centred"))
+    banks = [kpca.filters(_checked("patch.size", size, "patch_size")) for size in sizes]
+    return _Plan(kpca, banks, _checked("patch.stride", stride, "stride"))
+
+
+def _attribute(kind: Any, given: dict[str, Any]) -> Attribute:
+    """The kind's attribute, with those of the given values that are not None."""
+    make: Callable[..., Attribute]
+    if isinstance(kind, PixelAttribute):
+        make, own = partial(replace, kind), {"gamma": kind.gamma, "eps": kind.eps}
+    elif kind in ("hard", "soft"):
+        make, own = (
+            partial(_histogram, kind == "soft"),
+            {"grid": BINS, "eps": DEFAULTS.gradient.eps},
+        )
+    elif kind in KINDS:
+        make, own = ATTRIBUTES[kind], DEFAULTS.get(kind).flat()
+    else:
+        raise InputError(
+            f"kind must be {', '.join(KINDS)}, hard, soft or a PixelAttribute, not {kind!r}."
+        )
+    values = own | {name: value for name, value in given.items() if value is not None}
+    if foreign := values.keys() - own.keys():
+        raise InputError(f"This kind of descriptor has no {min(foreign)}; leave it as None.")
+    group = "color" if kind == "color" else "gradient"
+    return make(
+        **{name: _checked(f"{group}.{name}", value, name) for name, value in values.items()}
+    )
+
+
+def _histogram(soft: bool, grid: int, eps: float) -> Histogram:
+    return Histogram(Binning(grid, soft), eps)
 
 
 def _checked(path: str, value: Any, name: str) -> Any:
@@ -185,14 +220,6 @@ def _index_pairs(given: ArrayLike, name: str, ends: tuple[int, ...]) -> Ints:
     return pairs.astype(np.intp)
 
 
-@lru_cache(16)
-def _with_values(attribute: PixelAttribute, gamma: float, eps: float) -> PixelAttribute:
-    """The same copy each time, so that its decomposition is reused."""
-    return replace(attribute, gamma=gamma, eps=eps)
-
-
-def _set_of(
-    images: Sequence[Floats], banks: list[FilterBank], stride: int, index: int
-) -> DescriptorSet:
-    image = enlarge(images[index], max(bank.patch_size for bank in banks))
-    return describe_set(image, banks, stride)
+def _set_of(images: Sequence[Floats], plan: _Plan, index: int) -> DescriptorSet:
+    image = enlarge(images[index], max(bank.patch_size for bank in plan.banks))
+    return describe_set(image, plan.banks, plan.stride)

@@ -61,6 +61,7 @@ def test_a_small_image_is_refused_by_describe_and_enlarged_by_transform(photo):
     ("arguments", "message"),
     [
         ({"kind": "edges"}, "kind must be"),
+        ({"gamma": [1, 2]}, "gamma must be a number"),
         ({"gamma": 0}, "gamma must be a number"),
         ({"gamma_p": float("nan")}, "gamma_p must be"),
         ({"n_components": 626}, "626 dimensions were asked for, but the basis holds only 625"),

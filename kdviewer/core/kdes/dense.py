@@ -5,6 +5,7 @@ This one engine computes every kernel descriptor ([KDES] Eq. 12), HOG and SIFT.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise, product
 
 import numpy as np
@@ -168,14 +169,16 @@ def _describe(
             own[..., :count], own[..., count:] = out[..., :count], 0
             own[..., mixing.components] = out[..., count:] @ mixing.amounts
 
-    per_tile = (max(_TILE, 3 * size) - size) // stride + 1
-    parallel_map(fill, list(product(*(_even_spans(count, per_tile) for count in shape))))
+    parallel_map(fill, _tiles(shape, size, stride))
     return DescriptorGrid(vectors, weights)
 
 
-def _even_spans(count: int, most: int) -> list[tuple[int, int]]:
-    parts = -(-count // most)
-    return list(pairwise(part * count // parts for part in range(parts + 1)))
+@lru_cache(16)
+def _tiles(shape: tuple[int, int], size: int, stride: int) -> list[Sequence[tuple[int, int]]]:
+    """Even spans of patch rows and columns, each covering about one tile of pixels."""
+    most = (max(_TILE, 3 * size) - size) // stride + 1
+    edges = (np.linspace(0, count, -(-count // most) + 1).astype(int).tolist() for count in shape)
+    return list(product(*map(pairwise, edges)))
 
 
 @njit(inline="always")
