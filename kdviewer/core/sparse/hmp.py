@@ -18,7 +18,6 @@ from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
 
 _BAND_VALUES = 2**19  # Signals are made and coded in bands of rows with about this many values.
-_ROUNDING = 4e-6  # Codes of flat patches stay under this share of a patch's norm.
 MAX_CELL_VALUES = 2**28
 
 
@@ -138,9 +137,7 @@ class Network:
         def signals(top: int, bottom: int) -> Floats:
             return patch_signals(image[top * stride : (bottom - 1) * stride + size], size, stride)
 
-        coded = self._code(0, windows(image, size, stride), signals, None)
-        coded.codes.values[np.abs(coded.codes.values) < _ROUNDING * size * image.max()] = 0
-        return coded
+        return self._code(0, windows(image, size, stride), signals, None)
 
     def _code_windows(self, layer: int, cells: Floats) -> LayerCodes:
         plan, whitener = self.architecture.windows[layer - 1], self.whiteners[layer - 1]

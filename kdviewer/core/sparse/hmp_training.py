@@ -11,7 +11,6 @@ from kdviewer.core.sparse.dct import dct_atoms
 from kdviewer.core.sparse.hmp import Architecture, Network
 from kdviewer.core.sparse.inputs import Whitener, mean_free, reduce_cells
 from kdviewer.core.sparse.ksvd import ksvd_steps, sampled_atoms
-from kdviewer.core.sparse.omp import unit_rows
 from kdviewer.core.sparse.patches import sample_squares, windows
 from kdviewer.core.threads import parallel_map
 
@@ -49,8 +48,6 @@ def training_steps(
         for done, step in enumerate(steps):
             atoms = step.atoms
             yield TrainingStep(f"{sampler.name}: K-SVD", done, iterations)
-        if layer == 0:  # Encoding relies on mean-free atoms, which rounding may have spoiled.
-            atoms = unit_rows(mean_free(atoms.reshape(-1, *squares.shape[1:])))
         network = Network(architecture, (*network.dictionaries, atoms), whiteners)
     return network
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats
-from kdviewer.core.simd import LANES, load, store
+from kdviewer.core.simd import LANES, load, splat, store
 from kdviewer.core.sparse.omp import Codes
 from kdviewer.core.sparse.patches import windows
 from kdviewer.core.sparse.pooling import Normalization, contrast, contrast_normalize, max_pool
@@ -16,7 +16,7 @@ _NOISE_FLOOR = 1e-3  # Whitening lifts no axis further than one with this share 
 
 
 def patch_signals(image: Floats, size: int, stride: int) -> Floats:
-    """Every patch, row by row. Means stay in, since mean-free atoms are blind to them."""
+    """Every patch less its first pixel, which mean-free atoms code as if it were less its mean."""
     rows, cols, _, _, channels = windows(image, size, stride).shape
     length = size * size * channels
     # Whole vectors are copied, so both ends need room to overrun.
@@ -44,15 +44,21 @@ def _cut(
     out: Floats,
 ) -> None:
     run, at = size * channels, 0
+    whole_pixels = LANES - LANES % channels
     for row in range(rows):
         for col in range(cols):
             source = stride * (row * pitch + col * channels)
-            for _ in range(size):
+            if channels == 1:
+                first = splat(pixels[np.uintp(source)])
+            else:  # The colour twice over, laid out where the patch is about to go.
                 store(out, at, load(pixels, source))
-                offset = LANES
+                store(out, at + channels, load(pixels, source))
+                first = load(out, at)
+            for _ in range(size):
+                offset = 0
                 while offset < run:
-                    store(out, at + offset, load(pixels, source + offset))
-                    offset += LANES
+                    store(out, at + offset, load(pixels, source + offset) - first)
+                    offset += whole_pixels
                 source += pitch
                 at += run
 
