@@ -11,8 +11,11 @@ from threadpoolctl import threadpool_info
 import kdviewer as kd
 from benchmarks.timing import Row, best_time
 from kdviewer.core.arrays import Floats
+from kdviewer.core.sparse.hmp import Network
 from kdviewer.core.sparse.ksvd import sampled_atoms
 from kdviewer.core.sparse.patches import sample_patches
+from kdviewer.core.threads import parallel_map
+from kdviewer.estimators.networks import encode
 from kdviewer.io.pixels import shrink, to_grey
 from kdviewer.io.samples import PHOTOS, photo_path
 
@@ -34,6 +37,7 @@ def rows() -> Iterator[Row]:
     yield _tree_omp(greys, 8, 4096, 5)
     yield _tree_omp(greys, 16, 8192, 10)
     yield _ksvd(greys)
+    yield from _hmp([photo[:250] for photo in photos[:5]])
 
 
 def _error(signals: Floats, atoms: Floats, codes: Floats) -> float:
@@ -82,3 +86,36 @@ def _ksvd(images: list[Floats]) -> Row:
     assert excess < 0.02, f"K-SVD's error is {excess:.1%} above dictlearn's."
     work = "K-SVD, 19,000×64, 256 atoms, K=5, 10 iterations"
     return Row(work, times[0], times[1], "dictlearn", 20, f"error {excess:+.1%}")
+
+
+def _hmp(photos: list[Floats]) -> Iterator[Row]:
+    hmp = kd.HMP(n_patches=20_000, max_iter=3).fit(photos)
+    images = 2 * photos
+    shapes = [
+        shape
+        for image in images
+        for network in hmp.model_.networks
+        for shape in _product_shapes(network, image)
+    ]
+    # With room for their results made beforehand, the products cost their arithmetic alone.
+    operands = {
+        (n, d, m): [np.ones(shape, np.float32) for shape in ((n, d), (d, m), (n, m))]
+        for n, d, m in shapes
+    }
+    peer = best_time(lambda: parallel_map(lambda shape: np.matmul(*operands[shape]), shapes))
+    ours = best_time(partial(hmp.transform, images)) / len(images)
+    features = hmp.transform(images)
+    assert np.allclose(features[0], hmp.model_.features(images[0]), atol=1e-4)
+    work = "HMP encoding, an image of about 300×250"
+    yield Row(work, ours, peer / len(images), "its float32 products", 1 / 1.5)
+    yield Row(work, ours, 0.040, "a budget of 40 ms", 1)
+
+
+def _product_shapes(network: Network, image: Floats) -> Iterator[tuple[int, int, int]]:
+    """(n, d, m) for each product of an n×d with a d×m matrix that encoding needs."""
+    layers = encode(network, image).layers
+    for coded, atoms in zip(layers, network.dictionaries, strict=True):
+        yield len(coded.codes.values), *atoms.T.shape
+    for coded, whitener in zip(layers[1:], network.whiteners, strict=True):
+        yield coded.cells[..., 0].size, *whitener.cell_basis.shape
+        yield len(coded.codes.values), *whitener.window_basis.shape

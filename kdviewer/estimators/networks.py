@@ -19,7 +19,7 @@ from kdviewer.io.pixels import enlarge, to_grey, to_rgb
 from kdviewer.params.declare import AUTO
 from kdviewer.params.sparse import Hmp
 
-_COLOR_WEIGHT = 0.7  # Of the RGB network in inner products, where the grey one counts 1.
+_COLOR_WEIGHT = 0.4  # Of the RGB network in inner products, where the grey one counts 1.
 _CELLS_A_SIDE = 64
 _IMAGES_LOOKED_AT = 64
 _TINT = 0.02  # Channels of a grey image differ by less than this share of its brightest value.

@@ -95,19 +95,14 @@ def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update
     if update == "approximate":
         _power_steps(atoms, residuals, starts, users, weights, np.empty_like(atoms[0]))
         return atoms
-    from scipy.linalg import svd
-
-    def refit(atom: int) -> None:
+    for atom in np.flatnonzero(usage):
         own = slice(starts[atom], starts[atom + 1])
         target = residuals[users[own]] + np.outer(weights[own], atoms[atom])
         # The product has the same leading direction, and is smaller when users are many.
         small = target.T @ target if len(target) > target.shape[1] else target
-        direction = svd(small, full_matrices=False, check_finite=False)[2][0]
+        direction = np.linalg.svd(small, full_matrices=False)[2][0]
         atoms[atom] = direction if direction @ atoms[atom] >= 0 else -direction
         residuals[users[own]] = target - np.outer(target @ direction, direction)
-
-    for atom in np.flatnonzero(usage):
-        refit(int(atom))
     return atoms
 
 
