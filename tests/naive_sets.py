@@ -17,12 +17,12 @@ def gaussian(first, second, gamma):
 
 
 def pyramid_means(values, centres, levels):
-    """The mean of `values` in each cell, divided by the number of cells in its level."""
+    """The mean of `values` in each cell."""
     means = []
     for level in levels:
         for cell in np.ndindex(level, level):
             inside = (np.floor(centres * level) == cell).all(axis=1)
-            means.append(values[inside].sum(axis=0) / max(inside.sum(), 1) / level**2)
+            means.append(values[inside].sum(axis=0) / max(inside.sum(), 1))
     return np.array(means)
 
 

@@ -17,7 +17,7 @@ from kdviewer.core.threads import parallel_map
 
 _TOLERANCE = 0.01  # Of a margin of 1.
 _MOST_SWEEPS = 300
-MOST_EPOCHS = 12
+MOST_EPOCHS = 8
 _BATCH = 64
 
 

@@ -15,6 +15,7 @@ class EMK(SetTransformer):
     n_words : the basis size
     gamma : the kernel's γ, in units of one over the descriptors' mean squared distance
     pyramid : cells a side in the finest grid, which comes after 1×1 and 2×2
+    soft : share each patch between the nearest cells
     power : each feature x becomes sign(x)·|x|^power before the row is scaled to unit length
     iterations : CKSVD's gradient steps
     samples_per_word : training descriptors drawn for each word
@@ -33,6 +34,7 @@ class EMK(SetTransformer):
         n_words: int = DEFAULTS.settled("words.count"),
         gamma: float = DEFAULTS.emk.gamma,
         pyramid: int = DEFAULTS.settled("emk.pyramid"),
+        soft: bool = DEFAULTS.emk.soft,
         power: float = DEFAULTS.emk.power,
         iterations: int = DEFAULTS.emk.iterations,
         samples_per_word: int = DEFAULTS.words.samples,
@@ -43,6 +45,7 @@ class EMK(SetTransformer):
         self.n_words = n_words
         self.gamma = gamma
         self.pyramid = pyramid
+        self.soft = soft
         self.power = power
         self.iterations = iterations
         self.samples_per_word = samples_per_word

@@ -59,7 +59,8 @@ def set_encoder(vocabulary: Vocabulary, emk: Emk, seed: int) -> SetEncoder:
 
 
 def emk_features(vocabulary: Vocabulary, emk: Emk, seed: int) -> Encode:
-    encoder, pyramid = set_encoder(vocabulary, emk, seed), Pyramid(emk.settled("pyramid"))
+    encoder = set_encoder(vocabulary, emk, seed)
+    pyramid = Pyramid(emk.settled("pyramid"), emk.soft)
     return lambda sets: power_normalize(
         encoder.encode(sets, pyramid).reshape(len(sets), -1), emk.power
     )

@@ -204,6 +204,9 @@ class Fisher(_OnDescriptors):
     encoding = "Fisher"
     encoding_paths = ("words.seed", "fisher")
 
+    def weight(self, params: Parameters) -> float:
+        return params.svm.fisher_weight * super().weight(params)
+
     def learn(self, training: Training) -> Arrays:
         params = training.params
         mixture = encoders.learn_gaussians(self._sets(training), params.fisher, params.words.seed)

@@ -62,7 +62,7 @@ def train_and_extract(
     files = ImageFiles(folder, train, params.image.max_size).with_own_gain()
     for part in parts:
         params = part.settle(params, files.images)
-    params = settle(params, folder.sizes[train])
+    params = settle(params, folder.sizes[train], len(folder.classes))
     _check(parts, params, len(train))
     try:
         learned = yield from _learn(parts, Training(files, params, cache))

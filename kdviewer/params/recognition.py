@@ -49,12 +49,15 @@ class Emk(Group):
         "EMK on k-means words, on words refined by CKSVD or on random waves; or a bag of words.",
         paper="cksvd",
     )
-    gamma: float = parameter(2.0, "EMK γ", _RELATIVE_GAMMA, 0.01, 100, log=True)
+    gamma: float = parameter(1.5, "EMK γ", _RELATIVE_GAMMA, 0.01, 100, log=True)
     iterations: int = parameter(
         10, "CKSVD steps", "Gradient steps that refine the words.", 1, 200, slider_high=50
     )
     pyramid: int | Auto = parameter(
         AUTO, "Pyramid", "Cells a side in the finest grid, above 1×1 and 2×2.", 1, 8, usual=4
+    )
+    soft: bool = parameter(
+        True, "Soft cells", "Share each patch between the nearest pyramid cells.", paper=False
     )
     power: float = parameter(
         0.3, "Signed power", "Each feature x becomes sign(x)·|x|^power.", 0.05, 1, paper=1.0
@@ -123,11 +126,19 @@ class Svm(Group):
     color_weight: float = parameter(
         0.3,
         "Colour weight",
-        "What colour descriptors count for in a joined kernel, where the others count 1.",
+        "What colour descriptors count for in a joined kernel, where gradient ones count 1.",
         0.001,
         100,
         log=True,
         paper=1.0,
+    )
+    fisher_weight: float = parameter(
+        0.5,
+        "Fisher weight",
+        "What Fisher vectors count for in a joined kernel.",
+        0.001,
+        100,
+        log=True,
     )
 
 

@@ -99,6 +99,15 @@ def test_features_are_whitened_cell_means(finest, levels):
     np.testing.assert_allclose(features, expected, atol=1e-5)
 
 
+def test_soft_cells_weigh_patches_by_their_distance():
+    pyramid = Pyramid(2, soft=True)
+    tiles = pyramid.tiles(np.array([[0.1, 0.1], [0.1, 0.4]]))
+    one_hot = (np.arange(pyramid.n_tiles)[:, None] == tiles).astype(np.float32)
+
+    expected = [[0.5, 0.5], [1 / 1.75, 0.75 / 1.75], [0, 1], [0, 0], [0, 0]]
+    np.testing.assert_allclose(pyramid.means(one_hot, tiles), expected, rtol=1e-6)
+
+
 def test_emk_is_exact_when_every_descriptor_is_a_word():
     exact = naive.gaussian(FIRST.vectors, SECOND.vectors, 2).mean()
     words = np.vstack([FIRST.vectors, SECOND.vectors])

@@ -46,7 +46,14 @@ def test_grid_search_reaches_both_steps():
     [
         (
             TRANSFORMERS[1],
-            {"gamma": 1, "power": 1, "iterations": 1, "samples_per_word": 2, "random_state": 1},
+            {
+                "gamma": 1,
+                "soft": False,
+                "power": 1,
+                "iterations": 1,
+                "samples_per_word": 2,
+                "random_state": 1,
+            },
         ),
         (
             TRANSFORMERS[4],

@@ -8,29 +8,29 @@ from kdviewer.core.arrays import Floats, Ints
 class Pyramid:
     """Cells of 1×1, 2×2 and `finest`×`finest` grids, in that order, row by row.
 
-    All the grids' lines together cut the image into tiles. Patches are summed once, by tile,
-    and each cell is a sum of tiles.
+    Patches are summed once, in tiles half as wide as the finest cells, and each cell is a sum of
+    tiles. `soft` cells share a tile with their neighbours, by its distance from their middles.
     """
 
-    def __init__(self, finest: int) -> None:
+    def __init__(self, finest: int, soft: bool = False) -> None:
         self.levels = sorted({1, min(2, finest), finest})
-        edges = np.unique(np.concatenate([np.arange(n + 1) / n for n in self.levels]))
-        middles = (edges[:-1] + edges[1:]) / 2
-        strips = [np.arange(n)[:, None] == (middles * n).astype(int) for n in self.levels]
-        self._inner_edges = edges[1:-1]
+        self._side = 2 * finest
+        middles = (np.arange(self._side) + 0.5) / self._side
+        strips = []
+        for n in self.levels:
+            places = np.clip(middles * n - 0.5, 0, n - 1) if soft else np.floor(middles * n)
+            strips.append(np.maximum(1 - np.abs(places - np.arange(n)[:, None]), 0))
         self._members = np.vstack([np.kron(strip, strip) for strip in strips]).astype(np.float32)
-        sizes = np.square(self.levels)
-        self._cell_weights = np.repeat(1 / sizes, sizes).astype(np.float32)
         self.n_cells, self.n_tiles = self._members.shape
 
     def tiles(self, centres: Floats) -> Ints:
         """The tile that holds each (row, col), given as fractions of the image."""
-        strips = np.searchsorted(self._inner_edges, centres, side="right")
-        return strips[:, 0] * (len(self._inner_edges) + 1) + strips[:, 1]
+        strips = (centres * self._side).astype(np.intp).clip(0, self._side - 1)
+        tiles: Ints = strips[:, 0] * self._side + strips[:, 1]
+        return tiles
 
     def means(self, tile_sums: Floats, tiles: Ints) -> Floats:
-        """Each cell's mean, times its share of the image. An empty cell gives zeros."""
+        """Each cell's mean. An empty cell gives zeros."""
         counts = self._members @ np.bincount(tiles, minlength=self.n_tiles).astype(np.float32)
-        shares = self._cell_weights / np.maximum(counts, np.float32(1))
-        means: Floats = (self._members * shares[:, None]) @ tile_sums
+        means: Floats = (self._members / np.where(counts > 0, counts, 1)[:, None]) @ tile_sums
         return means
