@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
 from kdviewer.errors import InputError
+from kdviewer.lab.progress import Progress
 from kdviewer.params import Parameters
 from kdviewer.params.tuning import Budget, Holdout
 
@@ -106,21 +107,17 @@ def sweep(
 
 
 def _follow(updates: "Updates", paths: Sequence[str]) -> "Update":
-    """Show progress, and a line for each trial as it ends. Returns the last update."""
-    from kdviewer.lab.progress import Progress
-
+    """Show progress, and in a log a line for each trial. Returns the last update."""
     errors, told = report.console(stderr=True), set()
     with report.progress_bar() as show, closing(updates):
         for update in updates:
-            if errors.is_terminal:
-                show(Progress(update.stage, len(update.trials), update.total))
-                continue
-            for trial in update.trials:
+            for trial in () if errors.is_terminal else update.trials:
                 if id(trial.validation or trial) not in told:
                     told.add(id(trial.validation or trial))
                     outcome = trial.validation.text if trial.validation else trial.error
                     line = f"{len(told)}/{update.total} {_name(trial, paths)}: {outcome}"
                     errors.print(line, soft_wrap=True)
+            show(Progress(update.stage, len(update.trials), update.total))
     return update
 
 

@@ -59,8 +59,7 @@ def _against(varied: Range, trials: Sequence[Trial], is_grid: bool) -> Plot:
     log = varied.log or (
         varied.listed and not named and varied.declared.log and min(varied.values) > 0
     )
-    marks = varied.values if is_grid or varied.listed else varied.values[:: len(varied.values) - 1]
-    axis = _axis(varied.declared.label, marks, log, named)
+    axis = _axis(varied.declared.label, varied.values, log, named)
 
     def x_of(trial: Trial) -> float:
         value = trial.setting.values[varied.path]

@@ -22,12 +22,15 @@ class DataTab(Tab):
     def __init__(self, session: Session, context: Context, go_on: Callable[[], object]) -> None:
         super().__init__(session, context)
         self.figures = Figures(("images",))
-        self.pager = Pager(self, 30)
+        self.pager = Pager(self, 28)
         self.classes, self.problems = Table("Classes"), Table("Skipped files and duplicates")
         self.summary, self._verdict = eliding_label(), label(role="heading")
         self.go_on = Button("Compare methods", "arrow-right", go_on, role="primary")
+        self.again = Button(
+            "Read again", "refresh", lambda: session.start(None), "Look for changed files"
+        )
         self._shown: Data | bool | None = False
-        bar = frame(row((self.summary, 1), self.go_on, margins=(10, 6)), "card")
+        bar = frame(row((self.summary, 1), self.again, self.go_on, margins=(10, 6)), "card")
         classes = frame(column(self.classes, margins=(6, 6)), "card")
         self._problems = frame(column(self._verdict, self.problems, margins=(10, 8)), "card")
         self._left = column((classes, 3), self._problems)
@@ -41,6 +44,7 @@ class DataTab(Tab):
     def refresh(self) -> None:
         data, root = self.session.data, self.session.root
         self.go_on.setEnabled(data is not None)
+        self.again.setEnabled(self.session.progress is None)
         if data is None:
             waiting = self.session.progress is not None
             self.summary.setText(

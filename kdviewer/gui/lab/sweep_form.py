@@ -13,7 +13,7 @@ from kdviewer.lab.tuning.trials import Setting
 from kdviewer.params import Parameters
 from kdviewer.params.tuning import Budget
 
-_MOST_IN_GRID, _MOST_IN_SEARCH = 2, 5
+_MOST_IN_GRID, _MOST_IN_SEARCH = 2, 4
 
 
 class SweepForm(QFrame):

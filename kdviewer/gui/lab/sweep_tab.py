@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from PyQt6.QtWidgets import QSizePolicy
+
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Changes
 from kdviewer.figures.lab.scores import sweep_plots
@@ -10,6 +12,7 @@ from kdviewer.gui.lab.actions import RunActions
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.sweep_form import SweepForm
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
+from kdviewer.gui.lab.table import Cell, Row, Table
 from kdviewer.gui.page_view import Context
 from kdviewer.gui.widgets.control import show_value
 from kdviewer.gui.widgets.parts import STRETCH, column, frame, label, row
@@ -37,12 +40,15 @@ class SweepTab(Tab):
         self.validation, self.test = label(role="title"), label(role="title")
         self.choice, self._test_hint = label(role="small", wrap=True), label(role="hint", wrap=True)
         self.stale_mark = label("Out of date", "badge")
+        self.ranking = Table("Trials, the best first")
+        self.ranking.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.ranking.clicked.connect(lambda: self.run_asked.emit(self.ranking.key))
         apply, save, copy, export = self.run_actions.buttons
         chosen = column(
             label("Best on validation", "heading"),
             row(self.validation, STRETCH, self.stale_mark),
             self.choice,
-            STRETCH,
+            (self.ranking, 1),
             row(apply, (save, 1), spacing=4),
             row((copy, 1), export, spacing=4),
             spacing=4,
@@ -85,6 +91,7 @@ class SweepTab(Tab):
             plots = sweep_plots(self._shown.sweep, self._shown.trials)
             self.figures.arrange_evenly(list(plots))
             self.draw(plots)
+            self.ranking.show_rows([Cell("Values"), Cell("Validation", 0)], _ranked(self._shown))
 
     def _offer(self, planned: Sweep) -> None:
         if planned.budget:
@@ -110,9 +117,11 @@ class SweepTab(Tab):
         self._test_hint.setText(
             f"{images} that no trial saw" + ("." if tested else ", scored for the best at the end.")
         )
-        lines = [f"Press {self.starter.button.text()} to begin." * (not self.starter.running)]
+        lines = []
         if best and shown:
             lines = [f"{p} = {show_value(best.setting.values[p])}" for p in shown.sweep.paths]
+        if not (tested or self.starter.running):
+            lines.append(f"Press {self.starter.button.text()} to {'go on' if best else 'begin'}.")
         if shown and (errors := [trial.error for trial in shown.trials if trial.error]):
             lines.append(f"{count(len(errors), 'trial')} failed: {errors[0]}")
         self.choice.setText("\n".join(lines))
@@ -148,3 +157,12 @@ class SweepTab(Tab):
     def _export(self) -> None:
         if self._shown:
             self.export([self.session.trials[trial.setting] for trial in self._shown.trials])
+
+
+def _ranked(shown: _Shown) -> list[Row]:
+    scored = [(trial.setting, trial.validation) for trial in shown.trials if trial.validation]
+    rows = []
+    for setting, score in sorted(scored, key=lambda pair: -pair[1].balanced_accuracy):
+        values = ", ".join(show_value(setting.values[path]) for path in shown.sweep.paths)
+        rows.append(Row(setting, [Cell(values), Cell(score.text, score.balanced_accuracy)]))
+    return rows

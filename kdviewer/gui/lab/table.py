@@ -61,7 +61,7 @@ class Table(QTableView):
         self._filling = False
         self.setModel(self._model)
         self.setAccessibleName(name)
-        self.setStyleSheet("QTableView { border: none; font-size: 12px; outline: none; }")
+        self.setObjectName("table")
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
@@ -77,7 +77,7 @@ class Table(QTableView):
         assert numbers is not None
         numbers.hide()
         numbers.setDefaultSectionSize(24)
-        look().changed.connect(self.reset)
+        look().changed.connect(self._fit)
 
     @property
     def rows(self) -> Sequence[Row]:

@@ -1,10 +1,10 @@
 """Jobs on an existing Dask cluster, whose workers see the images at the same path."""
 
+import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from distributed import Client, get_worker, wait
+from distributed import Client, get_worker
 
 from kdviewer.errors import InputError
 from kdviewer.io.folders import LabelledFolder
@@ -31,20 +31,23 @@ class ClusterPool:
 
     def run(self, folder: LabelledFolder, jobs: Sequence[Job]) -> Events:
         shared = folder.root, folder.digest, stage_key()
-        waiting = {
-            self._client.submit(_run, job, *shared, pure=False, priority=-place): place
-            for place, job in enumerate(jobs)
-        }
+        waiting = {}
         try:
+            for place, job in enumerate(jobs):
+                waiting[self._client.submit(_run, job, *shared, pure=False, priority=-place)] = (
+                    place
+                )
             while waiting:
-                with suppress(TimeoutError):
-                    wait(list(waiting), HEARTBEAT_SECONDS, "FIRST_COMPLETED")
-                for future in [future for future in waiting if future.done()]:
-                    if future.cancelled():
-                        raise InputError(f"The scheduler at {self._address} was lost.")
-                    yield Ended(waiting.pop(future), future.exception() or future.result())
+                time.sleep(HEARTBEAT_SECONDS)
                 count = len(self._client.nthreads())
-                yield Progress(f"On {count} Dask worker{'s' * (count != 1)}", 0, 0)
+                running = f"Running on {count} Dask worker{'s' * (count > 1)}"
+                yield Progress(running if count else "Waiting for a Dask worker", 0, 0)
+                for future in [future for future in waiting if future.done()]:
+                    yield Ended(waiting.pop(future), future.exception() or future.result())
+        except Exception as error:  # A broken connection takes many forms.
+            raise InputError(
+                f"The scheduler at {self._address} was lost, but no finished trial: {error}"
+            ) from error
         finally:
             for future in waiting:
                 future.release()

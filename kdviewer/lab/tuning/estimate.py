@@ -6,16 +6,14 @@ import numpy as np
 
 from kdviewer.lab.auto import settle
 from kdviewer.lab.methods import parts_of
+from kdviewer.lab.parts import Hmp, Hog, Pixels
 from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.trials import Setting
 
-# Seconds on two cores: for an image, for a megapixel in its file, and for a million pixels that a
-# part with 1,000 words encodes at stride 8. Learning those words costs `_LEARNING`.
-_IMAGE = 0.0005
-_FILE_MEGAPIXEL = 0.004
-_ENCODING = 0.06
-_LEARNING = 1.5
-_COSTS = {"Pixels": 0.0, "Hog": 0.02, "Fisher": 1.0}  # Of a part, where EMK's is 1
+# Seconds on two cores
+_READ_IMAGE, _READ_MEGAPIXEL = 0.0005, 0.004
+_LEARN_WORDS, _ENCODE_MEGAPIXEL = 1.5, 0.06  # For 1,000 words, at stride 8
+_LEARN_HMP, _HMP_IMAGE, _HMP_MEGAPIXEL = 3.5, 0.001, 0.2  # For each network
 _SAMPLE = 1000
 
 
@@ -26,13 +24,18 @@ def seconds_for(data: Data, setting: Setting) -> float:
     sizes = data.folder.sizes[first.train[:: max(1, len(first.train) // _SAMPLE)]]
     params = settle(setting.params, sizes)
     count, pixels = len(first.train) + len(first.test), sizes.prod(axis=1) / 1e6
-    shrunk = pixels * np.minimum(1, params.image.max_size / sizes.max(axis=1)) ** 2
+    shrunk = np.mean(pixels * np.minimum(1, params.image.max_size / sizes.max(axis=1)) ** 2)
     words = params.settled("words.count") / 1000
     density = params.patch.scales * (8 / params.settled("patch.stride")) ** 2
-    encoding = _ENCODING * count * shrunk.mean() * (1 + density * (0.5 + words)) / 2.5
-    parts = sum(_COSTS.get(type(part).__name__, 1.0) for part in parts_of(setting.method))
-    reading = count * (_IMAGE + _FILE_MEGAPIXEL * pixels.mean())
-    return float(len(data.validation) * (reading + parts * (encoding + _LEARNING * words**1.5)))
+    encoding = _ENCODE_MEGAPIXEL * shrunk * (1 + density * (0.5 + words)) / 2.5
+    seconds = count * (_READ_IMAGE + _READ_MEGAPIXEL * pixels.mean())
+    for part in parts_of(setting.method):
+        if isinstance(part, Hmp):
+            networks = 1 + data.folder.has_color.any()
+            seconds += networks * (_LEARN_HMP + count * (_HMP_IMAGE + _HMP_MEGAPIXEL * shrunk))
+        elif not isinstance(part, Pixels | Hog):
+            seconds += _LEARN_WORDS * words**1.5 + count * encoding
+    return float(len(data.validation) * seconds)
 
 
 def duration(seconds: float) -> str:

@@ -157,7 +157,7 @@ def _pursuit(params: Parameters, data: Data) -> list[Panel]:
 def _many_features(params: Parameters, data: Data) -> list[Panel]:
     curves = {
         method: [Point(count, Setting.of(method, params), count) for count in waves.FEATURE_COUNTS]
-        for method in ("hmp", "kdes-g", "hog")
+        for method in ("hmp", "kdes-g", "kdes-a")
     }
     return [Panel("Accuracy on generated images", "Features that mark a class", "log", curves)]
 

@@ -1,0 +1,52 @@
+import pytest
+from tiny_sets import QUICK, write_stripes
+
+from kdviewer.lab.progress import finish
+from kdviewer.lab.tuning.data import Data
+from kdviewer.lab.tuning.pools import Ended
+from kdviewer.lab.tuning.trials import Score, Setting
+from kdviewer.params import Parameters
+from kdviewer.params.tuning import Holdout
+
+
+class InlinePool:
+    """Runs real jobs in the test's own process, and notes them and their stages."""
+
+    def __init__(self):
+        self.jobs, self.stages = [], []
+
+    def run(self, folder, jobs):
+        for place, job in enumerate(jobs):
+            self.jobs.append(job)
+            outcome = None
+            try:
+                for step in job(folder):
+                    if isinstance(step, Score):
+                        outcome = step
+                    else:
+                        self.stages.append(step.stage)
+                        yield step
+            except Exception as error:
+                outcome = error
+            yield Ended(place, outcome)
+
+
+@pytest.fixture
+def pool():
+    return InlinePool()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("kdviewer.lab.tuning.study.user_state_path", lambda _: tmp_path / "state")
+    return write_stripes(tmp_path / "images")
+
+
+@pytest.fixture
+def load(folder):
+    return lambda **holdout: finish(Data.steps(folder, Holdout(**{"splits": 2, **holdout})))
+
+
+@pytest.fixture
+def base():
+    return Setting.of("kdes-g", Parameters().updated(QUICK))
