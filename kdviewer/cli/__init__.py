@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cyclopts import App, CycloptsError
 
-from kdviewer.errors import InputError, message_for
+from kdviewer.errors import USERS_ERRORS, message_for
 
 _COMMANDS = {
     "render": "Draw pages or single figures to files, with no display.",
@@ -17,7 +17,11 @@ _COMMANDS = {
     "predict": "Label images with a saved model.",
 }
 
-app = App(name="kdviewer", help="Explore kernel descriptors and hierarchical matching pursuit.")
+app = App(
+    name="kdviewer",
+    suppress_keyboard_interrupt=False,
+    help="Explore kernel descriptors and hierarchical matching pursuit.",
+)
 for _name, _summary in _COMMANDS.items():
     app.command(f"kdviewer.cli.{_name}:{_name}", name=_name, help=_summary)
 
@@ -46,8 +50,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         app(arguments, result_action="return_none", exit_on_error=False, print_error=False)
     except CycloptsError as error:
         sys.exit(f"kdviewer: {_flag_problem(error)}")
-    except (InputError, OSError) as error:
+    except USERS_ERRORS as error:
         sys.exit(f"kdviewer: {message_for(error)}")
+    except KeyboardInterrupt:
+        print("kdviewer: Interrupted. No file was left half written.", file=sys.stderr)
+        sys.exit(130)
 
 
 def _flag_problem(error: CycloptsError) -> str:

@@ -139,12 +139,8 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return bank.attribute.measure(checked).patches(places, bank.patch_size)
 
     def _plan(self) -> _Plan:
-        sizes = self.patch_size
-        sizes = (
-            tuple(sizes)
-            if isinstance(sizes, list | tuple | np.ndarray) and len(sizes)
-            else (sizes,)
-        )
+        given: Any = self.patch_size
+        sizes = given if isinstance(given, list | tuple | np.ndarray) and len(given) else [given]
         own = self.kind, self.gamma, self.grid, self.eps
         shared = self.gamma_p, self.grid_p, self.n_components, self.centred, self.stride
         try:

@@ -37,7 +37,8 @@ class Trained:
     def exciting_regions(self, atom: int, negative: bool, count: int) -> list[Floats]:
         """The regions that excite an upper atom most, no two of them much overlapping."""
         side, spacing = self.network.architecture.field(1)
-        places, regions = self.places[self.channels == 2 * atom + negative], []
+        places = self.places[self.channels == 2 * atom + negative]
+        regions: list[Floats] = []
         while len(places) and len(regions) < count:
             sample, top, left = places[0] * (1, spacing, spacing)
             regions.append(self.images[sample][top : top + side, left : left + side])

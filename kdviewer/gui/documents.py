@@ -47,6 +47,11 @@ class Documents(QObject):
     def unsaved(self) -> bool:
         return self._saved is None or not self._store.state.same_work(self._saved)
 
+    @property
+    def rescued(self) -> bool:
+        """Whether the state was recovered or relinked, and so is in no file as it is."""
+        return self._saved is None
+
     def recent(self) -> list[Path]:
         return [Path(name) for name in QSettings().value(_RECENT, [], list)]
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape
-from importlib.metadata import version
 from typing import TYPE_CHECKING, get_args
 
 from PyQt6.QtCore import QObject, QSettings
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
-from PyQt6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox
+from PyQt6.QtWidgets import QApplication, QMenu, QMenuBar
 
 from kdviewer.figures.catalog import PAGES
-from kdviewer.gui import dialogs
+from kdviewer.gui import dialogs, help
+from kdviewer.gui.page_view import PageView
+from kdviewer.gui.pinning import clear_pins, pin
 from kdviewer.gui.theme import Choice, look
 from kdviewer.gui.widgets.parts import Button, frame, menu_text, row, submenu
 from kdviewer.io.photos import sample_photo
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 
 THEME_SETTING = "theme"
 _Keys = QKeySequence.StandardKey
-_OTHER_KEYS = {
-    "Arrow keys": "Move the patch in a focused picture (Shift: by 8), or a focused slider",
-    "Space": "In a focused picture, take the other patch",
-}
 
 
 class Menus(QObject):
@@ -46,8 +42,15 @@ class Menus(QObject):
         history = window.store.history
         self.undo = Button("", "undo", history.undo, "Undo")
         self.redo = Button("", "redo", history.redo, "Redo")
-        self.pin = Button("Pin", "pin-outline", window.pin, "Freeze these curves for comparison")
-        self.unpin = Button("", "pin-off-outline", window.clear_pins, "Clear this page's pins")
+        self.pin = Button(
+            "Pin",
+            "pin-outline",
+            self._on_page(partial(pin, window.store)),
+            "Freeze these curves for comparison",
+        )
+        self.unpin = Button(
+            "", "pin-off-outline", partial(clear_pins, window.store), "Clear this page's pins"
+        )
         self.toolbar = frame(
             row(
                 Button(
@@ -92,6 +95,10 @@ class Menus(QObject):
         action.triggered.connect(lambda: do())
         return self._register(action, text, keys)
 
+    def _on_page(self, do: Callable[[PageView], object]) -> Callable[[], object]:
+        """An action on the page on show, which does nothing while that page loads."""
+        return lambda: (view := self._window.pages.view) and do(view)
+
     def _register(self, action: QAction | None, name: str, keys: str | _Keys) -> QAction:
         assert action is not None
         action.setShortcuts(
@@ -133,8 +140,13 @@ class Menus(QObject):
         menu.addAction(self._register(history.createUndoAction(self), "Undo", _Keys.Undo))
         menu.addAction(self._register(history.createRedoAction(self), "Redo", _Keys.Redo))
         menu.addSeparator()
-        self._add(menu, "Copy page", window.copy_page, _Keys.Copy)
-        self._add(menu, "Copy as Python", window.copy_script, "Ctrl+Shift+C")
+        self._add(
+            menu,
+            "Copy page",
+            self._on_page(lambda view: window.exports.copy(view.grid)),
+            _Keys.Copy,
+        )
+        self._add(menu, "Copy as Python", self._on_page(window.exports.copy_script), "Ctrl+Shift+C")
         self._add(
             menu,
             "Paste image",
@@ -150,14 +162,19 @@ class Menus(QObject):
         for number, (name, entry) in enumerate(PAGES.items(), start=1):
             self._add(menu, entry.title, partial(window.store.show_page, name), f"Ctrl+{number}")
         menu.addSeparator()
-        self._add(menu, "Pin curves", window.pin, "Ctrl+P")
-        self._add(menu, "Clear pins", window.clear_pins, "Ctrl+Shift+P")
-        self._add(menu, "Play or pause", window.toggle_playback, "F5")
+        self._add(menu, "Pin curves", self._on_page(partial(pin, window.store)), "Ctrl+P")
+        self._add(menu, "Clear pins", partial(clear_pins, window.store), "Ctrl+Shift+P")
+        self._add(
+            menu,
+            "Play or pause",
+            self._on_page(lambda view: view.player.toggle() if view.player else None),
+            "F5",
+        )
         self._add(menu, "Stop, or go back", window.escape, "Esc")
         menu.addSeparator()
-        self._add(menu, "Enlarge the next figure", window.enlarge_next, "Ctrl+F")
+        self._add(menu, "Enlarge the next figure", window.arrangement.enlarge_next, "Ctrl+F")
         self._add(menu, "Fold or unfold Explain", window.explain.toggle_asked.emit, "Ctrl+E")
-        self._add(menu, "Presentation", window.toggle_presentation, "F11")
+        self._add(menu, "Presentation", window.arrangement.toggle_presentation, "F11")
         themes, group = submenu(menu, "Theme"), QActionGroup(self)
         for choice in get_args(Choice):
             action = group.addAction(
@@ -180,8 +197,13 @@ class Menus(QObject):
         self._add(menu, "Save lesson…", window.lessons.save)
 
     def _help(self, menu: QMenu) -> None:
-        self._add(menu, "Keyboard shortcuts", self._list_shortcuts, "F1")
-        self._add(menu, "About kdviewer", self._about)
+        self._add(
+            menu,
+            "Keyboard shortcuts",
+            partial(help.list_shortcuts, self._window, self.actions),
+            "F1",
+        )
+        self._add(menu, "About kdviewer", partial(help.about, self._window))
 
     def _fill_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -206,27 +228,6 @@ class Menus(QObject):
     def _open_lesson(self) -> None:
         if path := dialogs.file_to_open(self._window, "Open a lesson", "Lessons (*.toml)"):
             self._window.documents.open(path)
-
-    def _list_shortcuts(self) -> None:
-        native = QKeySequence.SequenceFormat.NativeText
-        keys = {action.shortcut().toString(native): name for name, action in self.actions.items()}
-        lines = (
-            f"<tr><td><b>{escape(key)}</b>&emsp;</td><td>{escape(name.rstrip('…'))}</td></tr>"
-            for key, name in (keys | _OTHER_KEYS).items()
-            if key
-        )
-        QMessageBox.about(self._window, "Keyboard shortcuts", f"<table>{''.join(lines)}</table>")
-
-    def _about(self) -> None:
-        QMessageBox.about(
-            self._window,
-            "About kdviewer",
-            f"<h3>kdviewer {version('kdviewer')}</h3><p>Kernel descriptors and hierarchical "
-            "matching pursuit, to explore, teach and tune. Free software under the GPL, version 3 "
-            "or later.</p><p>After Bo, Ren and Fox (2010), <i>Kernel Descriptors for Visual "
-            "Recognition</i>, and Reubold, <i>Kernel Descriptors in comparison with Hierarchical "
-            "Matching Pursuit</i>.</p>",
-        )
 
 
 def _choose_theme(choice: Choice) -> None:

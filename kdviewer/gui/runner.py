@@ -8,7 +8,7 @@ from typing import Any
 
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
 
-from kdviewer.errors import InputError, message_for
+from kdviewer.errors import USERS_ERRORS, message_for
 
 
 @dataclass(eq=False)
@@ -124,8 +124,6 @@ class Runner(QObject):
 
 def explain_failure(error: Exception) -> str:
     """A job's failure in plain words. A bug is raised again, for the application's hook."""
-    if isinstance(error, InputError | OSError):
+    if isinstance(error, USERS_ERRORS):
         return message_for(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for these settings."
     raise error

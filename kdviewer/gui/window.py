@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QMainWindow, QMenu
 
 from kdviewer.figures.catalog import PAGES
 from kdviewer.figures.page import Progress
+from kdviewer.gui.arrangement import Arrangement
 from kdviewer.gui.documents import Documents
 from kdviewer.gui.exports import Exports
 from kdviewer.gui.inputs_panel import InputsPanel
@@ -18,32 +19,25 @@ from kdviewer.gui.lesson_panel import LessonPanel
 from kdviewer.gui.menus import Menus
 from kdviewer.gui.page_stack import PageStack
 from kdviewer.gui.page_view import Context, PageView
+from kdviewer.gui.side_bar import SideBar
 from kdviewer.gui.store import Store
 from kdviewer.gui.theme import ASSETS, look
 from kdviewer.gui.widgets.banner import Banner
 from kdviewer.gui.widgets.card import Card
-from kdviewer.gui.widgets.control import show_value
 from kdviewer.gui.widgets.explain import ExplainPanel
 from kdviewer.gui.widgets.form import ControlList
 from kdviewer.gui.widgets.navigation import Navigation
 from kdviewer.gui.widgets.parts import (
-    STRETCH,
-    Button,
     column,
     eliding_label,
     frame,
     label,
     row,
-    scrolling,
 )
 from kdviewer.gui.widgets.status import Status
-from kdviewer.params import Settings
-from kdviewer.params.declare import declaration
-from kdviewer.workspace.pins import pin_curves
 from kdviewer.workspace.state import State
 
 _DECORATION = QSize(0, 40)  # Room for a title bar
-_SIDE_WIDTH = 264
 _WARM_UP_MILLISECONDS = 1000
 _TOLD_MILLISECONDS = 4000
 
@@ -54,23 +48,18 @@ class Window(QMainWindow):
     def __init__(self, state: State) -> None:
         super().__init__()
         look()
-        self.presenting = False
         self._page_error = ""
-        self._lesson_moved = False
-        # Whether Explain is open in ordinary use, and where room is short. The user may flip each.
-        self._explaining = {False: True, True: False}
         self.store = Store(state, self)
         self.documents = Documents(self.store, self)
         context = Context(self.store, self.documents)
         self.exports = Exports(self.store, self)
-        self.pages, self.inputs, self.lessons = (
-            PageStack(context),
-            InputsPanel(context),
-            LessonPanel(context),
-        )
+        self.pages, self.lessons = PageStack(context), LessonPanel(context)
+        self.inputs = InputsPanel(context)
+        self.side = SideBar(self.store, self.inputs)
         self.navigation, self.banner = Navigation(self.store), Banner()
         self.explain, self.status = ExplainPanel(), Status()
         self.quick_controls = ControlList(self.store, across=True)
+        self.arrangement = Arrangement(self)
         self.menus = Menus(self)
         self._lay_out()
         self._connect()
@@ -91,11 +80,11 @@ class Window(QMainWindow):
 
         def apply_flags() -> None:
             self.documents.runner.idle.disconnect(apply_flags)
-            untouched = not self.documents.unsaved or (path and path.suffix.lower() != ".kdv")
-            self.store.enter(
-                replace(self.store.state.with_values(changes), page=page or self.store.state.page)
-            )
-            if untouched and not self.documents.path:
+            # The command line can give this state again; recovered or relinked work it cannot.
+            repeatable = not self.documents.rescued
+            state = self.store.state
+            self.store.enter(replace(state.with_values(changes), page=page or state.page))
+            if repeatable and not self.documents.path:
                 self.documents.take_as_saved(None)
 
         room = self.screen().availableSize() - _DECORATION
@@ -117,50 +106,6 @@ class Window(QMainWindow):
         self.documents.shut_down()
         self.pages.shut_down()
 
-    def pin(self) -> None:
-        if (view := self.pages.view) is None:
-            return
-        state = self.store.state
-        declared = {path: declaration(Settings, path) for path in view.controls().main}
-        values = [
-            f"{d.label} {show_value(state.settings.get(p))}"
-            for p, d in declared.items()
-            if not d.choices
-        ]
-        pin = pin_curves(state.page, "Pinned: " + ", ".join(values[:3]), view.grid.figures)
-        if pin.curves:
-            self.store.push(replace(state, pins=(*state.pins, pin)), "Pin")
-        else:
-            self.banner.say("There are no curves here to pin.", error=False)
-
-    def clear_pins(self) -> None:
-        state = self.store.state
-        kept = tuple(pin for pin in state.pins if pin.page != state.page)
-        self.store.push(replace(state, pins=kept), "Clear pins")
-
-    def copy_page(self) -> None:
-        if view := self.pages.view:
-            self.exports.copy(view.grid)
-
-    def copy_script(self) -> None:
-        if view := self.pages.view:
-            self.exports.copy_script(view)
-
-    def toggle_playback(self) -> None:
-        if self.pages.view and self.pages.view.player:
-            self.pages.view.player.toggle()
-
-    def enlarge_next(self) -> None:
-        if view := self.pages.view:
-            order = [None, *view.grid.cards.values(), None]
-            view.grid.enlarge(order[order.index(view.grid.enlarged) + 1])
-
-    def toggle_presentation(self) -> None:
-        self.presenting = not self.presenting
-        look().present(self.presenting)
-        self._arrange()
-        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
-
     def stop(self) -> None:
         if self.documents.runner.busy or self.exports.runner.busy:
             self.documents.runner.cancel()
@@ -171,11 +116,8 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         view = self.pages.view
-        if view and view.grid.enlarged:
-            view.grid.enlarge(None)
-        elif self.presenting:
-            self.toggle_presentation()
-        elif view and (view.progress or not self.pages.progress):  # Never a run on another page
+        # It never stops a run that belongs to another page.
+        if not self.arrangement.go_back() and view and (view.progress or not self.pages.progress):
             self.stop()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
@@ -197,41 +139,8 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self._title, self._question = label(role="title"), eliding_label(role="question")
         header = row(self._title, (self._question, 1), self.menus.toolbar, spacing=12)
-        parts = (
-            header,
-            self.banner,
-            (self.pages, 1),
-            self.quick_controls,
-            self.lessons,
-            self.explain,
-        )
-        self._panels = column(self.inputs, spacing=6)
-        presets = row(
-            (
-                Button(
-                    "Paper values",
-                    "",
-                    self.store.use_paper_values,
-                    "Set every method as in the papers",
-                ),
-                1,
-            ),
-            (
-                Button(
-                    "Reset all",
-                    "",
-                    self.store.use_defaults,
-                    "Return every parameter to its default",
-                ),
-                1,
-            ),
-            spacing=6,
-            margins=(12, 8),
-        )
-        panels = scrolling(frame(column(self._panels, STRETCH, margins=(6, 10))))
-        self.side = frame(column((panels, 1), presets, spacing=0), "side")
-        self.side.setFixedWidth(_SIDE_WIDTH)
-        middle = column(*parts, spacing=6, margins=(12, 8))
+        below = self.quick_controls, self.lessons, self.explain
+        middle = column(header, self.banner, (self.pages, 1), *below, spacing=6, margins=(12, 8))
         self.setCentralWidget(frame(row(self.navigation, (middle, 1), self.side, spacing=0)))
         self.centralWidget().setFocus()
         self.resize(1366, 768)
@@ -256,18 +165,12 @@ class Window(QMainWindow):
             lambda: self.exports.save_dictionary(self.pages.view)
         )
         self.status.stop_asked.connect(self.stop)
-        self.explain.lit.connect(self._light)
-        self.explain.toggle_asked.connect(self._toggle_explain)
-        self.lessons.changed.connect(self._arrange)
-        self.lessons.stepped.connect(self._start_step)
 
     def _adopt(self, view: PageView) -> None:
-        self._panels.addWidget(view.panel)
-        view.panel.hide()
+        self.side.add_panel(view.panel)
         view.failed.connect(self._show_page_error)
         view.status_changed.connect(self._show_progress)
         view.menu_asked.connect(self._show_figure_menu)
-        view.enlarged_changed.connect(self._arrange)
         view.explanation_changed.connect(lambda: self.explain.explain(view.explanation()))
         view.told.connect(self.exports.told)
 
@@ -281,8 +184,7 @@ class Window(QMainWindow):
         if view:
             view.refresh()
             self.explain.explain(view.explanation())
-            if not self.quick_controls.isHidden():
-                self._show_quick_controls(view)
+            self.arrangement.refresh_controls()
         self._show_title()
 
     def _enter(self) -> None:
@@ -292,52 +194,9 @@ class Window(QMainWindow):
         self.navigation.buttons[name].setChecked(True)
         self._show_page_error("")
         self.inputs.setVisible(name != "lab")  # It has images of its own.
-        for view in self.pages.views.values():
-            view.panel.setVisible(view is self.pages.view)
+        self.side.show_panel(self.pages.view.panel if self.pages.view else None)
         self._follow()
-        self._arrange()
-        if self._lesson_moved:
-            self._start_step()
-
-    def _arrange(self) -> None:
-        """Put away what presenting, or a figure that fills the window, leaves no room for."""
-        view = self.pages.view
-        bare = self.presenting or bool(view and view.grid.enlarged)
-        for part in self.navigation, self.side:
-            part.setVisible(not bare)
-        for trim in self.menuBar(), self.menus.toolbar:
-            trim.setVisible(not self.presenting)
-        self.explain.set_open(self._explaining[self._is_crowded()])
-        self.explain.setVisible(self.explain.is_open or not bare)
-        self.quick_controls.setVisible(bare)
-        if view and bare:
-            self._show_quick_controls(view)
-
-    def _is_crowded(self) -> bool:
-        return bool(self.side.isHidden() or self.lessons.lesson)
-
-    def _toggle_explain(self) -> None:
-        self._explaining[self._is_crowded()] = not self.explain.is_open
-        self._arrange()
-
-    def _show_quick_controls(self, view: PageView) -> None:
-        controls = view.controls()
-        self.quick_controls.show_controls(controls.main[:4], controls)
-
-    def _start_step(self) -> None:
-        view, step = self.pages.view, self.lessons.step
-        self._lesson_moved = view is None  # It is tried again once the page has loaded.
-        self._explaining[True] = self.lessons.focus == "explain"
-        self._arrange()
-        self._light("")
-        if view and view.player:
-            view.player.pause()
-            if step and step.play:
-                view.player.toggle()
-
-    def _light(self, link: str) -> None:
-        if view := self.pages.view:
-            view.light(link or self.lessons.focus)
+        self.arrangement.enter_page()
 
     def _show_page_error(self, message: str) -> None:
         if message or self.banner.message == self._page_error:

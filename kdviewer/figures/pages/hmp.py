@@ -152,11 +152,10 @@ def _times(stages: Stages) -> Plot:
 
 def controls(scene: Scene) -> Controls:
     main = "normalization", "patch_nonzero", "cell_size", "n_atoms", "n_nonzero"
-    more = "eps", "patch_size", "patch_atoms", "window", "levels", "search"
-    unused = "eps" if scene.settings.hmp.normalization == "none" else ""
-    return Controls(
-        *(tuple(f"hmp.{name}" for name in names if name != unused) for names in (main, more))
-    )
+    more = ["patch_size", "patch_atoms", "window", "levels", "search"]
+    if scene.settings.hmp.normalization != "none":
+        more.insert(0, "eps")
+    return Controls(tuple(f"hmp.{name}" for name in main), tuple(f"hmp.{name}" for name in more))
 
 
 def explain(settings: Settings) -> Explanation:
