@@ -10,7 +10,7 @@ from kdviewer.params.declare import AUTO, parameters_of
 _MANY_CLASSES = 30
 
 
-def settle(params: Parameters, sizes: Ints, n_classes: int = 2) -> Parameters:
+def settle(params: Parameters, sizes: Ints, n_classes: int) -> Parameters:
     """`params` with no `auto` left, given each training image's (height, width)."""
     shrunk = [shrunk_size(size, params.image.max_size) for size in map(tuple, sizes.tolist())]
     side = float(np.median(np.sqrt(np.prod(shrunk, axis=1))))
