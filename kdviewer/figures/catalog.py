@@ -40,9 +40,11 @@ PAGES = {
 
 
 def check_page(name: str) -> str:
-    if name not in PAGES:
-        raise InputError(f"There is no page {name!r}. Choose from {', '.join(PAGES)}.")
-    return name
+    """A page's name, given that or its title in any case."""
+    for known, entry in PAGES.items():
+        if name.lower() in (known, entry.title.lower()):
+            return known
+    raise InputError(f"There is no page {name!r}. Choose from {', '.join(PAGES)}.")
 
 
 def load_page(name: str) -> Page:

@@ -1,4 +1,8 @@
-"""Figures as plain data. The window draws, pins and exports them all in one way."""
+"""Figures as plain data. The window draws, pins and exports them all in one way.
+
+Colours are names that the theme resolves: the three kinds, "ink", "muted", "accent", "a" and "b"
+for the two patches, and "1" to "6" for anything else.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,8 +15,6 @@ Changes = Mapping[str, Any]  # New values of parameters, by path
 Pointer = Callable[[float, float], Changes]
 Style = Literal["solid", "dash", "dot", "dashdot", "points", "rings", "bars"]
 
-# Names that the theme turns into colours: "a" and "b" are the two patches; numbers serve the rest.
-COLORS = ("gradient", "color", "shape", "ink", "muted", "accent", "a", "b", *"123456")
 LINE_STYLES: tuple[Style, ...] = ("solid", "dash", "dot", "dashdot")
 KIND_STYLES: dict[str, Style] = {"gradient": "solid", "color": "dash", "shape": "dashdot"}
 KIND_NAMES = {"gradient": "Gradient", "color": "Colour", "shape": "Shape"}

@@ -1,6 +1,7 @@
 """What a page supplies. One host in the window does the rest for all of them."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+import re
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -49,6 +50,11 @@ class Term:
     meaning: str = ""
     link: str = ""  # A parameter's path, a series' link or a figure's key
 
+    @property
+    def is_value(self) -> bool:
+        """Whether this is a parameter's present value, in place of its symbol."""
+        return bool(self.name) and re.fullmatch(r"[\d.e+-]+", self.latex) is not None
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -85,7 +91,7 @@ class Playback:
 
 @dataclass(frozen=True)
 class Page:
-    layout: tuple[str, ...]  # Rows of keys. A repeated key spans cells, and key:3 is three.
+    layout: tuple[str, ...]  # Rows of figure keys, as `layout_cells` reads them
     controls: Callable[[Scene], Controls]
     draw: Callable[[Scene, Any], Iterator[Frame]]  # Also given what `training` has learned
     explain: Callable[[Settings], Explanation]
@@ -93,3 +99,9 @@ class Page:
     training: Callable[[Scene], Training] | None = None
     playback: Playback | None = None
     inputs: tuple[Literal["image", "second", "dictionary"], ...] = ("image",)
+
+
+def layout_cells(layout: Sequence[str]) -> list[list[str]]:
+    """The key in each cell. A repeated key spans cells, and key:3 stands for three."""
+    words = ([word.partition(":") for word in line.split()] for line in layout)
+    return [[key for key, _, count in line for _ in range(int(count or 1))] for line in words]

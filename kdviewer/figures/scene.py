@@ -37,9 +37,11 @@ class Working:
     def require_patch(self, size: int) -> None:
         height, width = self.pixels.shape[:2]
         if min(height, width) < size:
+            was_shrunk = (height, width) != self.load().full_size
             raise InputError(
-                f"{self.photo.name} is {width}×{height} pixels at the working size, too small "
-                f"for a patch of {size}×{size}. Use a smaller patch or a larger image."
+                f"{self.photo.name} is {width}×{height} pixels at the working size, and this page "
+                f"needs {size}×{size}. Use a smaller patch, or "
+                + ("raise the working size." if was_shrunk else "a larger image.")
             )
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kdviewer.gui.window import Window
 
 _QUICK_CONTROLS = 4
+_NARROW, _LOW = 1150, 640  # Pixels
 
 
 class Arrangement(QObject):
@@ -60,7 +61,11 @@ class Arrangement(QObject):
             part.setVisible(not bare)
         for trim in window.menuBar(), window.menus.toolbar:
             trim.setVisible(not self.presenting)
-        window.explain.set_open(self._explaining[self._is_crowded()])
+        crowded = self._is_crowded()
+        window.explain.set_open(
+            self._explaining[crowded], with_prose=not (bare or window.lessons.lesson)
+        )
+        window.navigation.set_compact(window.width() < _NARROW)
         window.explain.setVisible(window.explain.is_open or not bare)
         window.quick_controls.setVisible(bare)
         self.refresh_controls()
@@ -72,7 +77,8 @@ class Arrangement(QObject):
             quick.show_controls(controls.main[:_QUICK_CONTROLS], controls)
 
     def _is_crowded(self) -> bool:
-        return bool(self._window.side.isHidden() or self._window.lessons.lesson)
+        window = self._window
+        return bool(window.side.isHidden() or window.lessons.lesson) or window.height() < _LOW
 
     def _toggle_explain(self) -> None:
         self._explaining[self._is_crowded()] = not self._window.explain.is_open
@@ -83,7 +89,15 @@ class Arrangement(QObject):
         self._step_is_due = view is None  # Its page is still loading.
         self._explaining[True] = lessons.focus == "explain"
         self.arrange()
-        self._light("")
+        for each in self._window.pages.views.values():
+            each.light(lessons.focus if each is view else "")
+            each.veil(lessons.hidden if each is view else ())
+        if (
+            view
+            and view.grid.enlarged
+            and lessons.focus in view.grid.cards.keys() - {view.grid.enlarged.key}
+        ):
+            view.grid.enlarge(view.grid.cards[lessons.focus])
         if view and view.player:
             view.player.pause()
             if lessons.step and lessons.step.play:

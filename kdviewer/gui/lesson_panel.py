@@ -1,6 +1,8 @@
 """Playing a lesson step by step, and recording one."""
 
 from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
 
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import (
@@ -18,7 +20,14 @@ from kdviewer.errors import InputError, message_for
 from kdviewer.gui import dialogs
 from kdviewer.gui.page_view import Context
 from kdviewer.gui.widgets.parts import Button, column, eliding_label, label, row
-from kdviewer.workspace.lessons import SUFFIX, Lesson, Step, save_lesson
+from kdviewer.workspace.lessons import (
+    SUFFIX,
+    Lesson,
+    Step,
+    bundled_lessons,
+    lesson_title,
+    save_lesson,
+)
 
 
 class LessonPanel(QFrame):
@@ -58,12 +67,20 @@ class LessonPanel(QFrame):
     def focus(self) -> str:
         return self.lesson.steps[self._stops()[self._stop][0]].focus if self.lesson else ""
 
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        if self.lesson is None or self.step:
+            return ()
+        return self.lesson.steps[self._stops()[self._stop][0]].hide
+
     def begin(self, lesson: Lesson) -> None:
-        if self.end() and self._documents.may_discard():
+        if self._documents.may_discard() and self.end():
             self.lesson, self._stop = lesson, 0
             self.go(0, fresh=True)
 
     def go(self, by: int, fresh: bool = False) -> None:
+        if self._stop + by == len(self._stops()) and (sequel := self._sequel()):
+            self._documents.open(sequel)
         if self.lesson is None or not 0 <= self._stop + by < len(self._stops()):
             return
         self._stop += by
@@ -94,6 +111,13 @@ class LessonPanel(QFrame):
             self._show()
         dialog.deleteLater()
 
+    def delete_step(self) -> None:
+        if self.lesson and len(steps := self.lesson.steps) > 1:
+            at = self._stops()[self._stop][0]
+            self.lesson = replace(self.lesson, steps=(*steps[:at], *steps[at + 1 :]))
+            self._stop, self.unsaved = self._stops().index((max(at - 1, 0), False)), True
+            self.go(0)
+
     def save(self) -> bool:
         if self.lesson and (path := dialogs.file_to_save(self, "Save lesson", f"lesson{SUFFIX}")):
             try:
@@ -116,6 +140,13 @@ class LessonPanel(QFrame):
         self.stepped.emit()
         return True
 
+    def _sequel(self) -> Path | None:
+        """The bundled lesson that follows this one."""
+        pairs = pairwise(bundled_lessons() if self.lesson else ())
+        return next(
+            (later for path, later in pairs if lesson_title(path) == self.lesson.title), None
+        )
+
     def _stops(self) -> list[tuple[int, bool]]:
         steps = enumerate(self.lesson.steps if self.lesson else ())
         return [
@@ -128,11 +159,16 @@ class LessonPanel(QFrame):
         step = self.lesson.steps[index]
         self._title.setText(self.lesson.title)
         self._count.setText(f"Step {index + 1} of {len(self.lesson.steps)}")
-        self.text.setText(" ".join((f"Predict: {step.ask}" if asking else step.text).split()))
+        paragraphs = (f"Predict: {step.ask}" if asking else step.text).strip().split("\n\n")
+        self.text.setText("\n".join(" ".join(paragraph.split()) for paragraph in paragraphs))
         self.text.setMinimumHeight(2 * self.text.fontMetrics().lineSpacing() + 2)
-        self.forward.setText("Show the answer" if asking else "Next")
+        at_end = self._stop + 1 == len(self._stops())
+        goes_on = not at_end or self._sequel() is not None
+        self.forward.setText(
+            "Show the answer" if asking else "Next lesson" if at_end and goes_on else "Next"
+        )
         self.back.setEnabled(self._stop > 0)
-        self.forward.setEnabled(self._stop + 1 < len(self._stops()))
+        self.forward.setEnabled(goes_on)
         self.show()
         self.changed.emit()
 

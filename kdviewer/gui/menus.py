@@ -84,7 +84,7 @@ class Menus(QObject):
         self.actions["Play or pause"].setEnabled(
             bool(window.pages.view and window.pages.view.player)
         )
-        for name in "Next step", "Previous step", "Save lesson…", "End lesson":
+        for name in "Next step", "Previous step", "Delete this step", "Save lesson…", "End lesson":
             self.actions[name].setEnabled(window.lessons.lesson is not None)
 
     def _add(
@@ -194,6 +194,7 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "Open lesson…", self._open_lesson)
         self._add(menu, "Record this as a step…", window.lessons.record, "Ctrl+R")
+        self._add(menu, "Delete this step", window.lessons.delete_step)
         self._add(menu, "Save lesson…", window.lessons.save)
 
     def _help(self, menu: QMenu) -> None:

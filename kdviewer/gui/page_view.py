@@ -1,5 +1,6 @@
 """The window's side of a page: its figures, its controls, and its work in hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -14,7 +15,7 @@ from kdviewer.gui.studio import Studio
 from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.figure_grid import FigureGrid
 from kdviewer.gui.widgets.form import Form
-from kdviewer.gui.widgets.parts import Button, column, eliding_label, label, row, tip
+from kdviewer.gui.widgets.parts import Button, column, eliding_label, frame, label, row, tip
 from kdviewer.gui.widgets.player import Player
 
 
@@ -61,6 +62,11 @@ class PageView(QWidget):
     def light(self, link: str) -> None:
         raise NotImplementedError
 
+    def veil(self, keys: Sequence[str]) -> None:
+        """Cover the figures that would give away the answer to a lesson's question."""
+        for key, card in self.grid.cards.items():
+            card.veil.setVisible(key in keys)
+
     def leave(self) -> None:
         """Another page is about to show."""
 
@@ -89,7 +95,13 @@ class FigurePage(PageView):
         self._remark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.stale_mark = label("Out of date", "badge")
         self.resume = Button("Resume", "play", self._resume, "Go on with the stopped work", "flat")
-        footer = row(self._numbers, (self._remark, 1), self.stale_mark, self.resume, margins=(2, 0))
+        footer = row(
+            self._numbers,
+            (frame(row(self._remark)), 1),
+            self.stale_mark,
+            self.resume,
+            margins=(2, 0),
+        )
         footer.addStrut(22)
         layout = column((self.grid, 1), footer, spacing=4)
         if page.playback:
@@ -132,6 +144,10 @@ class FigurePage(PageView):
     def light(self, link: str) -> None:
         self.form.light(link)
         self.grid.light(link)
+
+    def veil(self, keys: Sequence[str]) -> None:
+        super().veil(keys)
+        self._remark.setVisible(not keys)
 
     def leave(self) -> None:
         self.studio.forget()

@@ -37,6 +37,7 @@ from PyQt6.QtWidgets import QWidget
 from kdviewer.errors import InputError
 from kdviewer.gui.theme import FONT_FAMILY, theme
 from kdviewer.gui.widgets.card import Card
+from kdviewer.gui.widgets.parts import set_flag
 
 _MAX_PIXELS = 200_000_000
 _SHARPNESS = 4  # Image pixels for each page unit: viewers would blur a picture of few pixels.
@@ -91,10 +92,13 @@ def _paint(widget: QWidget, device: QPaintDevice, scale: float) -> None:
 
 @contextmanager
 def _for_export(widget: QWidget) -> Iterator[None]:
-    """No hover tools, and points drawn as shapes instead of cached pictures."""
-    for card in [widget] if isinstance(widget, Card) else widget.findChildren(Card):
+    """No hover tools or highlights, and points drawn as shapes instead of cached pictures."""
+    cards = [widget] if isinstance(widget, Card) else widget.findChildren(Card)
+    lit = [card for card in cards if card.property("lit")]
+    for card in cards:
         card.tools.hide()
         card.reading.hide()
+        set_flag(card, "lit", False)
     views = widget.findChildren(pg.GraphicsView)
     points = [
         item for view in views for item in view.items() if isinstance(item, pg.ScatterPlotItem)
@@ -104,6 +108,8 @@ def _for_export(widget: QWidget) -> Iterator[None]:
     try:
         yield
     finally:
+        for card in lit:
+            set_flag(card, "lit", True)
         for item in points:
             item.setExportMode(False)
 

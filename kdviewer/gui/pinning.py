@@ -1,25 +1,22 @@
-"""Pinning the curves on show, under a label made from the page's main values."""
+"""Pinning the curves on show, under a label that names the values changed."""
 
 from dataclasses import replace
 
 from kdviewer.gui.page_view import PageView
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.params import Settings
+from kdviewer.params import DEFAULTS, Settings
 from kdviewer.params.declare import declaration
 from kdviewer.workspace.pins import pin_curves
-
-_VALUES_NAMED = 3
 
 
 def pin(store: Store, view: PageView) -> None:
     state = store.state
-    values = [
-        f"{declared.label} {show_value(state.settings.get(path))}"
-        for path in view.controls().main
-        if not (declared := declaration(Settings, path)).choices
-    ]
-    made = pin_curves(state.page, "Pinned: " + ", ".join(values[:_VALUES_NAMED]), view.grid.figures)
+    controls, settings = view.controls(), state.settings
+    changed = [p for p in (*controls.main, *controls.more) if settings.get(p) != DEFAULTS.get(p)]
+    values = [f"{declaration(Settings, p).label} = {show_value(settings.get(p))}" for p in changed]
+    label = f"Pin: {', '.join(values) or 'defaults'}"
+    made = pin_curves(state.page, label, view.grid.figures)
     if made.curves:
         store.push(replace(state, pins=(*state.pins, made)), "Pin")
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QPoint, QSize, Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PyQt6.QtWidgets import QMainWindow, QMenu
 
 from kdviewer.figures.catalog import PAGES
@@ -119,6 +119,9 @@ class Window(QMainWindow):
         # It never stops a run that belongs to another page.
         if not self.arrangement.go_back() and view and (view.progress or not self.pages.progress):
             self.stop()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.arrangement.arrange()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event is not None

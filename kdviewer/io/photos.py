@@ -41,13 +41,24 @@ def file_photo(path: StrPath) -> Photo:
 
 
 def embedded_photo(name: str, data: bytes) -> Photo:
-    """An image with no file of its own. It gets one in the cache folder, named by its content."""
-    folder = platformdirs.user_cache_path("kdviewer") / "images"
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / hashlib.sha256(data).hexdigest()[:32]
+    return Photo(name, embedded_file(data), "embedded")
+
+
+def embedded_file(data: bytes) -> Path:
+    """Data with no file of its own gets one in the cache folder, named by its content."""
+    _embedded_folder().mkdir(parents=True, exist_ok=True)
+    path = _embedded_folder() / hashlib.sha256(data).hexdigest()[:32]
     with atomic_write(path) as file:
         file.write(data)
-    return Photo(name, path, "embedded")
+    return path
+
+
+def is_embedded(path: Path) -> bool:
+    return path.parent == _embedded_folder()
+
+
+def _embedded_folder() -> Path:
+    return platformdirs.user_cache_path("kdviewer") / "embedded"
 
 
 def load_photo(path: StrPath, max_size: int) -> LoadedPhoto:

@@ -177,5 +177,7 @@ def check_format(path: StrPath, format_name: str, version: int, document: Any) -
             f"version {version}."
         )
     if type(stored) is not int or stored != version:
-        raise InputError(f"{path} is damaged: its version is {stored!r:.60}, not {version}.")
+        raise InputError(
+            f"{path} is damaged: its version is {stored!r:.60}, not the number {version}."
+        )
     return dict(document)

@@ -1,9 +1,10 @@
 """Lessons: TOML files of steps, each a short text and a change to the state."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,10 +12,13 @@ import tomli_w
 from pydantic import AfterValidator, Field
 
 from kdviewer.errors import InputError
-from kdviewer.figures.catalog import check_page
+from kdviewer.figures.catalog import check_page, load_page
+from kdviewer.figures.page import layout_cells
 from kdviewer.io.photos import Photo
 from kdviewer.io.samples import PHOTOS
 from kdviewer.io.stored import atomic_write, check_format, refuse_overwriting
+from kdviewer.params import Settings
+from kdviewer.params.declare import parameters_of
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import StoredDictionary, StoredImage
 from kdviewer.workspace.state import State
@@ -24,6 +28,7 @@ _FORMAT = "kdviewer lesson"
 _VERSION = 1
 _MAX_BYTES = 256 * 2**20
 _SAME_IMAGE = "none"
+_WORDS = ("ask", "text", "play", "hide", "focus", "claims")
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,8 @@ class Step:
     text: str
     ask: str = ""  # A prediction to make first, while the step before is still on show
     play: bool = False
-    focus: str = ""  # A figure, series or control to light, or "explain" for the equation
+    hide: tuple[str, ...] = ()  # Figures that would give the answer away
+    focus: str = ""  # A figure or control to light, or "explain" for the equation
     claims: Mapping[str, str] = field(default_factory=dict)  # Page numbers, as the text gives them
 
 
@@ -52,6 +58,7 @@ class _Step(Record):
     second_image: str | None = None
     dictionary: StoredDictionary | None = None
     play: bool = False
+    hide: tuple[str, ...] = ()
     focus: str = ""
     set: dict[str, Any] = Field(default_factory=dict)
     claims: dict[str, str] = Field(default_factory=dict)
@@ -59,7 +66,7 @@ class _Step(Record):
 
 class _Lesson(Record):
     title: str
-    step: Annotated[tuple[_Step, ...], Field(min_length=1, max_length=1000)]
+    step: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=1000)]
     images: dict[str, StoredImage] = Field(default_factory=dict)
 
 
@@ -73,20 +80,32 @@ def lesson_title(path: Path) -> str:
 
 def open_lesson(path: Path) -> Lesson:
     stored = _Lesson.from_file(path, _parse(path))
-    state, steps = State(), []
-    for number, step in enumerate(stored.step, start=1):
+    state = State()
+    steps: list[Step] = []
+    for number, content in enumerate(stored.step, start=1):
+        step = _Step.from_file(f"{path}: step {number}", content)
         try:
-            state = _after(step, state, stored.images, path)
+            asked_on, state = state.page, _after(step, state, stored.images, path)
+            _check_names("hide", step.hide, asked_on if steps else state.page)
+            if step.focus not in ("", "explain", *parameters_of(Settings)):
+                _check_names("focus", [step.focus], state.page)
         except InputError as error:
             raise InputError(f"{path}: step {number}: {error}") from None
-        steps.append(
-            Step(state, step.text.strip(), step.ask.strip(), step.play, step.focus, step.claims)
-        )
+        steps.append(Step(state, **{name: getattr(step, name) for name in _WORDS}))
     return Lesson(stored.title, tuple(steps))
 
 
+def _check_names(field: str, names: Sequence[str], page: str) -> None:
+    for name in names:
+        known = set(chain(*layout_cells(load_page(page).layout))) if page != "lab" else set()
+        if name not in known:
+            raise InputError(
+                f"{field} names {name!r}, but the figures there are {', '.join(sorted(known))}."
+            )
+
+
 def save_lesson(path: Path, lesson: Lesson) -> None:
-    """Users' images are written into the file, so that it opens anywhere."""
+    """Users' images and dictionaries are written into the file, so that it opens anywhere."""
     refuse_overwriting(path, (file for step in lesson.steps for file in step.state.scene.files()))
     keys: dict[Photo, str] = {}
 
@@ -106,11 +125,16 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
         if scene.second_photo != before.scene.second_photo:
             stored["second_image"] = key_of(scene.second_photo)
         if scene.dictionary != before.scene.dictionary:
-            stored["dictionary"] = StoredDictionary.of(scene.dictionary, path)
-        words = {name: getattr(step, name) for name in ("ask", "text", "play", "focus", "claims")}
-        steps.append(_Step(page=step.state.page, **words, **stored))
+            stored["dictionary"] = StoredDictionary.of(scene.dictionary, path, embed=True)
+        words = {name: getattr(step, name) for name in _WORDS}
+        steps.append(
+            _Step(page=step.state.page, **words, **stored).model_dump(
+                mode="json", exclude_defaults=True
+            )
+        )
         before = step.state
-    images = {key: StoredImage.of(photo, None) for photo, key in keys.items()}
+    size = max(step.state.settings.image.max_size for step in lesson.steps)
+    images = {key: StoredImage.copy_of(photo, size) for photo, key in keys.items()}
     content = _Lesson(title=lesson.title, step=tuple(steps), images=images)
     header = {"format": _FORMAT, "version": _VERSION}
     with atomic_write(path) as file:

@@ -1,19 +1,20 @@
 """Curves frozen for comparison, and drawn as ghosts behind the live ones."""
 
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
-from kdviewer.figures.elements import COLORS, LINE_STYLES, Figure, Plot, Series, Style
+from kdviewer.figures.elements import LINE_STYLES, Figure, Plot, Series, Style
 from kdviewer.workspace.record import Record
+
+_COLORS = ("ink", "4", "6", "5", "a")
 
 
 class PinnedCurve(Record):
     figure: str
     axes: tuple[str, str]  # A curve is drawn only under the axis labels that it was pinned with.
-    color: Annotated[str, Field(pattern=f"^({'|'.join(COLORS)})$")]
     style: Style
     x: tuple[float, ...]
     y: tuple[float, ...]
@@ -30,11 +31,17 @@ class Pin(Record):
     label: str
     curves: tuple[PinnedCurve, ...]
 
-    def ghosts(self, key: str, plot: Plot) -> list[Series]:
-        """This pin's curves in one plot. The first carries the label."""
+    def ghosts(self, key: str, plot: Plot, number: int) -> list[Series]:
+        """This pin's curves in one plot, coloured by its number. The first has the label."""
         own = [c for c in self.curves if (c.figure, c.axes) == (key, (plot.x.label, plot.y.label))]
         return [
-            Series(self.label * (c is own[0]), np.array(c.x), np.array(c.y), c.color, c.style)
+            Series(
+                self.label * (c is own[0]),
+                np.array(c.x),
+                np.array(c.y),
+                _COLORS[number % len(_COLORS)],
+                c.style,
+            )
             for c in own
         ]
 
@@ -44,7 +51,6 @@ def pin_curves(page: str, label: str, figures: Mapping[str, Figure]) -> Pin:
         PinnedCurve(
             figure=key,
             axes=(figure.x.label, figure.y.label),
-            color=series.color,
             style=series.style,
             x=series.x[finite].tolist(),
             y=series.y[finite].tolist(),

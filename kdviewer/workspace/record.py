@@ -13,7 +13,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @classmethod
-    def from_file(cls, path: Path, content: Any) -> Self:
+    def from_file(cls, path: Path | str, content: Any) -> Self:
         """Validate what was read from `path`. An error names the file and the field."""
         try:
             return cls.model_validate(content)

@@ -6,11 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Base64Bytes, model_validator
 
 from kdviewer.errors import InputError
-from kdviewer.figures.scene import DictionarySource
-from kdviewer.io.photos import Photo, embedded_photo, file_photo, sample_photo
+from kdviewer.figures.scene import DictionarySource, Working
+from kdviewer.io.photos import (
+    Photo,
+    embedded_file,
+    embedded_photo,
+    file_photo,
+    is_embedded,
+    sample_photo,
+)
 from kdviewer.io.samples import PHOTOS
 from kdviewer.workspace.record import Record
 
@@ -52,13 +60,20 @@ class StoredImage(Record):
         return self
 
     @classmethod
-    def of(cls, photo: Photo, holder: Path | None) -> Self:
-        """With no `holder` to be relative to, a user's file is embedded too."""
+    def of(cls, photo: Photo, holder: Path) -> Self:
         if photo.origin == "sample":
             return cls(sample=photo.name)
-        if photo.origin == "file" and holder:
+        if photo.origin == "file":
             return cls(path=relative(photo.path, holder))
         return cls(name=photo.name, data=base64.b64encode(photo.path.read_bytes()))
+
+    @classmethod
+    def copy_of(cls, photo: Photo, max_size: int) -> Self:
+        """Only the working pixels: a phone's file would also tell where it was taken."""
+        from imagecodecs import png_encode
+
+        pixels = np.rint(Working(photo, max_size).pixels * 65535).astype(np.uint16)
+        return cls(name=photo.name, data=base64.b64encode(png_encode(pixels)))
 
     def photo(self, holder: Path, relinks: Relinks) -> Photo:
         if self.sample:
@@ -76,18 +91,23 @@ class StoredImage(Record):
 class StoredDictionary(Record):
     origin: Literal["image", "samples", "folder", "file"] = "image"
     path: str | None = None
+    data: Base64Bytes | None = None  # A dictionary file's bytes, in place of its path
 
     @model_validator(mode="after")
     def _check_path(self) -> Self:
-        if (self.path is None) == (self.origin in ("folder", "file")):
+        if (self.path is None and self.data is None) == (self.origin in ("folder", "file")):
             raise ValueError("a path goes with the origins folder and file, and with no other.")
         return self
 
     @classmethod
-    def of(cls, source: DictionarySource, holder: Path) -> Self:
+    def of(cls, source: DictionarySource, holder: Path, embed: bool = False) -> Self:
+        if source.path and source.origin == "file" and (embed or is_embedded(source.path)):
+            return cls(origin="file", data=base64.b64encode(source.path.read_bytes()))
         return cls(
             origin=source.origin, path=relative(source.path, holder) if source.path else None
         )
 
     def source(self, holder: Path) -> DictionarySource:
+        if self.data is not None:
+            return DictionarySource("file", embedded_file(self.data))
         return DictionarySource.at(self.origin, located(self.path, holder) if self.path else None)

@@ -13,6 +13,7 @@ import kdviewer as kd
 from kdviewer.errors import InputError
 from kdviewer.figures.catalog import PAGES, finished_frame, learn, load_page
 from kdviewer.figures.elements import Plot
+from kdviewer.figures.page import layout_cells
 from kdviewer.figures.scene import DictionarySource, Scene
 from kdviewer.figures.typeset import typeset
 from kdviewer.io.photos import file_photo
@@ -87,7 +88,7 @@ def test_a_page_fills_its_layout_and_every_control_changes_it(name, changes):
     frame = finished_frame(page, Scene(settings))
     controls = page.controls(Scene(settings))
 
-    assert set(frame.figures) == {word.split(":")[0] for word in " ".join(page.layout).split()}
+    assert set(frame.figures) == set(np.ravel(layout_cells(page.layout)))
     assert_finite(frame)
     for path in (*controls.main, *controls.more):
         changed = settings.updated({path: another_value(settings, path)})

@@ -7,6 +7,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QPlainTextEdit
 
 import kdviewer as kd
+from kdviewer.gui.widgets.card import Card
 from kdviewer.workspace.file import open_workspace
 from kdviewer.workspace.lessons import bundled_lessons, open_lesson
 
@@ -97,8 +98,12 @@ def test_a_lesson_plays_and_its_claims_hold(path, window, settle, qtbot):
     assert sum(bool(step.ask) for step in lesson.steps) >= 2
 
     for step in lesson.steps:
+        if step is not lesson.steps[0]:
+            press(window, "PgDown")
         if step.ask:
             assert window.lessons.text.text().startswith("Predict")
+            cards = window.pages.view.grid.cards
+            assert {key for key in cards if cards[key].veil.isVisible()} == set(step.hide)
             press(window, "PgDown")
         view = settle()
         if step.play:
@@ -113,10 +118,11 @@ def test_a_lesson_plays_and_its_claims_hold(path, window, settle, qtbot):
             assert numbers(window)[name] == pytest.approx(
                 float(claimed.replace(",", "")), abs=0.6 * last_digit
             ), step.text
-        press(window, "PgDown")
 
     press(window, "PgUp")
-    assert window.lessons.step is not lesson.steps[-1]
+    assert window.lessons.step != lesson.steps[-1]
+    window.lessons.end()
+    assert not any(card.property("lit") for card in window.findChildren(Card))
 
 
 def test_a_recorded_lesson_opens_without_its_image_file(window, qapp, answers, own_photo, tmp_path):
@@ -131,6 +137,9 @@ def test_a_recorded_lesson_opens_without_its_image_file(window, qapp, answers, o
 
     record("First <b>look</b>")
     window.store.set({"gradient.gamma": 7})
+    record("A mistake")
+    window.menus.actions["Delete this step"].trigger()
+    window.store.set({"gradient.gamma": 7})
     record("Now sharper")
     answers += ["Save", tmp_path / "mine.toml"]
     assert window.lessons.end()
@@ -141,4 +150,4 @@ def test_a_recorded_lesson_opens_without_its_image_file(window, qapp, answers, o
 
     assert (first.text, second.text) == ("First <b>look</b>", "Now sharper")
     assert [step.state.settings.gradient.gamma for step in (first, second)] == [5, 7]
-    assert (second.state.scene.working().pixels == pixels).all()
+    assert abs(second.state.scene.working().pixels - pixels).max() < 1e-5

@@ -233,6 +233,7 @@ def test_a_dictionary_is_saved_and_loaded(window, settle, answers, tmp_path):
 
 
 def test_pins_stay_as_labelled_ghosts(window, settle):
+    enter(control(window, "gradient.grid").box, "12")
     card = settle().grid.cards["curves"]
     frozen = card.figure.series[0].y
 
@@ -240,8 +241,8 @@ def test_pins_stay_as_labelled_ghosts(window, settle):
     enter(control(window, "gradient.gamma").box, "50")
     settle()
 
-    ghosts = window.store.state.pins[0].ghosts("curves", card.figure)
-    assert "Orientation γₒ 5," in ghosts[0].label
+    ghosts = window.store.state.pins[0].ghosts("curves", card.figure, 0)
+    assert ghosts[0].label == "Pin: Orientation grid = 12"
     assert ghosts[0].y == pytest.approx(frozen)
     with_ghosts = card.grab().toImage()
     click(window.menus.unpin)

@@ -12,7 +12,7 @@ from kdviewer.figures.scene import DictionarySource
 from kdviewer.io.photos import embedded_photo, file_photo
 from kdviewer.params import DEFAULTS
 from kdviewer.workspace.file import open_workspace, save_workspace
-from kdviewer.workspace.lessons import open_lesson
+from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson
 from kdviewer.workspace.pins import pin_curves
 from kdviewer.workspace.state import State
 
@@ -73,7 +73,8 @@ def test_a_damaged_workspace_names_the_file_and_the_field(change, message, tmp_p
         (LESSON + "set.gradient.gamma = 0", "step 1: gradient.gamma must be"),
         (LESSON + "set.gradient.gama = 1", "step 1: .*Did you mean gradient.gamma"),
         (LESSON + 'image = "dog"', "step 1: image must be one of"),
-        (LESSON + "txet = 1", "txet is not a known field"),
+        (LESSON + "txet = 1", "step 1: txet is not a known field"),
+        (LESSON + 'focus = "worts"', "step 1: focus names 'worts'.*worst"),
         (LESSON + "page = kernels", "line 6"),
     ],
 )
@@ -91,6 +92,17 @@ def test_lesson_steps_build_on_each_other_however_paths_and_lines_are_written(tm
     last = open_lesson(tmp_path / "mine.toml").steps[-1]
 
     assert last.state.settings == DEFAULTS.updated({"gradient.gamma": 7, "gradient.grid": 9})
+
+
+def test_a_saved_lesson_holds_its_dictionary(tmp_path):
+    atoms = shutil.copy(STORED / "dictionary.npz", tmp_path / "atoms.npz")
+    state = State().with_scene(dictionary=DictionarySource.at("file", atoms))
+    save_lesson(tmp_path / "mine.toml", Lesson("Mine", (Step(state, "Look."),)))
+    atoms.unlink()
+
+    source = open_lesson(tmp_path / "mine.toml").steps[0].state.scene.dictionary
+
+    assert source.path.read_bytes() == (STORED / "dictionary.npz").read_bytes()
 
 
 def test_the_stored_workspace_opens():

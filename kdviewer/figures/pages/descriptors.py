@@ -83,7 +83,8 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
         Number("similarity", "Similarity", similarities["KPCA"], "{:.2f}"),
         Number("hog_similarity", "By HOG", similarities["HOG"], "{:.2f}"),
     )
-    remark, stride = dimension_remark(settings, used), settings.settled("patch.stride")
+    flat = "" if exact[0] and exact[2] else "A flat patch has no weight, so it is like nothing."
+    remark, stride = dimension_remark(settings, used) or flat, settings.settled("patch.stride")
     cost = (
         working.pixels.shape[0]
         * working.pixels.shape[1]

@@ -159,7 +159,7 @@ def _similarities(found: Comparison) -> Plot:
     ]
     level = Series("", np.array([-0.5, 4.5]), values[[0, 0]], "ink", "dash", weight=0.5)
     return Plot(
-        "How alike are the two images?",
+        "How alike are they? k-means and CKSVD are EMK",
         Axis("Measure", (-0.5, 4.5), ticks=tuple(enumerate(names))),
         Axis("Cosine", (min(0, values.min()), 1.2)),
         (*bars, level),

@@ -84,7 +84,10 @@ def draw(scene: Scene, second: Second) -> Iterator[Frame]:
     similarities = unit[1:] @ unit[0]
     weights = patch_weights(own.patches, weighted=True).reshape(own.shape)
     ranked = (
-        Tile(_thumbnail(second.images[at + 1].working), f"{similarities[at]:.2f}")
+        Tile(
+            _thumbnail(second.images[at + 1].working),
+            f"{second.images[at + 1].working.photo.name} {similarities[at]:.2f}",
+        )
         for at in np.argsort(-similarities)
     )
     diagonal, shown = np.array([0, second.exact.max() or 1]), min(length, 300)
@@ -114,7 +117,7 @@ def draw(scene: Scene, second: Second) -> Iterator[Frame]:
                 Series("", second.exact, products, kind, "points", weight=0.8),
             ),
         ),
-        "ranking": Pictures("The samples, most alike first", tuple(ranked)),
+        "ranking": Pictures("The samples, most alike first", tuple(ranked), columns=3),
     }
     error = np.linalg.norm(products - second.exact) / (np.linalg.norm(second.exact) or 1)
     numbers = (

@@ -81,6 +81,7 @@ def _first_layer(stages: Stages, row: int, col: int) -> dict[str, Pictures]:
     used = np.argsort(-np.bincount(codes.indices.ravel(), codes.values.ravel() ** 2, len(atoms)))[
         :_ATOMS_SHOWN
     ]
+    used.sort()  # So that they keep their places as the region moves
     maps = np.array([codes.of_atom(atom).reshape(plan.reach, -1) for atom in used])
     limit = float(np.abs(maps).max()) or 1
     pictures = atom_pictures(atoms[used], network.architecture.patch_size)

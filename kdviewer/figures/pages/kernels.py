@@ -22,6 +22,16 @@ _SIZES = {
     "patterns": (1, 9, 37, 93, 163, 219, 247, 255, 256),
 }
 _FLOOR = 1e-12  # Errors below this are rounding.
+_ON_A_GRID = (
+    "The error vanishes when either input lies on a basis point and peaks halfway between two. "
+    "Hard bins, as in HOG, call two close values unrelated once a bin's edge parts them.",
+    "Drag the reference onto a basis point, then halfway to the next. There, raise γ.",
+)
+_ON_PATTERNS = (
+    "All 256 patterns are in the basis, so the kernel is exact until components are dropped. "
+    "A histogram of patterns would count only perfect matches.",
+    "Lower γ: the spectrum steepens, and fewer components are enough.",
+)
 
 
 class _Slice:
@@ -91,7 +101,7 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
     ]
     label = f"{line.label(line.size)} (in use)"
     finite.append(Series(label, line.x, line.finite(line.size), line.color, link="finite"))
-    gaps = [replace(curve, label="", y=curve.y - exact.y) for curve in finite]
+    gaps = [replace(curve, label="", y=np.round(curve.y - exact.y, 12)) for curve in finite]
     value = Axis("Kernel value", (-0.15, 1.05))
     figures = {
         "curves": line.plot("The kernel and its finite approximations", value, exact, *finite),
@@ -216,14 +226,10 @@ def explain(settings: Settings) -> Explanation:
             Term(r"\tilde{k}(a, b)", "k̃", "the finite kernel", "finite"),
             Term("="),
             Term(r"k(a, X)^\top", "X", f"the {count} basis points", "basis"),
-            Term("K^{-1}", "K", "the kernel among them", f"{line.group}.grid"),
+            Term("K_{XX}^{-1}", "Kₓₓ", "the kernel among them", f"{line.group}.grid"),
             Term("k(b, X)", "a, b", f"two {line.name}s".replace("color", "colour"), line.path),
         ),
-        "The error vanishes when either input lies on a basis point and peaks halfway between "
-        "two. Hard bins, as in HOG, call two close values unrelated once a bin's edge parts them.",
-        "Drag the reference onto a basis point, then raise γ: a narrower kernel needs a finer grid."
-        if line.path
-        else "Lower γ: the spectrum steepens, and fewer components are enough.",
+        *(_ON_A_GRID if line.path else _ON_PATTERNS),
     )
 
 

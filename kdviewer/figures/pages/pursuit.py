@@ -84,9 +84,9 @@ def draw(scene: Scene, learned: Learned) -> Iterator[Frame]:
     numbers = (
         residual,
         Number("psnr", "PSNR", best.psnr, "{:.1f} dB"),
-        Number("tree_psnr", "By tree", by_tree.psnr, "{:.1f} dB"),
+        Number("tree_psnr", "Tree PSNR", by_tree.psnr, "{:.1f} dB"),
         Number("time", "Time a patch", times[0], "{:.2g} µs"),
-        Number("tree_time", "By tree", times[1], "{:.2g} µs"),
+        Number("tree_time", "Tree time", times[1], "{:.2g} µs"),
     )
     title = f"Rebuilt at K = {params.n_nonzero}: {best.psnr:.1f} dB"
     yield Frame(figures | {"rebuilt": Pictures(title, (Tile(best.image),))}, numbers, remark=remark)
@@ -107,7 +107,7 @@ def _correlations(run: _Run, n_atoms: int) -> Plot:
     limit = 1.08 * float(np.linalg.norm(run.signal)) or 1
     return Plot(
         "Correlation with the residual",
-        Axis("Atom", (0, n_atoms + 1)),
+        Axis("Atom", (-0.03 * n_atoms, 1.03 * n_atoms + 1)),
         Axis("|Correlation|", (0, limit)),
         tuple(series),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
-from PyQt6.QtCore import QEvent, QPoint, pyqtSignal
+from PyQt6.QtCore import QEvent, QPoint, Qt, pyqtSignal
 from PyQt6.QtGui import QContextMenuEvent, QEnterEvent, QMouseEvent, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy
 
@@ -47,7 +47,9 @@ class Card(QFrame):
         )
         more = Button("", "dots-horizontal", self._ask_for_menu, "Copy or export", "flat")
         self.tools = frame(row(self.enlarge, more, spacing=0, margins=(2, 1)), "card")
-        for floating in self.reading, self.tools:
+        self.veil = label("Hidden until the answer", "veil")
+        self.veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for floating in self.reading, self.tools, self.veil:
             floating.setParent(self)
             floating.hide()
         look().changed.connect(self._redraw)
@@ -70,6 +72,7 @@ class Card(QFrame):
         self.tools.hide()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.veil.setGeometry(self.rect())
         self.tools.adjustSize()
         self.tools.move(self.width() - self.tools.width() - 4, 4)
 
@@ -112,6 +115,7 @@ class Card(QFrame):
             self.view.pointed.connect(self.pointed)
             self.view.hovered.connect(self._show_reading)
             self._layout.insertWidget(2, self.view, 1)
+            self.veil.raise_()
         return self.view
 
     def _show_reading(self, text: str) -> None:

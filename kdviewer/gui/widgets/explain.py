@@ -66,9 +66,8 @@ class Equation(QWidget):
                 if index == self._lit:
                     painter.setBrush(theme().color("wash"))
                     painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), 4, 4)
-                is_value = term.latex[:1].isdigit() and term.link
                 svg = self._pieces[index].svg.replace(
-                    INK, theme().colors["accent" if is_value else "ink"]
+                    INK, theme().colors["accent" if term.is_value else "ink"]
                 )
                 QSvgRenderer(svg.encode()).render(painter, area)
 
@@ -87,13 +86,18 @@ class Equation(QWidget):
 class _Definition(QLabel):
     hovered = pyqtSignal(int)
 
-    def __init__(self, index: int, term: Term) -> None:
-        muted = theme().colors["muted"]
-        super().__init__(
-            f"<b>{escape(term.name)}</b> <span style='color:{muted}'>{escape(term.meaning)}</span>"
-        )
+    def __init__(self) -> None:
+        super().__init__()
         self.setObjectName("chip")
+        self.index = -1
+
+    def define(self, index: int, term: Term) -> None:
         self.index = index
+        name = f"{term.name} = {term.latex}" if term.is_value else term.name
+        muted = theme().colors["muted"]
+        self.setText(
+            f"<b>{escape(name)}</b> <span style='color:{muted}'>{escape(term.meaning)}</span>"
+        )
 
     def enterEvent(self, event: QEnterEvent | None) -> None:
         self.hovered.emit(self.index)
@@ -114,7 +118,6 @@ class ExplainPanel(QFrame):
         self.equation.hovered.connect(self._light)
         self.definitions: list[_Definition] = []
         self._wanted: Explanation | None = None
-        self._defined: object = None
         self._symbols = QFlowLayout()
         self._symbols.setContentsMargins(0, 0, 0, 0)
         self._symbols.setHorizontalSpacing(6)
@@ -151,16 +154,16 @@ class ExplainPanel(QFrame):
             return
         if earlier is None or earlier.source != explanation.source:
             self.equation.show_terms((), ())
-        self._show_words()
+            self._show_words()
         if not self._throttle.isActive():
             self._throttle.start()
 
     @property
     def is_open(self) -> bool:
-        return not self._prose.isHidden()
+        return not self._mathematics.isHidden()
 
-    def set_open(self, is_open: bool) -> None:
-        self._prose.setVisible(is_open)
+    def set_open(self, is_open: bool, with_prose: bool) -> None:
+        self._prose.setVisible(is_open and with_prose)
         self._mathematics.setVisible(is_open)
         self._fold.show_icon("chevron-down" if is_open else "chevron-right")
 
@@ -171,22 +174,20 @@ class ExplainPanel(QFrame):
         self._source.setText(wanted.source)
         self._notice.setText(f"<b>Notice.</b> {escape(wanted.notice)}")
         self._attempt.setText(f"<b>Try.</b> {escape(wanted.attempt)}")
-        defined = theme(), [(term.name, term.meaning) for term in wanted.equation]
-        if defined == self._defined:
-            return
-        self._defined = defined
-        for definition in self.definitions:
-            self._symbols.removeWidget(definition)
-            definition.hide()
-            definition.deleteLater()
-        self.definitions = [
-            _Definition(*item) for item in enumerate(wanted.equation) if item[1].name
-        ]
-        for definition in self.definitions:
+        named = [index for index, term in enumerate(wanted.equation) if term.name]
+        while len(self.definitions) < len(named):
+            self.definitions.append(definition := _Definition())
             definition.hovered.connect(self._light)
             self._symbols.addWidget(definition)
+        while len(self.definitions) > len(named):
+            self._symbols.removeWidget(definition := self.definitions.pop())
+            definition.hide()
+            definition.deleteLater()
+        for definition, index in zip(self.definitions, named, strict=True):
+            definition.define(index, wanted.equation[index])
 
     def _typeset(self) -> None:
+        self._show_words()
         if wanted := self._wanted:
             show = partial(self.equation.show_terms, wanted.equation)
             self.runner.call(partial(_pieces_of, wanted.equation), show, explain_failure)

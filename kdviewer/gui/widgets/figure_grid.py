@@ -8,6 +8,7 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from kdviewer.figures.elements import Figure, Plot
+from kdviewer.figures.page import layout_cells
 from kdviewer.gui.widgets.card import Card
 from kdviewer.workspace.pins import Pin
 
@@ -21,12 +22,10 @@ class FigureGrid(QWidget):
 
     def __init__(self, layout: Sequence[str]) -> None:
         super().__init__()
-        self._cells = np.array(
-            [[key for word in line.split() for key in _repeated(word)] for line in layout]
-        )
+        self._cells = np.array(layout_cells(layout))
         self.cards = {key: Card(key) for key in dict.fromkeys(self._cells.ravel().tolist())}
         self.enlarged: Card | None = None
-        self.setMinimumSize(480, 240)
+        self.setMinimumSize(400, 200)
         for card in self.cards.values():
             card.setParent(self)
             card.pointed.connect(self.pointed)
@@ -40,7 +39,7 @@ class FigureGrid(QWidget):
     def show_figures(self, figures: Mapping[str, Figure], pins: Sequence[Pin] = ()) -> None:
         for key, figure in figures.items():
             ghosts = (
-                [g for pin in pins for g in pin.ghosts(key, figure)]
+                [g for number, pin in enumerate(pins) for g in pin.ghosts(key, figure, number)]
                 if isinstance(figure, Plot)
                 else []
             )
@@ -69,8 +68,3 @@ class FigureGrid(QWidget):
             bottom, right = np.rint((cells.max(axis=0) + 1) * pitch).astype(int) - _GAP
             card.setGeometry(left, top, right - left, bottom - top)
             card.setVisible(self.enlarged in (None, card))
-
-
-def _repeated(word: str) -> list[str]:
-    key, _, count = word.partition(":")
-    return [key] * int(count or 1)

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QWidget
 from kdviewer.figures.elements import LINE_STYLES, Series
 from kdviewer.gui.theme import theme
 
-GHOST_OPACITY = 0.35
+GHOST_OPACITY = 0.45
 _DASHES = {"dash": (3.5, 2), "dot": (1, 1.5), "dashdot": (5, 1.5, 1, 1.5)}
 
 

@@ -12,6 +12,7 @@ from kdviewer.figures.elements import Box, Changes, Pictures, Tile
 from kdviewer.gui.theme import theme
 from kdviewer.gui.widgets.colors import to_qimage
 
+_SHORTEST_CAPTION = 6  # Cut any shorter, it would say nothing.
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),
     Qt.Key.Key_Down: (1, 0),
@@ -199,7 +200,9 @@ def _decorate(painter: QPainter, tile: Tile, place: _Place) -> None:
             tag = QRectF(
                 0, 0, painter.fontMetrics().horizontalAdvance(box.label) + 7, look.size(14)
             )
-            above = area.top() - tag.height() >= place.area.top()
+            # B's tag hangs below, so that it cannot cover A's.
+            below = box.color == "b" and area.bottom() + tag.height() <= place.area.bottom()
+            above = not below and area.top() - tag.height() >= place.area.top()
             tag.moveTopLeft(
                 QPointF(area.left() - 1, area.top() - tag.height() if above else area.bottom())
             )
@@ -211,4 +214,5 @@ def _decorate(painter: QPainter, tile: Tile, place: _Place) -> None:
         painter.setPen(look.color("muted"))
         room = int(place.caption.width())
         text = painter.fontMetrics().elidedText(tile.caption, Qt.TextElideMode.ElideMiddle, room)
-        painter.drawText(place.caption, Qt.AlignmentFlag.AlignCenter, text)
+        if text == tile.caption or len(text) > _SHORTEST_CAPTION:
+            painter.drawText(place.caption, Qt.AlignmentFlag.AlignCenter, text)

@@ -39,7 +39,7 @@ class _Points(_FillsView, pg.ScatterPlotItem):  # type: ignore[misc]
 
 class _Bars(_FillsView, pg.BarGraphItem):  # type: ignore[misc]
     def __init__(self) -> None:
-        super().__init__(x=[], height=[], width=1, pen=QPen(Qt.PenStyle.NoPen))
+        super().__init__(x=[], height=[], width=1)
 
 
 class PlotView(pg.GraphicsView):  # type: ignore[misc]
@@ -172,6 +172,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         elif series.style == "bars":
             floor = self.box.viewRange()[1][0] if self._figure.y.log else 0
             bars = self._take(_Bars)
+            bars.setOpts(pen=self._cosmetic(QPen(color, 1)))  # However many, each stays visible.
             bars.setOpts(x=x, y0=floor, y1=y, height=None, width=0.7 * series.weight, brush=color)
         else:
             ring = series.style == "rings"
