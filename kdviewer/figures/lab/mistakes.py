@@ -39,7 +39,7 @@ def worst_cell(counts: Ints) -> Cell:
     return int(row), int(col)
 
 
-def confusion_plot(classes: Sequence[str], counts: Ints, cell: Cell, title: str) -> Plot:
+def confusion_plot(classes: Sequence[str], counts: Ints, cell: Cell | None, title: str) -> Plot:
     last = len(classes) - 1
     totals = counts.sum(axis=1, keepdims=True)
     shares = 100 * counts / np.where(totals, totals, np.nan)
@@ -54,12 +54,17 @@ def confusion_plot(classes: Sequence[str], counts: Ints, cell: Cell, title: str)
     )
 
 
+def blank_confusion(classes: Sequence[str], title: str) -> Plot:
+    return confusion_plot(classes, np.zeros((len(classes),) * 2, int), None, title)
+
+
 def cell_album(folder: LabelledFolder, score: Score, cell: Cell) -> Album:
     images, (true, given) = np.array(score.images), cell
     inside = np.unique(images[(folder.labels[images] == true) & np.equal(score.predicted, given)])
     verdict = "labelled rightly" if true == given else f"taken for {folder.classes[given]}"
     paths = [folder.paths[index] for index in inside]
-    return Album(f"{folder.classes[true]} {verdict}", [(path, path.name) for path in paths])
+    title = f"{folder.classes[true]} {verdict}" + ": none" * (not paths)
+    return Album(title, [(path, path.name) for path in paths])
 
 
 def folder_album(folder: LabelledFolder, label: int | None) -> Album:
@@ -94,4 +99,4 @@ def album_page(album: Album, images: Sequence[Floats], first: int) -> Pictures:
 
     shown = zip(images, album.entries[first:], strict=False)
     tiles = tuple(Tile(image, caption, pointer=opener(path)) for image, (path, caption) in shown)
-    return Pictures(album.title if album.entries else f"{album.title}: none", tiles)
+    return Pictures(album.title, tiles)

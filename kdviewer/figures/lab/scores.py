@@ -1,6 +1,6 @@
 """Validation scores as curves, heat maps and bars. No test score is ever drawn among them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
@@ -30,8 +30,7 @@ def sweep_plots(sweep: Sweep, trials: Sequence[Trial]) -> dict[str, Plot]:
 
 def panel_plot(panel: Panel, results: Mapping[Point, Trial]) -> Plot:
     planned = list(dict.fromkeys(point.x for curve in panel.curves.values() for point in curve))
-    axis = _axis(panel.x_label, planned, panel.scale == "log", named=panel.scale != "log")
-    spare, series, notes = cycle("4236"), list[Series](), list[Note]()
+    spare, series = cycle("4236"), list[Series]()
     for place, (label, curve) in enumerate(panel.curves.items()):
         ended = [(p, s) for p in curve if p in results and (s := results[p].validation)]
         trials, color = [results[p] for p, _ in ended], _KIND_COLORS.get(label) or next(spare)
@@ -41,17 +40,30 @@ def panel_plot(panel: Panel, results: Mapping[Point, Trial]) -> Plot:
             series += _curve(label, x, trials, color, LINE_STYLES[place % len(LINE_STYLES)])
             continue
         if panel.scale == "time":
-            axis = Axis(panel.x_label, log=True)
             x = [1000 * score.image_seconds for _, score in ended]
         else:
             shift = 0.3 * (place - (len(panel.curves) - 1) / 2)
             x = [planned.index(point.x) + shift for point, _ in ended]
-        series.append(dots := replace(_scores(label, x, trials, color, "points"), weight=1.3))
-        if panel.scale == "names":
-            assert dots.error is not None
-            tops = zip(x, dots.y, dots.error, strict=True)
-            notes += [Note(at, y + error, f"{y:.1f}") for at, y, error in tops]
-    return Plot(panel.title, axis, _y_axis(series), tuple(series), notes=tuple(notes))
+        series.append(replace(_scores(label, x, trials, color, "points"), weight=1.3))
+    if panel.scale == "time":
+        times = [at for dots in series for at in dots.x] or [1, 10]
+        axis = Axis(panel.x_label, (min(times) / 1.5, max(times) * 1.5), log=True)
+    else:
+        axis = _axis(panel.x_label, planned, panel.scale == "log", named=panel.scale == "names")
+    y = _y_axis(series)
+    notes = () if panel.scale == "log" else tuple(_notes(series, y))
+    return Plot(panel.title, axis, y, tuple(series), notes=notes)
+
+
+def _notes(series: Sequence[Series], axis: Axis) -> Iterator[Note]:
+    """Each point's value, clear of the point and its error bar."""
+    low, high = axis.limits or (0, 100)
+    for dots in series:
+        assert dots.error is not None
+        tops = np.minimum(dots.y + np.maximum(dots.error, 0.03 * (high - low)), high - 1)
+        yield from (
+            Note(x, top, f"{y:.1f}") for x, y, top in zip(dots.x, dots.y, tops, strict=True)
+        )
 
 
 def _against(varied: Range, trials: Sequence[Trial], is_grid: bool) -> Plot:
@@ -145,7 +157,8 @@ def _y_axis(series: Sequence[Series], label: str = _ACCURACY) -> Axis:
     if not len(values):
         return Axis(label, (0, 100))
     margin = max(1, 0.15 * np.ptp(values))
-    return Axis(label, (max(0, np.floor(values.min() - margin)), np.ceil(values.max() + margin)))
+    low, high = np.floor(values.min() - margin), np.ceil(values.max() + margin)
+    return Axis(label, (max(low, 0), min(high, 101)))
 
 
 def _scores(

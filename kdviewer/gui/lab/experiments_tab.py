@@ -6,7 +6,7 @@ from functools import partial
 
 from kdviewer.figures.lab.scores import panel_plot
 from kdviewer.gui.lab.session import Job, Session
-from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
+from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
 from kdviewer.gui.page_view import Context
 from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, label, row
 from kdviewer.lab.tuning.commands import experiment_command
@@ -59,6 +59,7 @@ class ExperimentsTab(Tab):
         menu = frame(
             column(*entries, STRETCH, self._failures, buttons, spacing=2, margins=(8, 8)), "card"
         )
+        menu.setFixedWidth(236)
         bar = frame(row((self._summary, 1), self.starter, margins=(10, 6)), "card")
         self.setLayout(column(bar, (row(menu, (self.figures, 1)), 1)))
         self.surroundings = bar, menu
@@ -84,12 +85,10 @@ class ExperimentsTab(Tab):
         self._results = results = {point: trial for point, trial in found.items() if trial}
         waiting = {(p.setting, p.n_features): p.setting for p in points if p not in results}
         total = len({(point.setting, point.n_features) for point in points})
-        forecast = self.session.forecast(list(waiting.values()))
+        generates = any(n_features for _, n_features in waiting)
+        forecast = "a few minutes" if generates else self.session.forecast(list(waiting.values()))
         self.starter.offer(f"{count(total, 'trial')}, {forecast}" if plan else "")
-        errors = [trial.error for trial in results.values() if trial.error]
-        self._failures.setText(
-            f"{count(len(errors), 'trial')} failed: {errors[0]}" if errors else ""
-        )
+        self._failures.setText(failures(results.values()))
         self.copy.setEnabled(plan is not None)
         self.csv.setEnabled(bool(results))
         if plan and (drawn := (plan.panels, results, self.store.state.pins)) != self._drawn:

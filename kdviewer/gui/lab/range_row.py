@@ -29,7 +29,8 @@ class RangeRow(QWidget):
         super().__init__()
         self.parameter, self.scale = QComboBox(), QComboBox()
         self.parameter.setAccessibleName("Parameter to vary")
-        self.parameter.setFixedWidth(270)
+        self.parameter.setMinimumWidth(150)
+        self.parameter.setMaximumWidth(310)
         self.parameter.setMaxVisibleItems(24)
         self.scale.setAccessibleName("Kind of range")
         self.scale.addItems(["Log range", "Linear range", "List"])
@@ -45,7 +46,7 @@ class RangeRow(QWidget):
         self._span = frame(row(label("from"), self.low, label("to"), self.high, self._stepping))
         self.word = label("Vary")
         self.word.setFixedWidth(50)
-        parts = self.word, self.parameter, self.scale, self._span, self.listed, self.remove
+        parts = self.word, (self.parameter, 99), self.scale, self._span, self.listed, self.remove
         self.setLayout(row(*parts, STRETCH))
         self.parameter.activated.connect(lambda: self.show_range(Range.usual(self.path)))
         self.scale.activated.connect(self._arrange)

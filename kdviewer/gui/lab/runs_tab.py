@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kdviewer.errors import InputError
-from kdviewer.figures.elements import Axis, Changes, Plot
+from kdviewer.figures.elements import Changes
 from kdviewer.figures.lab import mistakes
 from kdviewer.gui.lab.actions import RunActions
 from kdviewer.gui.lab.pager import Pager
@@ -15,7 +15,7 @@ from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
 from kdviewer.gui.page_view import Context
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, label, row
+from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, row
 from kdviewer.lab.methods import METHODS
 from kdviewer.lab.tuning.commands import sweep_command
 from kdviewer.lab.tuning.sweeps import Sweep
@@ -49,22 +49,21 @@ class RunsTab(Tab):
             chip.setChecked(name in _FIRST_METHODS)
             chip.clicked.connect(self.changed)
         self.starter = Starter(self, "Run", lambda: self._job(self._settings()))
-        self.table = Table("Runs")
+        self.table = Table("Runs", "No runs yet. Choose methods above, and press Run.")
         self.figures = Figures(("confusion",) * 5 + ("images",) * 2)
         self.pager = Pager(self, 6)
         self.run_actions = RunActions(self, self._command, self._export)
         self.test = Button(
             "Test", "lock-open-outline", self._test, "Score this run on the reserved test images"
         )
-        self._empty = label("No runs yet. Choose methods above, and press Run.", "hint")
         chips = row(*self.chips.values(), self.join, spacing=3)
         bar = frame(row(chips, (self.starter, 1), margins=(10, 6)), "card")
         *first, export = self.run_actions.buttons
         buttons = row(self.test, *first, STRETCH, export, spacing=4)
-        runs = frame(column((self.table, 1), self._empty, buttons, margins=(8, 8)), "card")
+        runs = frame(column((self.table, 1), buttons, margins=(8, 8)), "card")
         right = column((self.figures, 1), self.pager, spacing=2)
         self.setLayout(column(bar, (row((runs, 4), (right, 3)), 1)))
-        self.surroundings = bar, runs
+        self.surroundings = bar, runs, self.pager
         self.table.chosen.connect(lambda: self.choose(self.table.key))
         self.figures.pointed.connect(self._point)
         session.data_changed.connect(self._forget)
@@ -107,7 +106,6 @@ class RunsTab(Tab):
         if (drawn := (self.session.trials, trial, self._cell)) != self._drawn:
             self._drawn = drawn
             trials = list(self.session.trials.values())
-            self._empty.setVisible(not trials)
             paths = differing_paths(trials)
             headers = [*_SCORES, *(Cell(path, 0) for path in paths), *_COSTS]
             rows = [_row(each, paths, trial) for each in reversed(trials)]
@@ -124,8 +122,14 @@ class RunsTab(Tab):
         data = self.session.data
         if not (data and trial and trial.validation):
             title = f"Failed: {trial.error}" if trial else "Mistakes, once there is a run"
-            self.draw({"confusion": Plot(title, Axis(), Axis(), diagram=True)})
-            self.pager.show_album(mistakes.Album("Images"))
+            self.draw(
+                {
+                    "confusion": mistakes.blank_confusion(
+                        data.folder.classes if data else ("",), title
+                    )
+                }
+            )
+            self.pager.show_album(mistakes.Album("The images of a cell"))
             return
         counts = mistakes.confusion_of(data.folder, trial.validation)
         cell = self._cell or mistakes.worst_cell(counts)

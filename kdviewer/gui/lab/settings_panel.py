@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from PyQt6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PyQt6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from kdviewer.errors import InputError
 from kdviewer.figures.page import Controls
@@ -13,7 +13,7 @@ from kdviewer.gui.lab.range_row import text_box
 from kdviewer.gui.lab.session import BUNDLED, Session
 from kdviewer.gui.page_view import Context
 from kdviewer.gui.widgets.form import Form
-from kdviewer.gui.widgets.parts import Button, column, frame, label, row, tip
+from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, label, row, tip
 from kdviewer.lab.methods import paths_used
 from kdviewer.params.declare import AUTO, declaration
 from kdviewer.params.tuning import Holdout
@@ -50,13 +50,14 @@ class SettingsPanel(QWidget):
         self._session, self._store, self._documents = session, context.store, context.documents
         self.sets = QComboBox()
         self.sets.setAccessibleName("Images")
-        self.sets.addItems(f"{name.capitalize()} (bundled)" for name in BUNDLED.values())
+        self.sets.addItems(name.capitalize() for name in BUNDLED.values())
         self.sets.setMinimumWidth(60)
         self.sets.activated.connect(self._choose_set)
         self.browse = Button(
             "Folder…", "folder-open-outline", self._browse, "Open a folder of labelled images"
         )
-        self.quick = QCheckBox("Quick subset: per class")
+        self.quick = Button("Quick subset", role="chip-button")
+        self.quick.setCheckable(True)
         self.quick.clicked.connect(self._use_holdout)
         self.boxes: dict[str, QLineEdit] = {}
         self.rows = {}
@@ -64,8 +65,10 @@ class SettingsPanel(QWidget):
             declared = declaration(Holdout, name)
             self.boxes[name] = box = text_box(declared.label, str(Holdout().settled(name)), 62)
             box.editingFinished.connect(self._use_holdout)
-            title = self.quick if name == "subset" else label(declared.label)
-            self.rows[name] = frame(row((title, 1), box, margins=(6, 2)), "control")
+            title = (
+                [self.quick, label("per class")] if name == "subset" else [label(declared.label)]
+            )
+            self.rows[name] = frame(row(*title, STRETCH, box, margins=(6, 2)), "control")
             self.rows[name].setToolTip(tip(f"{declared.help} (--{name})"))
         self.form = Form(self._store)
         self._parameters = label("PARAMETERS", "section")

@@ -11,11 +11,11 @@ from kdviewer.figures.lab.scores import sweep_plots
 from kdviewer.gui.lab.actions import RunActions
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.sweep_form import SweepForm
-from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
+from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
 from kdviewer.gui.lab.table import Cell, Row, Table
 from kdviewer.gui.page_view import Context
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.gui.widgets.parts import STRETCH, column, frame, label, row
+from kdviewer.gui.widgets.parts import STRETCH, column, eliding_label, frame, label, row, tip
 from kdviewer.lab.tuning.commands import sweep_command
 from kdviewer.lab.tuning.sweeps import Sweep
 from kdviewer.lab.tuning.trials import Trial, Update, best_of
@@ -39,6 +39,7 @@ class SweepTab(Tab):
         self.run_actions = RunActions(self, self._command, self._export)
         self.validation, self.test = label(role="title"), label(role="title")
         self.choice, self._test_hint = label(role="small", wrap=True), label(role="hint", wrap=True)
+        self._failures = eliding_label(role="hint")
         self.stale_mark = label("Out of date", "badge")
         self.ranking = Table("Trials, the best first")
         self.ranking.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -48,7 +49,9 @@ class SweepTab(Tab):
             label("Best on validation", "heading"),
             row(self.validation, STRETCH, self.stale_mark),
             self.choice,
-            (self.ranking, 1),
+            self._failures,
+            (self.ranking, 99),
+            STRETCH,
             row(apply, (save, 1), spacing=4),
             row((copy, 1), export, spacing=4),
             spacing=4,
@@ -122,8 +125,11 @@ class SweepTab(Tab):
             lines = [f"{p} = {show_value(best.setting.values[p])}" for p in shown.sweep.paths]
         if not (tested or self.starter.running):
             lines.append(f"Press {self.starter.button.text()} to {'go on' if best else 'begin'}.")
-        if shown and (errors := [trial.error for trial in shown.trials if trial.error]):
-            lines.append(f"{count(len(errors), 'trial')} failed: {errors[0]}")
+        failed = failures(shown.trials if shown else ())
+        self._failures.setText(failed)
+        self._failures.setToolTip(tip(failed))
+        self._failures.setVisible(bool(failed))
+        self.ranking.setVisible(bool(best) and len(self.form.rows) < 3)
         self.choice.setText("\n".join(lines))
 
     def _job(self) -> Job:

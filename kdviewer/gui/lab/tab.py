@@ -1,6 +1,6 @@
 """What the lab's tabs have in common."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
@@ -137,3 +137,8 @@ class Starter(QWidget):
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def failures(trials: Iterable[Trial]) -> str:
+    errors = [trial.error for trial in trials if trial.error]
+    return f"{count(len(errors), 'trial')} failed: {errors[0]}" if errors else ""

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
+from PyQt6.QtGui import QPainter
 from PyQt6.QtWidgets import QHeaderView, QTableView
 
 from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.parts import tip
 
 _Role = Qt.ItemDataRole
-_WIDEST = 260
+_NARROWEST = 100  # For a column of long text, before the table scrolls instead
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,9 @@ class _Model(QAbstractTableModel):
 class Table(QTableView):
     chosen = pyqtSignal()
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, when_empty: str = "") -> None:
         super().__init__()
+        self._when_empty = when_empty
         self._model = _Model(self)
         self._given: tuple[Sequence[Cell], Sequence[Row]] = (), ()
         self._order: tuple[str, bool] | None = None  # A column's title, and whether it descends
@@ -72,7 +74,6 @@ class Table(QTableView):
         self.setHorizontalHeader(self.header)
         self.header.setSectionsClickable(True)
         self.header.setResizeContentsPrecision(30)
-        self.header.setMaximumSectionSize(_WIDEST)
         self.header.sectionClicked.connect(self._sort_by)
         assert numbers is not None
         numbers.hide()
@@ -98,6 +99,13 @@ class Table(QTableView):
         super().selectionChanged(selected, deselected)
         if not self._filling:
             self.chosen.emit()
+
+    def paintEvent(self, event: Any) -> None:
+        super().paintEvent(event)
+        if not self.rows and (viewport := self.viewport()):
+            with QPainter(viewport) as painter:
+                painter.setPen(theme().color("muted"))
+                painter.drawText(viewport.rect(), Qt.AlignmentFlag.AlignCenter, self._when_empty)
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
@@ -138,10 +146,13 @@ class Table(QTableView):
     def _fit(self) -> None:
         """Columns as wide as their text, and any spare room shared among them."""
         self.resizeColumnsToContents()
-        columns = range(len(self._model.headers))
-        spare = max(0, self.header.width() - self.header.length()) // max(1, len(columns))
-        for column in columns:
-            self.setColumnWidth(column, self.columnWidth(column) + spare)
+        widths = [self.columnWidth(column) for column in range(len(self._model.headers))]
+        spare = self.header.width() - sum(widths)
+        for column, width in enumerate(widths):
+            if spare >= 0:
+                self.setColumnWidth(column, width + spare // len(widths))
+            elif column == widths.index(max(widths)) and width + spare >= _NARROWEST:
+                self.setColumnWidth(column, width + spare)
 
 
 def _rank(cell: Cell) -> tuple[float, str]:

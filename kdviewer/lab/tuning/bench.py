@@ -139,6 +139,7 @@ def _reason(error: Exception) -> str:
 
 
 def _describe(progress: Progress, n_splits: int) -> str:
+    stage = progress.stage.replace("test", "validation")  # An evaluation cannot tell them apart.
     if n_splits == 1 or not progress.total:
-        return progress.stage
-    return f"{progress.stage} (split {progress.split + 1} of {n_splits})"
+        return stage
+    return f"{stage} (split {progress.split + 1} of {n_splits})"

@@ -11,7 +11,7 @@ from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.trials import Setting
 
 # Seconds on two cores
-_READ_IMAGE, _READ_MEGAPIXEL = 0.0005, 0.004
+_SPLIT, _READ_IMAGE, _READ_MEGAPIXEL = 0.03, 0.0005, 0.004
 _LEARN_WORDS, _ENCODE_MEGAPIXEL = 1.5, 0.06  # For 1,000 words, at stride 8
 _LEARN_HMP, _HMP_IMAGE, _HMP_MEGAPIXEL = 3.5, 0.001, 0.2  # For each network
 _SAMPLE = 1000
@@ -22,13 +22,13 @@ def seconds_for(data: Data, setting: Setting) -> float:
     """With nothing in the cache."""
     first = data.validation[0]
     sizes = data.folder.sizes[first.train[:: max(1, len(first.train) // _SAMPLE)]]
-    params = settle(setting.params, sizes)
+    params = settle(setting.params, sizes, len(data.folder.classes))
     count, pixels = len(first.train) + len(first.test), sizes.prod(axis=1) / 1e6
     shrunk = np.mean(pixels * np.minimum(1, params.image.max_size / sizes.max(axis=1)) ** 2)
     words = params.settled("words.count") / 1000
     density = params.patch.scales * (8 / params.settled("patch.stride")) ** 2
     encoding = _ENCODE_MEGAPIXEL * shrunk * (1 + density * (0.5 + words)) / 2.5
-    seconds = count * (_READ_IMAGE + _READ_MEGAPIXEL * pixels.mean())
+    seconds = _SPLIT + count * (_READ_IMAGE + _READ_MEGAPIXEL * pixels.mean())
     for part in parts_of(setting.method):
         if isinstance(part, Hmp):
             networks = 1 + data.folder.has_color.any()

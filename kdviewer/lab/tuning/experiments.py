@@ -17,6 +17,8 @@ from kdviewer.lab.tuning.trials import Setting, Trial, Update
 from kdviewer.params import Parameters
 from kdviewer.params.declare import declaration
 
+_TIME = "Milliseconds to label an image"
+
 
 @dataclass(frozen=True)
 class Point:
@@ -129,7 +131,7 @@ def _classifiers(params: Parameters, data: Data) -> list[Panel]:
 
 def _speed(params: Parameters, data: Data) -> list[Panel]:
     curves = {m: [Point(m, Setting.of(m, params))] for m in ("kdes-g", "kdes-a", "hkdes", "hmp")}
-    return [Panel("Accuracy against time", "Milliseconds to label an image", "time", curves)]
+    return [Panel("Accuracy against time", _TIME, "time", curves)]
 
 
 def _image_size(params: Parameters, data: Data) -> list[Panel]:
@@ -146,11 +148,12 @@ def _pursuit(params: Parameters, data: Data) -> list[Panel]:
         curve = _curve("hmp", params, path, values or declared.choices)
         return Panel(title, declared.label, "names", {"hmp": curve})
 
+    searches = {way: _curve("hmp", params, "hmp.search", [way]) for way in ("batch", "tree")}
     return [
         panel("Layers", "hmp.layers", [1, 2, 3]),
         panel("Sparsity", "hmp.n_nonzero", [1, 2, 4, 10, 20]),
         panel("Contrast normalisation", "hmp.normalization"),
-        panel("Search for atoms", "hmp.search"),
+        Panel("Batch and tree OMP", _TIME, "time", searches),
     ]
 
 

@@ -119,7 +119,7 @@ def test_a_study_refuses_other_data_and_settings(folder, load, base, pool, tmp_p
 
     for data, other, words in (
         (load(seed=1), sweep, "seed = 0, not 1"),
-        (load(), plan(base.with_values({"emk.gamma": 3.0}), "svm.c=1"), "emk.gamma = 2.0, not 3.0"),
+        (load(), plan(base.with_values({"emk.gamma": 3.0}), "svm.c=1"), "emk.gamma = .*, not 3.0"),
         (load(), plan(base, "emk.gamma=1"), "varied = svm.c, not emk.gamma"),
     ):
         with pytest.raises(InputError, match=words):

@@ -25,6 +25,7 @@ distributed = pytest.importorskip("distributed")
 def cluster(tmp_path, monkeypatch):
     """The scheduler's address and process, and the workers' processes by name."""
     file, processes = tmp_path / "scheduler.json", []
+    monkeypatch.setattr("kdviewer.lab.tuning.cluster.CONNECT_SECONDS", 3)
 
     def start(program, *arguments):
         common = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
