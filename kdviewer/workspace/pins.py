@@ -9,6 +9,7 @@ from pydantic import model_validator
 from kdviewer.figures.elements import LINE_STYLES, Figure, Plot, Series, Style
 from kdviewer.workspace.record import Record
 
+_HAIRLINE = 0.5  # Lines this thin are guides, not results.
 _COLORS = ("ink", "4", "6", "5", "a")
 
 
@@ -58,6 +59,8 @@ def pin_curves(page: str, label: str, figures: Mapping[str, Figure]) -> Pin:
         for key, figure in figures.items()
         if isinstance(figure, Plot) and not figure.diagram
         for series in figure.series
-        if series.style in LINE_STYLES and (finite := np.isfinite(series.x + series.y)).any()
+        if series.style in LINE_STYLES
+        and series.weight > _HAIRLINE
+        and (finite := np.isfinite(series.x + series.y)).any()
     ]
     return Pin(page=page, label=label, curves=tuple(curves))

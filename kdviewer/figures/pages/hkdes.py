@@ -117,7 +117,7 @@ def draw(scene: Scene, second: Second) -> Iterator[Frame]:
                 Series("", second.exact, products, kind, "points", weight=0.8),
             ),
         ),
-        "ranking": Pictures("The samples, most alike first", tuple(ranked), columns=3),
+        "ranking": Pictures("The samples, most alike first", tuple(ranked), columns=4),
     }
     error = np.linalg.norm(products - second.exact) / (np.linalg.norm(second.exact) or 1)
     numbers = (
