@@ -17,10 +17,11 @@ from kdviewer.core.sparse.omp import unit_rows
 from kdviewer.errors import InputError
 from kdviewer.io.pixels import enlarge, to_grey, to_rgb
 from kdviewer.params.declare import AUTO
-from kdviewer.params.sparse import Hmp
+from kdviewer.params.sparse import MAX_POOLED_ATOMS, Hmp
 
 _COLOR_WEIGHT = 0.4  # Of the RGB network in inner products, where the grey one counts 1.
 _CELLS_A_SIDE = 64
+_TINY_SIDE = 24  # Smaller images hold hardly any windows of cells 2 px apart.
 _IMAGES_LOOKED_AT = 64
 _TINT = 0.02  # Channels of a grey image differ by less than this share of its brightest value.
 _MAX_TRAINING_VALUES = 2**29
@@ -75,17 +76,19 @@ def settle(params: Hmp, images: Sequence[Floats]) -> Hmp:
         image = images[index]
         sides.append((image.shape[0] * image.shape[1]) ** 0.5)
         colored = colored or _has_color(image)
-    cell = int(np.clip(round(np.median(sides) / _CELLS_A_SIDE), 1, 64))
+    side = np.median(sides)
+    cell = int(np.clip(round(side / _CELLS_A_SIDE), 1 if side < _TINY_SIDE else 2, 64))
     suited = {
         "color": "both" if colored else "grey",
         "cell_size": cell,
-        "patch_size": min(32, max(cell + 4, 2 * cell)),
+        "patch_size": min(32, max(cell + 3, 2 * cell)),
     }
     return params.updated({name: suited[name] for name in suited if params.get(name) == AUTO})
 
 
 def architectures(params: Hmp) -> tuple[Architecture, ...]:
     """The networks that the parameters describe. Refuses those too large to train."""
+    _check_size(params)
     cell, patch_size = params.settled("cell_size"), params.settled("patch_size")
     # Two patches from one cell to the next are enough, where the spacing divides so.
     stride = max(step for step in range(1, max(2, cell // 2 + 1)) if cell % step == 0)
@@ -110,16 +113,22 @@ def architectures(params: Hmp) -> tuple[Architecture, ...]:
         levels=params.levels,
     )
     rgb = replace(grey, channels=3)
-    chosen = {"grey": (grey,), "rgb": (rgb,), "both": (grey, _lighter(rgb))}[
-        params.settled("color")
-    ]
-    longest = max(3 * params.n_components, 3 * patch_size**2)
+    networks = {"grey": (grey,), "rgb": (rgb,), "both": (grey, _lighter(rgb))}
+    return networks[params.settled("color")]
+
+
+def _check_size(params: Hmp) -> None:
+    if params.layers == 3 and params.n_atoms > MAX_POOLED_ATOMS:
+        raise InputError(
+            f"With three layers, the upper dictionaries have at most {MAX_POOLED_ATOMS:,} atoms, "
+            f"not {params.n_atoms:,}."
+        )
+    longest = 3 * max(params.n_components, params.settled("patch_size") ** 2)
     if params.n_patches * longest > _MAX_TRAINING_VALUES:
         raise InputError(
             f"{params.n_patches:,} training signals of up to {longest:,} values would take over "
             "2 GiB. Use fewer signals, or a smaller window dimension."
         )
-    return chosen
 
 
 def model_steps(images: Sequence[Floats], params: Hmp) -> Generator[TrainingStep, None, HmpModel]:

@@ -5,6 +5,7 @@ from typing import Literal
 from kdviewer.params.declare import AUTO, Auto, Group, parameter
 
 MAX_ATOMS = 16_384  # Their Gram matrix takes 1 GiB.
+MAX_POOLED_ATOMS = 2048  # In a layer whose cells the next one reduces by PCA.
 MAX_NONZERO = 1024
 
 
@@ -91,7 +92,7 @@ class Hmp(Group):
         "Layer 1 atoms",
         "Size of the first dictionary.",
         1,
-        2048,
+        MAX_POOLED_ATOMS,
         log=True,
         slider_high=300,
         paper=75,

@@ -100,7 +100,7 @@ def test_auto_follows_the_images():
     large, tiny = settle(Hmp(), [grey_as_rgb]), settle(Hmp(), IMAGES)
 
     assert (large.color, large.cell_size, large.patch_size) == ("grey", 4, 8)
-    assert (tiny.color, tiny.cell_size, tiny.patch_size) == ("both", 1, 5)
+    assert (tiny.color, tiny.cell_size, tiny.patch_size) == ("both", 2, 5)
     assert settle(Hmp(cell_size=3), IMAGES).cell_size == 3
 
 
@@ -150,6 +150,7 @@ def test_tiny_and_flat_images_give_finite_features(layers, shape, changes):
     ("changes", "message"),
     [
         ({"layers": 4}, "layers must be"),
+        ({"layers": 3, "n_atoms": 5000}, "at most 2,048 atoms"),
         ({"max_iter": 0.5}, "max_iter must be"),
         ({"n_patches": 10**6, "n_components": 1024}, "over 2 GiB"),
     ],

@@ -62,7 +62,7 @@ class _Sampler:
         self, squares_of: Callable[[Floats], Floats], count: int, noun: str
     ) -> Generator[TrainingStep, None, Floats]:
         """About `count` of the images' squares, or all that there are."""
-        share = max(_PER_IMAGE, -(-count // len(self.images)))
+        share = max(min(_PER_IMAGE, count // _GROUP), -(-count // len(self.images)))
 
         def from_image(index: int) -> Floats:
             rng = np.random.default_rng([self.seed, index])

@@ -75,7 +75,7 @@ class Pursuit(ABC):
         shape = (len(signals), min(n_nonzero, *self.atoms.shape))
         codes = Codes(np.empty(shape, np.int32), np.empty(shape, np.float32))
         # A chunk's correlations stay in the cache, unless the product needs more rows to be fast.
-        chunk = max(256, 2**17 // self._table.shape[1])
+        chunk = max(512, 2**18 // self._table.shape[1])
 
         def encode_chunk(start: int) -> None:
             rows = slice(start, start + chunk)
