@@ -1,9 +1,9 @@
 import os
 
-import numpy as np
 import pytest
-import skimage.data
 from hypothesis import settings
+
+import kdviewer as kd
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -14,7 +14,7 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def photo():
     """A small colour photograph with edges, texture and smooth areas."""
-    return (skimage.data.astronaut()[40:232:3, 150:390:3] / 255).astype(np.float32)
+    return kd.read_image(kd.photo_path("astronaut"))[40:232:3, 150:390:3].copy()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -196,7 +196,8 @@ class Window(QMainWindow):
         self._question.setText(PAGES[name].question)
         self.navigation.buttons[name].setChecked(True)
         self._show_page_error("")
-        self.inputs.setVisible(name != "lab")  # It has images of its own.
+        for about_the_photo in self.inputs, self.status.summary:
+            about_the_photo.setVisible(name != "lab")  # It has images of its own.
         self.side.show_panel(self.pages.view.panel if self.pages.view else None)
         self._follow()
         self.arrangement.enter_page()

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.threads import parallel_map
@@ -18,12 +19,19 @@ from kdviewer.lab.stages import stage_key
 
 _SAMPLE_PIXELS = 30 * 10**6
 _SAMPLE_IMAGES = 3000
+_REMEMBERED_PIXELS = 10**7
 _BATCH_PIXELS = 10**6
 _BATCH_IMAGES = 64
 
 
 def read_prepared(path: Path, max_size: int, gain: float) -> Floats:
     return apply_gain(read_working_image(path, max_size).image, gain)
+
+
+@cached
+def _read_once(digest: str, path: Path, max_size: int, gain: float) -> Floats:
+    """On a small set, a sweep would otherwise spend a third of its time decoding."""
+    return read_prepared(path, max_size, gain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,4 +74,12 @@ class ImageFiles:
         return float(np.prod([shrunk_size(size, self.max_size) for size in sizes], axis=1).mean())
 
     def _read(self, index: int) -> Floats:
-        return read_prepared(self.folder.paths[index], self.max_size, self.gain)
+        arguments = self.folder.paths[index], self.max_size, self.gain
+        if self._fits_in_memory:
+            return _read_once(self.folder.digests[index], *arguments)
+        return read_prepared(*arguments)
+
+    @cached_property
+    def _fits_in_memory(self) -> bool:
+        count = len(self.folder.paths)
+        return count <= _SAMPLE_IMAGES and count * self._mean_pixels <= _REMEMBERED_PIXELS
