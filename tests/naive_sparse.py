@@ -75,9 +75,13 @@ def hmp(image, network):
     )
     for layer, window in enumerate(plan.windows, 1):
         codes = over(codes, window.reach, window.step, partial(code_window, layer=layer))
+    side = 2 ** (plan.levels - 1)
+    for axis, count in enumerate(codes.shape[:2]):
+        if count < side:
+            codes = codes.take(((np.arange(side) + 0.5) * count // side).astype(int), axis)
     pooled = []
     for level in range(plan.levels):
         rows, cols = (((np.arange(n) + 0.5) * 2**level // n) for n in codes.shape[:2])
         for row, col in np.ndindex(2**level, 2**level):
-            pooled.append(codes[rows == row][:, cols == col].max(axis=(0, 1), initial=0))
+            pooled.append(codes[rows == row][:, cols == col].max(axis=(0, 1)))
     return np.concatenate(pooled) / np.linalg.norm(pooled)

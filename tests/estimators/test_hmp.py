@@ -68,7 +68,7 @@ def test_the_stages_fit_together():
 def test_a_grid_search_tells_stripes_apart():
     labels = np.arange(24) % 3
     images = [stripes(label, seed) for seed, label in enumerate(labels)]
-    pipeline = make_pipeline(small(), LinearSVC())
+    pipeline = make_pipeline(small(n_components=64, n_patches=3000), LinearSVC())
 
     search = GridSearchCV(pipeline, {"hmp__search": ["batch", "tree"]}, cv=2).fit(images, labels)
 

@@ -25,13 +25,18 @@ def max_pool(codes: Codes, n_atoms: int, rows: Ints, cols: Ints) -> Floats:
 def pyramid_pool(codes: Codes, n_atoms: int, shape: tuple[int, int], levels: int) -> list[Floats]:
     """`max_pool` of a grid of codes in 1×1, 2×2, 4×4, … cells (Reubold, Eq. 26)."""
     side = 2 ** (levels - 1)
-    rows, cols = ((2 * np.arange(count) + 1) * side // (2 * count) for count in shape)
-    finest = max_pool(codes, n_atoms, rows, cols)
-    pyramid = [np.pad(finest, [(0, side - count) for count in finest.shape[:2]] + [(0, 0)])]
+    finest = max_pool(codes, n_atoms, *(_parts(count, min(count, side)) for count in shape))
+    # A grid with fewer codes than cells is stretched, so that no cell is empty.
+    pyramid = [finest[np.ix_(*(_parts(side, count) for count in finest.shape[:2]))]]
     while side > 1:
         side //= 2
         pyramid.insert(0, pyramid[0].reshape(side, 2, side, 2, -1).max(axis=(1, 3)))
     return pyramid
+
+
+def _parts(count: int, n_parts: int) -> Ints:
+    """Which of `n_parts` equal parts of a line holds the centre of each of `count` such parts."""
+    return (2 * np.arange(count) + 1) * n_parts // (2 * count)
 
 
 def contrast(features: Floats, normalization: Normalization) -> Floats:
