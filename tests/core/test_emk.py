@@ -13,6 +13,7 @@ from kdviewer.core.kdes.cksvd import cksvd_objective, cksvd_steps
 from kdviewer.core.kdes.gaussian import GaussianBasis
 from kdviewer.core.kdes.pyramid import Pyramid
 from kdviewer.core.kdes.words import kmeans, learn_vocabulary, sample_descriptors
+from kdviewer.errors import InputError
 
 FIRST, SECOND = naive.random_set(1), naive.random_set(2, 55)
 
@@ -85,6 +86,11 @@ def test_sampling_is_seeded_and_draws_from_every_set():
 
     np.testing.assert_array_equal(samples, sample_descriptors(sets, 50, seed=3))
     assert [(cdist(samples, each.vectors) == 0).sum() for each in sets] == [10] * 5
+
+
+def test_a_sample_too_large_for_memory_is_refused():
+    with pytest.raises(InputError, match="1,000,000 descriptors of 400 dimensions"):
+        sample_descriptors([naive.random_set(0, 1000, 400)] * 1000, 10**6, seed=0)
 
 
 @pytest.mark.parametrize(("finest", "levels"), [(1, [1]), (3, [1, 2, 3]), (4, [1, 2, 4])])

@@ -9,10 +9,12 @@ from scipy import sparse
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.threads import parallel_map
+from kdviewer.errors import InputError
 
 _BLOCK = 1024
 _ROUND_STEPS = (4, 4, 4, 4, 2, 2, 1, 1)  # Early rounds of k-means see every 4th or 2nd sample.
 _LEAST_PER_WORD = 20
+_MOST_SAMPLE_VALUES = 2**28
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +31,14 @@ def sample_descriptors(sets: Sequence[DescriptorSet], count: int, seed: int) -> 
     """About `count` descriptors in random order, drawn evenly from the sets, one set at a time."""
     random = np.random.default_rng(seed)
     order = random.permutation(len(sets))
+    per_set, length = sets[int(order[0])].vectors.shape
+    if min(count, per_set * len(sets)) * length > _MOST_SAMPLE_VALUES:
+        raise InputError(
+            f"A sample of {count:,} descriptors of {length:,} dimensions would take over 1 GiB. "
+            "Use fewer words, fewer samples a word or shorter descriptors."
+        )
     # Describing an image costs the same however little of it is kept, so keep at least a third.
-    share = max(-(-count // len(sets)), min(len(sets[int(order[0])].vectors) // 3, count // 50))
+    share = max(-(-count // len(sets)), min(per_set // 3, count // 50))
 
     def draw(index: int) -> Floats:
         vectors = sets[index].vectors
