@@ -58,6 +58,7 @@ def test_set_up_knows_every_system_library_that_qt_links_to():
         "libc",
         "libm",
         "libdl",
+        "librt",
         "libpthread",
         "libgcc_s",
         "libstdc++",

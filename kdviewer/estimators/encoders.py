@@ -101,16 +101,21 @@ def learn_layers(sets: Sets, first: Vocabulary, words: Words, hkdes: Hkdes) -> l
     return vocabularies
 
 
+def whitened(descriptors: Floats, layer: Layer, whitening: float) -> Floats:
+    """Each component over its eigenvalue to this power, and then each row at unit length."""
+    kept = layer.spectrum[: descriptors.shape[1]]
+    gains = np.pad(kept**-whitening, (0, descriptors.shape[1] - len(kept))).astype(np.float32)
+    return power_normalize(descriptors * gains, 1)
+
+
 def hierarchy_features(vocabularies: Sequence[Vocabulary], hkdes: Hkdes) -> Encode:
     middle = [_windows(words, hkdes, depth) for depth, words in enumerate(vocabularies[:-1])]
     last = layer_of(vocabularies[-1], hkdes)
-    kept = last.spectrum[: hkdes.n_components]
-    gains = np.pad(kept**-hkdes.whitening, (0, hkdes.n_components - len(kept))).astype(np.float32)
 
     def encode(sets: Sets) -> Floats:
         for layer in middle:
             sets = layer(sets)
-        return power_normalize(last.encode(sets) * gains, 1)
+        return whitened(last.encode(sets), last, hkdes.whitening)
 
     return encode
 

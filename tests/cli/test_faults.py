@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from functools import partial
 
 import pytest
 from PIL import Image
@@ -19,12 +18,17 @@ GIB = 2**30
 
 
 def start(*arguments, limit=None):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A background job inherits it ignored.
+        if limit:
+            resource.setrlimit(limit[0], (limit[1], limit[1]))
+
     return subprocess.Popen(
         [sys.executable, "-m", "kdviewer", *map(str, arguments)],
         stderr=subprocess.PIPE,
         text=True,
         env=os.environ | {"OMP_NUM_THREADS": "1"},  # Each thread reserves address space.
-        preexec_fn=limit and partial(resource.setrlimit, limit[0], (limit[1], limit[1])),
+        preexec_fn=prepare,
     )
 
 

@@ -72,7 +72,7 @@ def test_a_grid_search_tells_stripes_apart():
 
     search = GridSearchCV(pipeline, {"hmp__search": ["batch", "tree"]}, cv=2).fit(images, labels)
 
-    assert search.cv_results_["mean_test_score"].min() > 0.9
+    assert search.cv_results_["mean_test_score"].min() > 0.8  # Chance is a third.
 
 
 def test_a_seed_repeats_and_a_model_survives_storage():

@@ -59,7 +59,10 @@ def contents(frame):
             shown += [figure.title, figure.x, figure.y, figure.guide]
             shown += [series.x.tobytes() + series.y.tobytes() for series in figure.series]
         else:
-            shown += [figure.title, *(tile.image.tobytes() for tile in figure.tiles)]
+            shown += [
+                figure.title,
+                *((tile.caption, tile.image.tobytes()) for tile in figure.tiles),
+            ]
     return shown
 
 

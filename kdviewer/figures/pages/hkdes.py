@@ -7,9 +7,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from kdviewer.cache import cached
-from kdviewer.core.kdes.emk import power_normalize
 from kdviewer.core.kdes.hierarchy import Layer, exact_layer_kernel, patch_weights
-from kdviewer.estimators.encoders import layer_of
+from kdviewer.estimators.encoders import layer_of, whitened
 from kdviewer.figures import scripts
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile, Values
 from kdviewer.figures.mosaic import mosaic
@@ -71,7 +70,7 @@ class LayerTraining:
 
 
 def training(scene: Scene) -> LayerTraining:
-    longest = scene.settings.hkdes.updated({"n_components": 20_000, "layers": 2})
+    longest = scene.settings.hkdes.updated({"n_components": 20_000, "layers": 2, "whitening": 0})
     return LayerTraining(Lexicon.of(scene.settings), scene.working(), longest)
 
 
@@ -80,7 +79,7 @@ def draw(scene: Scene, second: Second) -> Iterator[Frame]:
     descriptors = second.descriptors[:, : scene.settings.hkdes.n_components]
     length = descriptors.shape[1]
     products = (descriptors @ descriptors.T)[tuple(second.pairs.T)]
-    unit = power_normalize(descriptors, 1)
+    unit = whitened(descriptors, second.layer, scene.settings.hkdes.whitening)
     similarities = unit[1:] @ unit[0]
     weights = patch_weights(own.patches, weighted=True).reshape(own.shape)
     ranked = (
@@ -170,6 +169,7 @@ def controls(scene: Scene) -> Controls:
         (
             "words.count",
             "hkdes.grid_p",
+            "hkdes.whitening",
             kind_controls(scene.settings.view.kind)[0],
             "kpca.n_components",
             "patch.size",

@@ -35,7 +35,7 @@ def training(scene: Scene) -> HmpTraining:
     fixed = {
         "layers": 2,
         "color": "rgb" if hmp.color == "rgb" else "grey",
-        "cell_size": hmp.settled("cell_size"),
+        **{name: hmp.settled(name) for name in ("cell_size", "patch_size")},
     }
     return HmpTraining(hmp.updated(fixed), scene.working())
 
