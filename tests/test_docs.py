@@ -26,7 +26,7 @@ def commands(page):
     """Those that need nothing but the files that `readers_folder` makes."""
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
     words = (shlex.split(line, comments=True) for line in lines if line.startswith("kdviewer "))
-    return [each for each in words if len(each) > 2 and "--scheduler" not in each]
+    return [each for each in words if "--scheduler" not in each]
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """The command line: one module a command, each loaded only when it runs."""
 
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -46,6 +47,8 @@ def _window(path: Path | None = None, /) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and status 1, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe has no γ.
     try:
         app(arguments, result_action="return_none", exit_on_error=False, print_error=False)
     except CycloptsError as error:

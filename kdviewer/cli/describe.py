@@ -28,7 +28,7 @@ def describe(
     """Write the dense kernel descriptors of images to a .npz file.
 
     The file holds descriptors_0, descriptors_1, ... as (rows, cols, dimensions), and their paths.
-    Images keep their size, unless --image.max_size or a workspace gives one, as in the window.
+    Images keep their size, unless --image.max_size or a workspace gives one. None is brightened.
 
     Parameters
     ----------
@@ -42,8 +42,7 @@ def describe(
     from kdviewer.core.kdes.dense import describe_concentric
     from kdviewer.estimators.kinds import kpca_of
     from kdviewer.io.folders import find_images
-    from kdviewer.io.images import read_image
-    from kdviewer.io.photos import working_image
+    from kdviewer.io.images import read_image, read_working_image
 
     params = resolve(_Options, flags, workspace)
     paths = find_images(images)
@@ -65,7 +64,11 @@ def describe(
             paths, "Describing", console=console, disable=not console.is_terminal, transient=True
         )
         for index, path in enumerate(shown):
-            image = working_image(path, params.image.max_size) if shrinks else read_image(path)
+            image = (
+                read_working_image(path, params.image.max_size).image
+                if shrinks
+                else read_image(path)
+            )
             try:
                 descriptors = describe_concentric(image, banks, params.settled("patch.stride"))
             except InputError as error:

@@ -13,6 +13,8 @@ from kdviewer.params import Settings
 from kdviewer.workspace.file import SUFFIX, open_workspace
 from kdviewer.workspace.state import State
 
+_MAX_PIXELS = 100_000_000
+
 
 def render(
     source: Path | None = None,
@@ -63,6 +65,8 @@ def render(
         raise InputError(f"--size must look like 1366x768, not {size!r}.")
     if not 0.25 <= scale <= 8:
         raise InputError(f"--scale must be from 0.25 to 8, not {scale}.")
+    if int(sides[1]) * int(sides[2]) * scale**2 > _MAX_PIXELS:
+        raise InputError(f"--size {size} at --scale {scale:g} is over {_MAX_PIXELS:,} pixels.")
 
     from kdviewer.gui.offscreen import Request, render_pages
 

@@ -11,7 +11,7 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Column, Table
 
-from kdviewer.lab.progress import Progress, Result, Steps, finish
+from kdviewer.progress import Progress, Result, Steps, finish
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -70,12 +70,9 @@ def open_folder(path: Path) -> "LabelledFolder":
     """Read a folder of labelled images, and list the files that are left out."""
     from kdviewer.io.folders import folder_steps
 
-    with progress_bar() as show:
-        for step in folder_steps(path):
-            show(Progress("Reading images", step.done, step.total))
-    assert step.folder is not None
-    print_skipped(step.folder.skipped)
-    return step.folder
+    folder = run(folder_steps(path))
+    print_skipped(folder.skipped)
+    return folder
 
 
 def print_skipped(skipped: Iterable["Skipped"]) -> None:

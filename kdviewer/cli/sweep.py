@@ -10,9 +10,9 @@ from cyclopts import Parameter
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
 from kdviewer.errors import InputError
-from kdviewer.lab.progress import Progress
 from kdviewer.params import Parameters
 from kdviewer.params.tuning import Budget, Holdout
+from kdviewer.progress import Progress
 
 if TYPE_CHECKING:
     from kdviewer.lab.tuning.bench import Updates

@@ -1,4 +1,4 @@
-"""Names for the array types that the core passes around."""
+"""The array types that the core passes around, and what all of it needs to know of them."""
 
 from typing import Any
 
@@ -8,9 +8,20 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 
+LUMA_RED, LUMA_BLUE = (
+    np.float32(0.299),
+    np.float32(0.114),
+)  # Their shares of grey; green has the rest.
+
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """A locked view. numba compiles anew for locked arrays, so kernels are given no others."""
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
+    """The rows' energies and axes about the origin, largest first. Axes are columns."""
+    energies, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
+    return energies[::-1], axes[:, ::-1]

@@ -30,7 +30,7 @@ from kdviewer.estimators.kinds import ATTRIBUTES
 from kdviewer.io.pixels import as_image, as_images, enlarge
 from kdviewer.params import DEFAULTS, DescriptorParameters
 from kdviewer.params.declare import AUTO, declaration
-from kdviewer.params.kdes import KINDS, Kind
+from kdviewer.params.kdes import KINDS
 
 
 @dataclass(frozen=True)
@@ -81,21 +81,7 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.eps = eps
         self.centred = centred
 
-    @classmethod
-    def from_parameters(cls, kind: Kind, params: DescriptorParameters) -> Self:
-        return cls(
-            kind,
-            **params.get(kind).model_dump(),
-            gamma_p=params.position.gamma,
-            grid_p=params.position.grid,
-            patch_size=params.patch.sizes(),
-            stride=params.settled("patch.stride"),
-            **params.kpca.model_dump(),
-        )
-
     def fit(self, images: Iterable[ArrayLike] | None = None, y: Any = None) -> Self:
-        if images is not None:
-            as_images(images)
         self.eigenvalues_ = self._plan().kpca.spectrum
         return self
 

@@ -1,5 +1,6 @@
 """Efficient match kernels as a scikit-learn transformer."""
 
+from kdviewer.estimators.arguments import group_of
 from kdviewer.estimators.encoders import Encode, Sets, emk_features, refine_words
 from kdviewer.estimators.sets import SetTransformer
 from kdviewer.params import DEFAULTS
@@ -53,10 +54,10 @@ class EMK(SetTransformer):
         self.random_state = random_state
 
     def _fit(self, sets: Sets) -> None:
-        emk = self._group(Emk)
+        emk = group_of(self, Emk)
         self.vocabulary_ = self._learn_words(sets)
         if emk.encoder == "cksvd":
             self.vocabulary_ = refine_words(sets, self.vocabulary_, emk, self.random_state)
 
     def _encoder(self) -> Encode:
-        return emk_features(self.vocabulary_, self._group(Emk), self.random_state)
+        return emk_features(self.vocabulary_, group_of(self, Emk), self.random_state)

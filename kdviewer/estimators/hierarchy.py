@@ -1,5 +1,6 @@
 """Hierarchical kernel descriptors as a scikit-learn transformer."""
 
+from kdviewer.estimators.arguments import group_of
 from kdviewer.estimators.encoders import (
     Encode,
     Sets,
@@ -59,9 +60,9 @@ class HierarchicalDescriptor(SetTransformer):
         self.random_state = random_state
 
     def _fit(self, sets: Sets) -> None:
-        words, hkdes = self._group(Words), self._group(Hkdes)
+        words, hkdes = group_of(self, Words), group_of(self, Hkdes)
         check_hierarchy(words, hkdes)
         self.vocabularies_ = learn_layers(sets, self._learn_words(sets), words, hkdes)
 
     def _encoder(self) -> Encode:
-        return hierarchy_features(self.vocabularies_, self._group(Hkdes))
+        return hierarchy_features(self.vocabularies_, group_of(self, Hkdes))

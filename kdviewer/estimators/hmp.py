@@ -10,11 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.threads import parallel_map
-from kdviewer.estimators.networks import HmpModel, train_model
+from kdviewer.estimators.arguments import group_of
+from kdviewer.estimators.networks import HmpModel, model_steps
 from kdviewer.io.pixels import as_images
 from kdviewer.params import DEFAULTS
-from kdviewer.params.declare import parameters_of
 from kdviewer.params.sparse import Hmp
+from kdviewer.progress import finish
 
 
 class HMP(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -87,11 +88,7 @@ class HMP(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, images: Iterable[ArrayLike], y: Any = None) -> Self:
-        values = {}
-        for name, declared in parameters_of(Hmp).items():
-            argument = {"iterations": "max_iter", "seed": "random_state"}.get(name, name)
-            values[name] = declared.check(getattr(self, argument), argument)
-        self.model_ = train_model(as_images(images), Hmp(**values))
+        self.model_ = finish(model_steps(as_images(images), group_of(self, Hmp)))
         return self
 
     def transform(self, images: Iterable[ArrayLike]) -> Floats:

@@ -1,6 +1,6 @@
 """HMP from its parameters: one network, or a grey and an RGB one side by side."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from math import ceil
@@ -11,13 +11,14 @@ import numpy as np
 from kdviewer.core.arrays import Floats
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.sparse.hmp import Architecture, Encoding, Network
-from kdviewer.core.sparse.hmp_training import TrainingStep, training_steps
+from kdviewer.core.sparse.hmp_training import training_steps
 from kdviewer.core.sparse.inputs import Whitener, WindowPlan
 from kdviewer.core.sparse.omp import unit_rows
 from kdviewer.errors import InputError
 from kdviewer.io.pixels import enlarge, to_grey, to_rgb
 from kdviewer.params.declare import AUTO
 from kdviewer.params.sparse import MAX_POOLED_ATOMS, Hmp
+from kdviewer.progress import Steps
 
 _COLOR_WEIGHT = 0.4  # Of the RGB network in inner products, where the grey one counts 1.
 _CELLS_A_SIDE = 64
@@ -131,7 +132,7 @@ def _check_size(params: Hmp) -> None:
         )
 
 
-def model_steps(images: Sequence[Floats], params: Hmp) -> Generator[TrainingStep, None, HmpModel]:
+def model_steps(images: Sequence[Floats], params: Hmp) -> Steps[HmpModel]:
     """Train on images of any sizes, grey or RGB, reading each only when it is drawn from."""
     params = settle(params, images)
     networks = []
@@ -142,16 +143,6 @@ def model_steps(images: Sequence[Floats], params: Hmp) -> Generator[TrainingStep
         )
         networks.append((yield from steps))
     return HmpModel(params, tuple(networks))
-
-
-def train_model(images: Sequence[Floats], params: Hmp) -> HmpModel:
-    steps = model_steps(images, params)
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        model: HmpModel = end.value
-        return model
 
 
 def prepare(architecture: Architecture, image: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -14,19 +14,11 @@ from kdviewer.core.kdes.words import Vocabulary
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
+from kdviewer.estimators.arguments import group_of
 from kdviewer.estimators.encoders import Encode, Sets, learn_words
-from kdviewer.params.declare import Group, parameters_of
 from kdviewer.params.recognition import Words
 
-Values = TypeVar("Values", bound=Group)
-
 _BATCH = 16
-_ARGUMENTS = {
-    "count": "n_words",
-    "samples": "samples_per_word",
-    "dimensions": "word_dimensions",
-    "seed": "random_state",
-}
 
 
 class SetTransformer(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -49,17 +41,9 @@ class SetTransformer(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc
     def _encoder(self) -> Encode: ...
 
     def _learn_words(self, sets: Sets) -> Vocabulary:
-        vocabulary = learn_words(sets, self._group(Words))
+        vocabulary = learn_words(sets, group_of(self, Words))
         self.n_features_in_ = vocabulary.words.shape[1]
         return vocabulary
-
-    def _group(self, group: type[Values]) -> Values:
-        """This estimator's arguments, checked, as a group of parameters."""
-        values = {}
-        for field, declared in parameters_of(group).items():
-            argument = _ARGUMENTS.get(field, field)
-            values[field] = declared.check(getattr(self, argument), argument)
-        return group(**values)
 
 
 def _checked(sets: Any, dimensions: int | None = None) -> Sets:

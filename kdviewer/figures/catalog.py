@@ -10,8 +10,9 @@ from kdviewer import cache
 from kdviewer.core.threads import one_blas_thread
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Figure
-from kdviewer.figures.page import Frame, Page, Progress, Training
+from kdviewer.figures.page import Frame, Page, Training
 from kdviewer.figures.scene import Scene
+from kdviewer.progress import Progress
 
 
 @dataclass(frozen=True)

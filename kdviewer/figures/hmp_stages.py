@@ -14,13 +14,13 @@ from kdviewer.core.sparse.hmp import Encoding, Network
 from kdviewer.estimators.kinds import kpca_of
 from kdviewer.estimators.networks import model_steps, prepare
 from kdviewer.figures.elements import KIND_NAMES
-from kdviewer.figures.page import Progress
 from kdviewer.figures.scene import Working
 from kdviewer.figures.vocabulary import SAMPLES
 from kdviewer.io.pixels import enlarge
 from kdviewer.params import DEFAULTS
 from kdviewer.params.kdes import KINDS
 from kdviewer.params.sparse import Hmp
+from kdviewer.progress import Progress, mapped_steps
 
 _FIRST_LOOK = {"n_patches": 2000, "iterations": 1}
 
@@ -90,12 +90,7 @@ class HmpTraining:
 
 def _train(params: Hmp) -> Generator[tuple[Progress, None], None, Trained]:
     steps = model_steps([sample.pixels for sample in SAMPLES], params)
-    try:
-        while True:
-            step = next(steps)
-            yield Progress(step.stage, step.done, step.total), None
-    except StopIteration as end:
-        network: Network = end.value.networks[0]
+    network = (yield from mapped_steps(lambda progress: (progress, None), steps)).networks[0]
     images = tuple(prepare(network.architecture, sample.pixels) for sample in SAMPLES)
     channels, strengths, places = [], [], []
     for number, image in enumerate(images):

@@ -15,7 +15,6 @@ from kdviewer.core.sparse.tree import TreeOmp
 from kdviewer.errors import InputError
 from kdviewer.figures import scripts
 from kdviewer.figures.mosaic import Mosaic, atom_pictures, mosaic
-from kdviewer.figures.page import Progress
 from kdviewer.figures.scene import DictionarySource, Scene, Working
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
 from kdviewer.io.folders import find_images
@@ -24,6 +23,7 @@ from kdviewer.io.pixels import to_grey, to_rgb
 from kdviewer.io.samples import PHOTOS
 from kdviewer.io.stored import refuse_overwriting
 from kdviewer.params.sparse import Dictionary
+from kdviewer.progress import Progress
 
 _MOST_IMAGES = 100
 _MAX_VALUES = 2**27
@@ -116,7 +116,7 @@ class DictionaryTraining:
             learned = replace(learned, history=(*learned.history, atoms))
             yield Progress("K-SVD", index, params.iterations), learned
         yield Progress("k-means, for comparison"), learned
-        error = kmeans_error(signals, params.n_atoms, 10, params.seed)
+        error = kmeans_error(signals, params.n_atoms)
         yield Progress("k-means, for comparison"), replace(learned, kmeans_error=error)
 
     def _candidates(self) -> list[Photo]:
@@ -124,7 +124,7 @@ class DictionaryTraining:
             return [self.photo]
         if self.source.path is None:
             return [sample_photo(name) for name in PHOTOS]
-        paths = find_images([self.source.path])
+        paths = [path for path in find_images([self.source.path]) if path.exists()]
         if not paths:
             raise InputError(f"There are no images in {self.source.path}.")
         return [file_photo(path) for path in paths[:: -(-len(paths) // _MOST_IMAGES)]]

@@ -8,13 +8,7 @@ from typing import Any, Literal, Protocol
 from kdviewer.figures.elements import Figure
 from kdviewer.figures.scene import Scene
 from kdviewer.params import Settings
-
-
-@dataclass(frozen=True)
-class Progress:
-    label: str
-    done: int = 0
-    total: int = 0  # 0 when it is not known
+from kdviewer.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from kdviewer.core.kdes.pyramid import Pyramid
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.kdes.words import sample_descriptors
 from kdviewer.estimators.encoders import set_encoder
-from kdviewer.figures.page import Progress
 from kdviewer.figures.scene import Working
 from kdviewer.figures.vocabulary import Described, Lexicon, described
 from kdviewer.params.recognition import Emk
+from kdviewer.progress import Progress
 
 SIZES = (8, 16, 32, 64, 128, 256)
 _ACROSS = 30

@@ -7,7 +7,7 @@ import numpy as np
 
 from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
-from kdviewer.core.kdes.dense import describe_set
+from kdviewer.core.kdes.dense import describe_set, grid_shape
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.kdes.words import Vocabulary
 from kdviewer.estimators.encoders import learn_words
@@ -42,8 +42,7 @@ class Described:
     @property
     def shape(self) -> tuple[int, int]:
         """Rows and columns of patches."""
-        height, width = self.working.pixels.shape[:2]
-        return (height - self.size) // self.stride + 1, (width - self.size) // self.stride + 1
+        return grid_shape(self.working.pixels.shape, self.size, self.stride)
 
     def corner(self, index: int) -> tuple[int, int]:
         row, col = divmod(int(index), self.shape[1])
@@ -115,12 +114,3 @@ def sets_code(settings: Settings, images: Sequence[Described]) -> str:
         lines.append(f"image = {scripts.image_code(image.working)}")
         lines.append(f"sets += kdes.set_params(stride={image.stride}).transform([image])")
     return "\n".join(lines)
-
-
-def words_arguments(words: Words) -> dict[str, int | str]:
-    return {
-        "n_words": words.count,
-        "samples_per_word": words.samples,
-        "word_dimensions": words.dimensions,
-        "random_state": words.seed,
-    }

@@ -118,8 +118,8 @@ class Documents(QObject):
         """Keep a copy of unsaved work from now on, and perhaps bring back what a crash left."""
         self.recovery = Recovery(self)
         self.recovery.failed.connect(self.failed)
-        if recover and (orphan := self.recovery.adopt_orphan()):
-            self._open_workspace(orphan, {})
+        if recover and (orphan := self.recovery.claim_orphan()):
+            self._open_workspace(orphan, {}, self.recovery)
 
     def shut_down(self) -> None:
         self.runner.close()
@@ -159,10 +159,12 @@ class Documents(QObject):
         page = "pursuit" if state.page == "pursuit" else "dictionary"
         self._store.push(replace(state, page=page), "Open dictionary")
 
-    def _open_workspace(self, path: Path, relinks: Relinks) -> None:
-        recovery = self.recovery if self.recovery and path == self.recovery.path else None
-
+    def _open_workspace(
+        self, path: Path, relinks: Relinks, recovery: Recovery | None = None
+    ) -> None:
         def use(state: State) -> None:
+            if recovery:
+                recovery.adopt()
             self._store.push(state, "Open workspace")
             self.take_as_saved(None if recovery else path)
             if recovery or relinks:
@@ -173,11 +175,9 @@ class Documents(QObject):
 
         def fail(error: Exception) -> None:
             if isinstance(error, MissingImageError) and (photo := self._relink(error)):
-                self._open_workspace(path, {**relinks, error.image: photo})
-                return
-            if recovery:
-                recovery.abandon()
-            self._report(error)
+                self._open_workspace(path, {**relinks, error.image: photo}, recovery)
+            else:
+                self._report(error)
 
         self._load(
             partial(file.open_workspace, path, relinks), use, None if recovery else path, fail

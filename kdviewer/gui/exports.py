@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
 
 from kdviewer.errors import InputError, message_for
 from kdviewer.figures.catalog import finished_frame
-from kdviewer.figures.page import Frame, Page, Progress
+from kdviewer.figures.page import Frame, Page
 from kdviewer.figures.scene import Scene
 from kdviewer.figures.tables import write_table
 from kdviewer.gui import dialogs
@@ -23,6 +23,7 @@ from kdviewer.gui.widgets.card import Card
 from kdviewer.gui.widgets.figure_grid import FigureGrid
 from kdviewer.gui.widgets.parts import menu_text, submenu
 from kdviewer.io.stored import atomic_write, check_writable, refuse_overwriting
+from kdviewer.progress import Progress
 from kdviewer.workspace.state import State
 
 _COPY_SCALE = 2

@@ -8,11 +8,11 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QStackedWidget
 
 from kdviewer.figures.catalog import PAGES, load_page
-from kdviewer.figures.page import Progress
 from kdviewer.figures.scene import Scene
 from kdviewer.gui.page_view import Context, FigurePage, PageView
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.widgets.parts import label
+from kdviewer.progress import Progress
 
 Builder = Callable[[Context], PageView]
 

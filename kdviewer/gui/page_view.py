@@ -8,7 +8,7 @@ from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtWidgets import QLabel, QWidget
 
 from kdviewer.errors import InputError
-from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Progress
+from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page
 from kdviewer.gui.documents import Documents
 from kdviewer.gui.store import Store
 from kdviewer.gui.studio import Studio
@@ -17,6 +17,7 @@ from kdviewer.gui.widgets.figure_grid import FigureGrid
 from kdviewer.gui.widgets.form import Form
 from kdviewer.gui.widgets.parts import Button, column, eliding_label, frame, label, row, tip
 from kdviewer.gui.widgets.player import Player
+from kdviewer.progress import Progress
 
 
 @dataclass(frozen=True)

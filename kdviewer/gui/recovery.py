@@ -24,6 +24,7 @@ class Recovery(QObject):
         folder = platformdirs.user_state_path("kdviewer") / "unsaved"
         self.path = folder / f"{uuid.uuid4().hex}{SUFFIX}"
         self._lock = _lock_of(self.path)
+        self._claim: tuple[Path, QLockFile] | None = None
         self._unsaved: State | None = None
         self._runner = Runner(self)
         self._timer = QTimer(self)
@@ -31,17 +32,18 @@ class Recovery(QObject):
         self._timer.setInterval(_DELAY_MILLISECONDS)
         self._timer.timeout.connect(self._write)
 
-    def adopt_orphan(self) -> Path | None:
-        """Take over the newest copy that a crash left, if there is one."""
+    def claim_orphan(self) -> Path | None:
+        """The newest copy that a crash left. It stays on disk until `adopt` is called."""
         for path in sorted(self.path.parent.glob(f"*{SUFFIX}"), key=lambda p: -p.stat().st_mtime):
             if (lock := _lock_of(path)).tryLock(0):
-                self.path, self._lock = path, lock
+                self._claim = path, lock
                 return path
         return None
 
-    def abandon(self) -> None:
-        """Set aside an adopted copy that would not open, so that nothing overwrites it."""
-        self.path.rename(self.path.with_suffix(".damaged"))
+    def adopt(self) -> None:
+        """The claimed copy has been opened, and is this window's own from now on."""
+        assert self._claim is not None
+        self.path, self._lock = self._claim
 
     def keep(self, unsaved: State | None) -> None:
         if unsaved != self._unsaved:

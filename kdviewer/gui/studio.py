@@ -7,9 +7,10 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from kdviewer.errors import InputError
 from kdviewer.figures.catalog import draw, train
-from kdviewer.figures.page import Frame, Page, Progress, Training
+from kdviewer.figures.page import Frame, Page, Training
 from kdviewer.figures.scene import Scene
 from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.progress import Progress
 
 _REFINE_AFTER = 0.1  # Seconds of stillness
 _LATE_MILLISECONDS = 250
@@ -108,7 +109,7 @@ class Studio(QObject):
             elif self.learned is None:
                 self._drawer.submit(
                     partial(draw, self.page, scene, learned),
-                    partial(self._take_frame, training),
+                    partial(self._take_frame, scene),
                     id,
                 )
         self.status_changed.emit()
@@ -117,13 +118,17 @@ class Studio(QObject):
         assert self._scene is not None
         self.stopped = self.stopped and self._training is not None
         work = partial(draw, self.page, self._scene, self.learned)
-        self._drawer.submit(work, partial(self._take_frame, self._training), self._fail)
+        self._drawer.submit(work, partial(self._take_frame, self._scene), self._fail)
         if not self._late.isActive():
             self._late.start()
 
-    def _take_frame(self, training: Training | None, frame: Frame) -> None:
-        self._late.stop()
-        self._progress["drawing"], self.out_of_date = frame.progress, training != self._training
+    def _take_frame(self, scene: Scene, frame: Frame) -> None:
+        self._progress["drawing"] = frame.progress
+        if scene == self._scene:
+            self._late.stop()
+            self.out_of_date = False
+        elif not self.out_of_date:
+            self._late.start()  # An overtaken frame is recent, but the one that is due may be slow.
         self.drawn.emit(frame)
         self.status_changed.emit()
 

@@ -10,7 +10,6 @@ from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResize
 from PyQt6.QtWidgets import QMainWindow, QMenu
 
 from kdviewer.figures.catalog import PAGES
-from kdviewer.figures.page import Progress
 from kdviewer.gui.arrangement import Arrangement
 from kdviewer.gui.documents import Documents
 from kdviewer.gui.exports import Exports
@@ -35,6 +34,7 @@ from kdviewer.gui.widgets.parts import (
     row,
 )
 from kdviewer.gui.widgets.status import Status
+from kdviewer.progress import Progress
 from kdviewer.workspace.state import State
 
 _DECORATION = QSize(0, 40)  # Room for a title bar

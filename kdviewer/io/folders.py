@@ -1,7 +1,6 @@
 """A folder of labelled images, read once to learn what it holds."""
 
 import hashlib
-from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,19 +16,23 @@ from kdviewer.io import StrPath
 from kdviewer.io.images import UnreadableImageError, read_raster
 from kdviewer.io.layout import ClassFolder, Layout, Skipped, find_images, find_layout
 from kdviewer.io.pixels import as_image
+from kdviewer.progress import Progress, Steps
 
 __all__ = [
-    "FolderProgress",
     "LabelledFolder",
+    "OtherImagesError",
     "Skipped",
     "find_images",
     "folder_steps",
-    "read_folder",
 ]
 
 _BATCH_FILES = 128
 _BATCH_BYTES = 2**20
 _THUMBNAIL_BYTES = 4096
+
+
+class OtherImagesError(InputError):
+    """A folder no longer holds the images that a run began with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,7 @@ class LabelledFolder:
     sizes: Ints  # (height, width), upright and at full size.
     has_color: NDArray[np.bool_]  # False also for grey saved as RGB.
     digests: tuple[str, ...]  # Equal exactly when the pixels are, whatever the file format.
+    stamps: Ints  # (bytes, time of the last change) of each file as it was read
     is_test: NDArray[np.bool_] | None  # None unless the folder brings its own split.
     skipped: tuple[Skipped, ...]
 
@@ -53,14 +57,10 @@ class LabelledFolder:
         content = self.classes, self.labels.tolist(), self.digests, parts
         return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
 
-
-@dataclass(frozen=True)
-class FolderProgress:
-    """How many of the files are read. The last step carries the folder."""
-
-    done: int
-    total: int
-    folder: LabelledFolder | None = None
+    def check_unchanged(self, index: int) -> None:
+        """What is computed from a changed file would be cached under its earlier digest."""
+        if _stamp(self.paths[index]) != tuple(self.stamps[index]):
+            raise OtherImagesError(f"{self.paths[index]} changed during the run.")
 
 
 @dataclass(frozen=True)
@@ -68,29 +68,23 @@ class _Summary:
     size: tuple[int, int]
     has_color: bool
     digest: str
+    stamp: tuple[int, int]
 
 
-def read_folder(folder: StrPath) -> LabelledFolder:
+def folder_steps(folder: StrPath) -> Steps[LabelledFolder]:
     """Read a folder that has a subfolder for each class, or train/ and test/ that have."""
-    result = deque(folder_steps(folder), maxlen=1)[0].folder
-    assert result is not None
-    return result
-
-
-def folder_steps(folder: StrPath) -> Iterator[FolderProgress]:
-    """`read_folder` in steps of a fraction of a second, to show progress or to stop."""
     root = Path(folder).absolute()
     layout = find_layout(root)
     _check_classes(root, layout.class_folders)
     paths = [path for class_folder in layout.class_folders for path in class_folder.images]
-    file_sizes = [_file_size(path) for path in paths]
+    file_sizes = [_stamp(path)[0] for path in paths]
     # On thumbnails, threads lose more in passing the GIL around than they gain in decoding.
     spread = parallel_stream if np.mean(file_sizes) > _THUMBNAIL_BYTES else map
     results: list[_Summary | Skipped] = []
     for batch in spread(_summarise_all, _batches(paths, file_sizes)):
         results += batch
-        yield FolderProgress(len(results), len(paths))
-    yield FolderProgress(len(paths), len(paths), _assemble(root, layout, results))
+        yield Progress("Reading images", len(results), len(paths))
+    return _assemble(root, layout, results)
 
 
 def _check_classes(root: Path, class_folders: list[ClassFolder]) -> None:
@@ -112,11 +106,12 @@ def _listed(classes: Collection[str]) -> str:
     return ("the class " if len(classes) == 1 else "the classes ") + ", ".join(classes)
 
 
-def _file_size(path: Path) -> int:
+def _stamp(path: Path) -> tuple[int, int]:
     try:
-        return path.stat().st_size
+        status = path.stat()
     except OSError:
-        return 0  # Reading the file will say what is wrong.
+        return 0, 0  # Reading the file will say what is wrong.
+    return status.st_size, status.st_mtime_ns
 
 
 def _batches(paths: list[Path], file_sizes: list[int]) -> Iterator[list[Path]]:
@@ -137,6 +132,7 @@ def _summarise_all(paths: list[Path]) -> list[_Summary | Skipped]:
 
 
 def _summarise(path: Path) -> _Summary | Skipped:
+    stamp = _stamp(path)
     try:
         raster = read_raster(path)
     except UnreadableImageError as error:
@@ -144,7 +140,7 @@ def _summarise(path: Path) -> _Summary | Skipped:
     pixels = _simplest_form(raster.samples)
     digest = hashlib.sha256(f"{pixels.shape}{pixels.dtype.char}".encode())
     digest.update(pixels.data)
-    return _Summary(raster.size, pixels.ndim == 3, digest.hexdigest()[:32])
+    return _Summary(raster.size, pixels.ndim == 3, digest.hexdigest()[:32], stamp)
 
 
 def _simplest_form(samples: NDArray[Any]) -> NDArray[Any]:
@@ -193,6 +189,7 @@ def _assemble(root: Path, layout: Layout, results: list[_Summary | Skipped]) -> 
         sizes=np.array([summary.size for summary in summaries]),
         has_color=np.array([summary.has_color for summary in summaries]),
         digests=tuple(summary.digest for summary in summaries),
+        stamps=np.array([summary.stamp for summary in summaries]),
         is_test=np.array(is_test) if any(is_test) else None,
         skipped=tuple(skipped),
     )

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, overload
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import LUMA_BLUE, LUMA_RED, Floats
+from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
 
 _OVERSHOOT = 0.35  # How far a sharp resampling filter can ring past black or white.
 _BITS_OF_ONE = 0x3F800000
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _DIM_PEAK = 0.25
 _GAIN_SAMPLE = 500
 _PIXELS_PER_HOT_PIXEL = 10_000
@@ -100,26 +101,11 @@ def _divided(samples: NDArray[Any], white: int) -> Floats:
     return image
 
 
-class _CheckedImages(Sequence[Floats]):
-    def __init__(self, source: Sequence[Any] | NDArray[Any], indices: range) -> None:
-        self._source = source
-        self._indices = indices
-
-    def __len__(self) -> int:
-        return len(self._indices)
-
-    @overload
-    def __getitem__(self, index: int) -> Floats: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Floats]: ...
-    def __getitem__(self, index: int | slice) -> Floats | Sequence[Floats]:
-        if isinstance(index, slice):
-            return _CheckedImages(self._source, self._indices[index])
-        position = self._indices[index]
-        try:
-            return as_image(self._source[position])
-        except InputError as error:
-            raise InputError(f"Image {position}: {error}") from None
+def _checked_at(images: Sequence[Any] | NDArray[Any], index: int) -> Floats:
+    try:
+        return as_image(images[index])
+    except InputError as error:
+        raise InputError(f"Image {index}: {error}") from None
 
 
 def as_images(images: Iterable[Any]) -> Sequence[Floats]:
@@ -135,9 +121,7 @@ def as_images(images: Iterable[Any]) -> Sequence[Floats]:
         )
     if len(images) == 0:
         raise InputError("The list of images is empty.")
-    if isinstance(images, _CheckedImages):
-        return images
-    return _CheckedImages(images, range(len(images)))
+    return LazyList(partial(_checked_at, images), range(len(images)))
 
 
 def _is_one_image(array: NDArray[Any]) -> bool:
@@ -149,7 +133,7 @@ def to_grey(image: Floats) -> Floats:
     if image.ndim == 2:
         return image
     red, green, blue = image[..., 0], image[..., 1], image[..., 2]
-    grey: Floats = green + _LUMA[0] * (red - green) + _LUMA[2] * (blue - green)
+    grey: Floats = green + LUMA_RED * (red - green) + LUMA_BLUE * (blue - green)
     return grey
 
 

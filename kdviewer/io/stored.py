@@ -97,6 +97,7 @@ def write_npz(
 ) -> None:
     """Write named arrays, and one more, `metadata`, that holds JSON as `write_json` writes it."""
     header = np.array(_encoded(format_name, version, metadata))
+    _check_bytes(path, sum(np.asarray(array).nbytes for array in arrays.values()), MAX_NPZ_BYTES)
     with atomic_write(path) as file:
         np.savez(file, allow_pickle=False, **{_METADATA: header}, **arrays)
 

@@ -2,18 +2,19 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from kdviewer.core.arrays import Ints
 from kdviewer.io.folders import LabelledFolder
 from kdviewer.lab.methods import paths_used
-from kdviewer.lab.progress import Progress, Steps, in_split
 from kdviewer.lab.splits import Split
 from kdviewer.lab.stages import StageCache
 from kdviewer.lab.training import train_and_extract
 from kdviewer.params import Parameters
+from kdviewer.progress import Progress, Steps, mapped_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +69,7 @@ def evaluation_steps(
     start, results = time.perf_counter(), []
     for index, split in enumerate(splits):
         steps = _score(folder, method, params, split, cache or StageCache())
-        results.append((yield from in_split(index, steps)))
+        results.append((yield from mapped_steps(partial(replace, split=index), steps)))
     return Evaluation(method, tuple(results), time.perf_counter() - start)
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from kdviewer.cache import cached
+from kdviewer import cache
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.threads import parallel_map
@@ -26,12 +26,6 @@ _BATCH_IMAGES = 64
 
 def read_prepared(path: Path, max_size: int, gain: float) -> Floats:
     return apply_gain(read_working_image(path, max_size).image, gain)
-
-
-@cached
-def _read_once(digest: str, path: Path, max_size: int, gain: float) -> Floats:
-    """On a small set, a sweep would otherwise spend a third of its time decoding."""
-    return read_prepared(path, max_size, gain)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +68,15 @@ class ImageFiles:
         return float(np.prod([shrunk_size(size, self.max_size) for size in sizes], axis=1).mean())
 
     def _read(self, index: int) -> Floats:
-        arguments = self.folder.paths[index], self.max_size, self.gain
-        if self._fits_in_memory:
-            return _read_once(self.folder.digests[index], *arguments)
-        return read_prepared(*arguments)
+        # On a small set, a sweep would otherwise spend a third of its time decoding.
+        key = ImageFiles, self.folder.digests[index], self.max_size, self.gain
+        image = cache.recall(key) if self._fits_in_memory else None
+        if image is None:
+            image = read_prepared(self.folder.paths[index], self.max_size, self.gain)
+            self.folder.check_unchanged(index)
+            if self._fits_in_memory:
+                cache.remember(key, image)
+        return image
 
     @cached_property
     def _fits_in_memory(self) -> bool:

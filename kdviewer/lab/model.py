@@ -21,10 +21,10 @@ from kdviewer.io.pixels import apply_gain, as_images, shrink
 from kdviewer.io.stored import read_npz, write_npz
 from kdviewer.lab.methods import parts_of, paths_used
 from kdviewer.lab.parts import Extract
-from kdviewer.lab.progress import Progress, Steps
 from kdviewer.lab.stages import Arrays
 from kdviewer.params import Parameters
 from kdviewer.params.declare import first_problem
+from kdviewer.progress import Progress, Steps
 
 _FORMAT = "kdviewer model"
 _VERSION = 1

@@ -23,6 +23,7 @@ from kdviewer.lab.images import ImageFiles
 from kdviewer.lab.stages import Arrays, StageCache, stage_key
 from kdviewer.params import Parameters
 from kdviewer.params.kdes import Kind
+from kdviewer.progress import finish
 
 Extract = Callable[[Sequence[Floats]], Floats]  # A few images to their features, one row each.
 
@@ -228,7 +229,7 @@ class Hmp(Part):
         networks.architectures(params.hmp)
 
     def learn(self, training: Training) -> Arrays:
-        return networks.train_model(training.sample, training.params.hmp).arrays()
+        return finish(networks.model_steps(training.sample, training.params.hmp)).arrays()
 
     def extractor(self, params: Parameters, learned: Arrays) -> Extract:
         model = networks.HmpModel.from_arrays(params.hmp, learned)

@@ -18,10 +18,10 @@ from kdviewer.lab.images import ImageFiles
 from kdviewer.lab.methods import parts_of
 from kdviewer.lab.model import Model
 from kdviewer.lab.parts import Extract, Part, Training
-from kdviewer.lab.progress import Progress, Steps
 from kdviewer.lab.stages import Arrays, FeatureFile, StageCache, stage_key
 from kdviewer.params import Parameters
 from kdviewer.params.recognition import Svm
+from kdviewer.progress import Progress, Steps
 
 MOST_FOR_GRAM = 8000  # Training images. With more, the linear SVM streams and the others refuse.
 

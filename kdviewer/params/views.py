@@ -53,7 +53,12 @@ class View(Group):
         "rotation", "Change to patch A", "How the patch is altered before it is compared."
     )
     iteration: int | Auto = parameter(
-        AUTO, "Iteration", "The K-SVD iteration on show; auto is the latest.", 0, 1000, usual=1000
+        AUTO,
+        "Iteration",
+        "The K-SVD iteration on show; auto is the latest.",
+        0,
+        10_000,
+        usual=10_000,
     )
     step: int | Auto = parameter(
         AUTO, "Step", "How many atoms OMP has chosen; auto is all.", 0, 1000, usual=1000

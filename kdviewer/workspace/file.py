@@ -13,8 +13,8 @@ from kdviewer.params import Settings
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import (
+    DictionaryReference,
     Relinks,
-    StoredDictionary,
     StoredImage,
     located,
     relative,
@@ -30,7 +30,7 @@ class _Workspace(Record):
     page: Annotated[str, AfterValidator(check_page)]
     image: StoredImage
     second_image: StoredImage | None = None
-    dictionary: StoredDictionary = StoredDictionary()
+    dictionary: DictionaryReference = DictionaryReference()
     folder: str | None = None
     parameters: Settings
     pins: tuple[Pin, ...] = ()
@@ -43,7 +43,7 @@ def save_workspace(path: Path, state: State) -> None:
         page=state.page,
         image=StoredImage.of(scene.photo, path),
         second_image=StoredImage.of(scene.second_photo, path) if scene.second_photo else None,
-        dictionary=StoredDictionary.of(scene.dictionary, path),
+        dictionary=DictionaryReference.of(scene.dictionary, path),
         folder=relative(state.folder, path) if state.folder else None,
         parameters=scene.settings,
         pins=state.pins,

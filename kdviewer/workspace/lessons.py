@@ -20,14 +20,14 @@ from kdviewer.io.stored import atomic_write, check_format, refuse_overwriting
 from kdviewer.params import Settings
 from kdviewer.params.declare import parameters_of
 from kdviewer.workspace.record import Record
-from kdviewer.workspace.references import StoredDictionary, StoredImage
+from kdviewer.workspace.references import DictionaryReference, StoredImage
 from kdviewer.workspace.state import State
 
 SUFFIX = ".toml"
 _FORMAT = "kdviewer lesson"
 _VERSION = 1
 _MAX_BYTES = 256 * 2**20
-_SAME_IMAGE = "none"
+_NO_IMAGE = "none"
 _WORDS = ("ask", "text", "play", "hide", "focus", "claims")
 
 
@@ -56,7 +56,7 @@ class _Step(Record):
     page: Annotated[str, AfterValidator(check_page)] | None = None
     image: str | None = None
     second_image: str | None = None
-    dictionary: StoredDictionary | None = None
+    dictionary: DictionaryReference | None = None
     play: bool = False
     hide: tuple[str, ...] = ()
     focus: str = ""
@@ -95,13 +95,14 @@ def open_lesson(path: Path) -> Lesson:
     return Lesson(stored.title, tuple(steps))
 
 
+def _figures(page: str) -> list[str]:
+    return [] if page == "lab" else sorted(set(chain(*layout_cells(load_page(page).layout))))
+
+
 def _check_names(field: str, names: Sequence[str], page: str) -> None:
     for name in names:
-        known = set(chain(*layout_cells(load_page(page).layout))) if page != "lab" else set()
-        if name not in known:
-            raise InputError(
-                f"{field} names {name!r}, but the figures there are {', '.join(sorted(known))}."
-            )
+        if name not in (known := _figures(page)):
+            raise InputError(f"{field} names {name!r}, but the figures are {', '.join(known)}.")
 
 
 def save_lesson(path: Path, lesson: Lesson) -> None:
@@ -111,10 +112,11 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
 
     def key_of(photo: Photo | None) -> str:
         if photo is None or photo.origin == "sample":
-            return photo.name if photo else _SAME_IMAGE
+            return photo.name if photo else _NO_IMAGE
         return keys.setdefault(photo, f"image-{len(keys) + 1}")
 
-    before, steps = State(), []
+    before = State()
+    steps: list[dict[str, Any]] = []
     for step in lesson.steps:
         scene, earlier = step.state.scene, before.settings.flat()
         stored: dict[str, Any] = {
@@ -125,8 +127,12 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
         if scene.second_photo != before.scene.second_photo:
             stored["second_image"] = key_of(scene.second_photo)
         if scene.dictionary != before.scene.dictionary:
-            stored["dictionary"] = StoredDictionary.of(scene.dictionary, path, embed=True)
+            stored["dictionary"] = DictionaryReference.of(scene.dictionary, path, embed=True)
         words = {name: getattr(step, name) for name in _WORDS}
+        # A step that was added or deleted can leave a question on another page.
+        words["hide"] = tuple(
+            key for key in step.hide if key in _figures((before if steps else step.state).page)
+        )
         steps.append(
             _Step(page=step.state.page, **words, **stored).model_dump(
                 mode="json", exclude_defaults=True
@@ -167,7 +173,7 @@ def _after(step: _Step, state: State, images: Mapping[str, StoredImage], path: P
     if step.image:
         state = state.with_scene(photo=photo(step.image, "image"))
     if key := step.second_image:
-        second = None if key == _SAME_IMAGE else photo(key, "second_image")
+        second = None if key == _NO_IMAGE else photo(key, "second_image")
         state = state.with_scene(second_photo=second)
     if step.dictionary:
         state = state.with_scene(dictionary=step.dictionary.source(path))

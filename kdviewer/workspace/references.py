@@ -73,7 +73,8 @@ class StoredImage(Record):
         from imagecodecs import png_encode
 
         pixels = np.rint(Working(photo, max_size).pixels * 65535).astype(np.uint16)
-        return cls(name=photo.name, data=base64.b64encode(png_encode(pixels)))
+        name = photo.name.encode(errors="replace").decode()  # TOML holds only valid Unicode.
+        return cls(name=name, data=base64.b64encode(png_encode(pixels)))
 
     def photo(self, holder: Path, relinks: Relinks) -> Photo:
         if self.sample:
@@ -88,7 +89,7 @@ class StoredImage(Record):
         return file_photo(path)
 
 
-class StoredDictionary(Record):
+class DictionaryReference(Record):
     origin: Literal["image", "samples", "folder", "file"] = "image"
     path: str | None = None
     data: Base64Bytes | None = None  # A dictionary file's bytes, in place of its path

@@ -194,7 +194,7 @@ def test_training_is_marked_shown_and_stoppable(window, settle, qtbot):
 def test_closing_in_the_middle_of_work_leaves_no_thread(window, settle, qtbot, answers):
     settle("dictionary")
     window.store.set({"dictionary.iterations": 5000})
-    qtbot.waitUntil(lambda: window.progress.label == "K-SVD")
+    qtbot.waitUntil(lambda: window.progress.stage == "K-SVD")
     answers.append("Discard")
 
     assert window.close()

@@ -5,10 +5,12 @@ import zlib
 import imagecodecs
 import numpy as np
 import pytest
+from folders import read_folder
 from PIL import Image
 
 from kdviewer.errors import InputError
-from kdviewer.io.folders import find_images, folder_steps, read_folder
+from kdviewer.io.folders import find_images, folder_steps
+from kdviewer.progress import finish
 
 needs_links = pytest.mark.skipif(os.name != "posix", reason="needs links")
 PIXELS = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8)
@@ -169,11 +171,13 @@ def test_the_digest_follows_pixels_and_labels_but_not_the_place(make):
 
 
 def test_progress_rises_to_the_total_and_ends_with_the_folder(make):
-    *steps, last = folder_steps(make(*(f"{number % 2}/{number}.png" for number in range(300))))
+    steps = []
+
+    folder = finish(folder_steps(make(*(f"{n % 2}/{n}.png" for n in range(300)))), steps.append)
 
     done = [step.done for step in steps]
     assert done == sorted(done)
-    assert 0 < done[0] < last.done == last.total == len(last.folder.paths) == 300
+    assert 0 < done[0] < done[-1] == steps[-1].total == len(folder.paths) == 300
 
 
 def test_find_images_takes_named_files_as_they_are_and_each_once(make):

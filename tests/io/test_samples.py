@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from folders import read_folder
 
 from kdviewer.errors import InputError
-from kdviewer.io.folders import read_folder
 from kdviewer.io.images import read_image
 from kdviewer.io.samples import PHOTOS, SETS, photo_path, set_path
 

@@ -3,21 +3,22 @@ import pickle
 
 import numpy as np
 import pytest
+from folders import read_folder
 from PIL import Image
 from sklearn.metrics import balanced_accuracy_score
 from stripes import QUICK, write_stripes
 
+from kdviewer import cache as memory
 from kdviewer.errors import InputError
 from kdviewer.estimators import encoders
-from kdviewer.io.folders import read_folder
 from kdviewer.lab import training
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.methods import METHODS, parts_of
-from kdviewer.lab.progress import finish
 from kdviewer.lab.splits import Split, draw_splits
 from kdviewer.lab.stages import StageCache
 from kdviewer.params import Parameters
 from kdviewer.params.recognition import Splitting
+from kdviewer.progress import finish
 
 PARAMS = Parameters().updated(QUICK)
 
@@ -35,7 +36,7 @@ def cache(tmp_path):
 def evaluate(folder, cache, method="kdes-g", changes=(), stages=None):
     params, splits = PARAMS.updated(dict(changes)), draw_splits(folder, Splitting())
     steps = evaluation_steps(folder, method, params, splits, cache)
-    return finish(steps, None if stages is None else lambda step: stages.add(step.stage))
+    return finish(steps, id if stages is None else lambda step: stages.add(step.stage))
 
 
 @pytest.mark.parametrize("method", [*METHODS, "hog+KDES-S"])
@@ -151,3 +152,11 @@ def test_joined_methods_share_their_parts():
     assert parts_of("kdes-g + kdes-a") == parts_of("kdes-a")
     with pytest.raises(InputError, match=r"no method 'surf'\. Choose from pixels"):
         parts_of("hog+surf")
+
+
+def test_a_file_that_changes_during_a_run_stops_it(folder, cache):
+    Image.new("L", (24, 24)).save(folder.paths[0])
+    memory._entries.clear()
+
+    with pytest.raises(InputError, match=f"{folder.paths[0].name} changed during the run"):
+        evaluate(folder, cache)

@@ -2,15 +2,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from folders import read_folder
 from stripes import QUICK, labelled_stripes, write_stripes
 
 from kdviewer.errors import InputError
-from kdviewer.io.folders import read_folder
 from kdviewer.io.stored import read_npz, write_npz
 from kdviewer.lab.model import load_model, save_model
-from kdviewer.lab.progress import finish
 from kdviewer.lab.training import training_steps
 from kdviewer.params import Parameters
+from kdviewer.progress import finish
 
 STORED = Path(__file__).parents[1] / "stored" / "model.npz"
 IMAGES, LABELS = labelled_stripes(3, seed=5)

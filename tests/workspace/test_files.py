@@ -105,6 +105,13 @@ def test_a_saved_lesson_holds_its_dictionary(tmp_path):
     assert source.path.read_bytes() == (STORED / "dictionary.npz").read_bytes()
 
 
+def test_a_lesson_saved_with_a_step_taken_out_still_opens(tmp_path):
+    hiding = Step(State(page="kpca"), "So.", "Why?", hide=("rmse",))
+    save_lesson(tmp_path / "mine.toml", Lesson("Mine", (Step(State(), "Look."), hiding)))
+
+    assert open_lesson(tmp_path / "mine.toml").steps[1] == replace(hiding, hide=())
+
+
 def test_the_stored_workspace_opens():
     state = open_workspace(STORED / "workspace.kdv")
 

@@ -55,7 +55,7 @@ def worst_error(name: KernelName, gamma: float, size: int) -> float:
 def _check(name: str, gamma: float, size: int) -> None:
     if name not in _LARGEST:
         raise InputError(f"The kernel must be one of {', '.join(_LARGEST)}, not {name!r}.")
-    if not (gamma > 0 and 1 <= size <= _LARGEST[name]):
+    if not (gamma > 0 and size in range(1, _LARGEST[name] + 1)):
         raise InputError(
             f"γ must be positive and the size from 1 to {_LARGEST[name]}, not {gamma} and {size}."
         )

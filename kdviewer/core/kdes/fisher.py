@@ -11,7 +11,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.core.kdes.words import kmeans, nearest_words, principal_axes
+from kdviewer.core.kdes.words import kmeans, leading_axes, nearest_words
 from kdviewer.core.threads import parallel_map
 
 _BLOCK = 512
@@ -72,7 +72,7 @@ def learn_mixture(samples: Floats, n_components: int, dimensions: int) -> Mixtur
     """Expectation maximisation from k-means, on shuffled samples from `with_places`."""
     origin = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
     centred = samples - origin
-    leading = principal_axes(centred[:, :-2], dimensions)
+    leading = leading_axes(centred[:, :-2], dimensions)
     axes = np.zeros((len(origin), leading.shape[1] + 2), np.float32)
     axes[:-2, :-2] = leading / max((centred[:, :-2] @ leading[:, 0]).std(), 1e-6)
     axes[-2:, -2:] = 2 * np.eye(2)  # Places then spread a little less than the leading axis.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from kdviewer.core.arrays import Floats, Ints, read_only
+from kdviewer.core.arrays import LUMA_BLUE, LUMA_RED, Floats, Ints, read_only
 
 
 class Window(NamedTuple):
@@ -59,8 +59,6 @@ def _channels(image: Floats) -> Floats:
     return read_only(np.atleast_3d(np.ascontiguousarray(image, np.float32)))
 
 
-_RED, _BLUE = np.float32(0.299), np.float32(0.114)
-
 # A Gaussian of σ = 0.8 on five taps, and its derivative scaled to give 1 on a unit step.
 _BELL = np.exp(-(np.arange(3) ** 2) / (2 * 0.8**2))
 _SMOOTH = tuple((_BELL / (2 * _BELL.sum() - 1)).astype(np.float32))
@@ -92,7 +90,7 @@ def _grey_with_margin(
                 # Written about green, so that equal channels give exactly their own value.
                 green = source[3 * x + 1]
                 red, blue = source[3 * x] - green, source[3 * x + 2] - green
-                inside[x] = green + _RED * red + _BLUE * blue
+                inside[x] = green + LUMA_RED * red + LUMA_BLUE * blue
         for x in range(start):
             grey[y, x] = inside[0]
         for x in range(start + len(inside), grey.shape[1]):

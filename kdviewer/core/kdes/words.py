@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.arrays import Floats, Ints, principal_axes
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
@@ -48,17 +48,16 @@ def sample_descriptors(sets: Sequence[DescriptorSet], count: int, seed: int) -> 
     return samples[random.permutation(len(samples))[:count]]
 
 
-def principal_axes(centred: Floats, count: int) -> Floats:
-    """The `count` directions of greatest variance, as columns, strongest first."""
-    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
-    return np.ascontiguousarray(axes[:, ::-1][:, :count], np.float32)
+def leading_axes(centred: Floats, count: int) -> Floats:
+    """The `count` directions of greatest variance, as float32 columns."""
+    return np.ascontiguousarray(principal_axes(centred)[1][:, :count], np.float32)
 
 
 def learn_vocabulary(samples: Floats, n_words: int, dimensions: int) -> Vocabulary:
     """k-means within the `dimensions` leading principal axes of shuffled `samples`."""
     mean = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
     centred = samples - mean
-    axes = principal_axes(centred, dimensions)
+    axes = leading_axes(centred, dimensions)
     spread = 2 * np.einsum("ij,ij->i", centred, centred).mean(dtype=np.float64)
     return Vocabulary(mean + kmeans(centred @ axes, n_words) @ axes.T, float(spread))
 

@@ -1,6 +1,6 @@
 """Learning HMP from the bottom up: each layer from what the finished layers below make."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,22 +13,16 @@ from kdviewer.core.sparse.inputs import Whitener, mean_free, reduce_cells
 from kdviewer.core.sparse.ksvd import ksvd_steps, sampled_atoms
 from kdviewer.core.sparse.patches import sample_squares, windows
 from kdviewer.core.threads import parallel_map
+from kdviewer.progress import Progress, Steps
 
 _PER_IMAGE = 250  # Signals drawn from an image, unless there are too few images.
 _CELL_SAMPLE = 15_000
 _GROUP = 8  # Images between two reports.
 
 
-@dataclass(frozen=True)
-class TrainingStep:
-    stage: str
-    done: int
-    total: int
-
-
 def training_steps(
     images: Sequence[Floats], architecture: Architecture, n_signals: int, iterations: int, seed: int
-) -> Generator[TrainingStep, None, Network]:
+) -> Steps[Network]:
     """Learn each layer by K-SVD on `n_signals` signals. Only the images drawn from are read."""
     network = Network(architecture, (), ())
     for layer, n_atoms in enumerate(architecture.n_atoms):
@@ -47,7 +41,7 @@ def training_steps(
         steps = ksvd_steps(signals, start, architecture.n_nonzero[layer], iterations)
         for done, step in enumerate(steps):
             atoms = step.atoms
-            yield TrainingStep(f"{sampler.name}: K-SVD", done, iterations)
+            yield Progress(f"{sampler.name}: K-SVD", done, iterations)
         network = Network(architecture, (*network.dictionaries, atoms), whiteners)
     return network
 
@@ -58,9 +52,7 @@ class _Sampler:
     seed: int
     name: str
 
-    def draw(
-        self, squares_of: Callable[[Floats], Floats], count: int, noun: str
-    ) -> Generator[TrainingStep, None, Floats]:
+    def draw(self, squares_of: Callable[[Floats], Floats], count: int, noun: str) -> Steps[Floats]:
         """About `count` of the images' squares, or all that there are."""
         share = max(min(_PER_IMAGE, count // _GROUP), -(-count // len(self.images)))
 
@@ -71,7 +63,7 @@ class _Sampler:
         drawn: list[Floats] = []
         total = 0
         for group in self._groups():
-            yield TrainingStep(f"{self.name}: drawing {noun}", total, count)
+            yield Progress(f"{self.name}: drawing {noun}", total, count)
             drawn += parallel_map(from_image, group)
             total += sum(map(len, drawn[-len(group) :]))
             if total >= count:
@@ -85,7 +77,7 @@ class _Sampler:
 
 def _window_signals(
     sampler: _Sampler, below: Network, count: int
-) -> Generator[TrainingStep, None, tuple[Whitener, Floats]]:
+) -> Steps[tuple[Whitener, Floats]]:
     layer = len(below.dictionaries) - 1
     plan = below.architecture.windows[layer]
 

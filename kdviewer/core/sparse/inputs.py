@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Floats, principal_axes
 from kdviewer.core.simd import LANES, load, splat, store
 from kdviewer.core.sparse.omp import Codes
 from kdviewer.core.sparse.patches import windows
@@ -99,10 +99,10 @@ class WindowPlan:
     def learn_cell_basis(self, cells: Floats) -> Floats:
         """The leading principal axes of (n, 2m) cells, as columns."""
         count = max(2, -(-_CELL_SURPLUS * self.n_components // self.size**2))
-        return np.ascontiguousarray(_principal_axes(cells)[1][:, :count], np.float32)
+        return np.ascontiguousarray(principal_axes(cells)[1][:, :count], np.float32)
 
     def learn_whitener(self, cell_basis: Floats, reduced_windows: Floats) -> "Whitener":
-        energies, axes = _principal_axes(reduced_windows)
+        energies, axes = principal_axes(reduced_windows)
         # Pooled codes are never negative, so the first axis says only how strong a window is.
         energies, axes = energies[1 : self.n_components + 1], axes[:, 1 : self.n_components + 1]
         shares = energies / energies[0] if energies[0] > 0 else np.ones_like(energies)
@@ -133,9 +133,3 @@ class Whitener:
 
 def reduce_cells(cells: Floats, cell_basis: Floats) -> Floats:
     return (cells.reshape(-1, cells.shape[2]) @ cell_basis).reshape(*cells.shape[:2], -1)
-
-
-def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
-    """Energies and axes about the origin, largest first, so that a flat region stays at zero."""
-    energies, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
-    return energies[::-1], axes[:, ::-1]

@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.kdes.words import kmeans, nearest_words
 from kdviewer.core.sparse.omp import BatchOmp, Codes, unit_rows
 from kdviewer.core.threads import parallel_map
 
@@ -76,14 +77,10 @@ def coherence(atoms: Floats) -> Floats:
     return np.asarray(cosines.max(axis=1))
 
 
-def kmeans_error(signals: Floats, n_centres: int, iterations: int, seed: int) -> float:
+def kmeans_error(signals: Floats, n_centres: int) -> float:
     """The error of k-means, which is K-SVD with one atom a signal and its coefficient at one."""
-    from sklearn.cluster import KMeans
-
-    if n_centres >= len(np.unique(signals, axis=0)):
-        return 0.0
-    kmeans = KMeans(n_centres, init="random", n_init=1, max_iter=iterations, random_state=seed)
-    return float(np.sqrt(kmeans.fit(signals).inertia_ / signals.size))
+    centres = kmeans(signals, n_centres)
+    return float(np.sqrt(np.mean(np.square(signals - centres[nearest_words(signals, centres)]))))
 
 
 def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update: Update) -> Floats:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kdviewer import cache
+from kdviewer.core.arrays import principal_axes
 from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.histograms import histogram_filters
@@ -24,7 +25,7 @@ from kdviewer.figures.elements import (
     Tile,
     Values,
 )
-from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Progress, Term
+from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.figures.robustness import cosines
 from kdviewer.figures.scene import Scene, Working
 from kdviewer.figures.stages import (
@@ -37,6 +38,7 @@ from kdviewer.figures.stages import (
 )
 from kdviewer.params import Settings
 from kdviewer.params.kdes import KINDS, Kind
+from kdviewer.progress import Progress
 
 _HEAT_CELLS = 75  # Along the longer side
 _QUICK_COST = 2 * 300**2 * 200 * 16 / 8  # Twice that of the defaults
@@ -147,7 +149,7 @@ def _false_colors(working: Working, used: Describer, stride: int) -> Pictures:
     vectors = dense(working, used, stride).vectors[..., :64]  # Nearly all the variance is here.
     flat = vectors.reshape(-1, vectors.shape[2])
     flat = flat - flat.mean(axis=0)
-    axes = np.linalg.eigh(flat.T @ flat)[1][:, ::-1][:, np.arange(3) % flat.shape[1]]
+    axes = principal_axes(flat)[1][:, np.arange(3) % flat.shape[1]]
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])
     scores = flat @ axes
     colors = 0.5 + 0.5 * np.tanh(scores / (1.5 * scores.std(axis=0) + 1e-5))

@@ -8,6 +8,7 @@ from kdviewer.cache import cached
 from kdviewer.core.kdes.emk import power_normalize
 from kdviewer.core.kdes.pyramid import Pyramid
 from kdviewer.core.kdes.words import nearest_words
+from kdviewer.estimators.arguments import arguments_of
 from kdviewer.figures import scripts
 from kdviewer.figures.elements import (
     Axis,
@@ -34,7 +35,6 @@ from kdviewer.figures.vocabulary import (
     Lexicon,
     nearest_pictures,
     sets_code,
-    words_arguments,
 )
 from kdviewer.io.photos import sample_photo
 from kdviewer.io.pixels import shrink, to_grey
@@ -226,7 +226,7 @@ def explain(settings: Settings) -> Explanation:
 
 
 def script(scene: Scene, found: Comparison) -> str:
-    arguments = {"gamma": scene.settings.emk.gamma, "pyramid": 1, "power": 1} | words_arguments(
+    arguments = {"gamma": scene.settings.emk.gamma, "pyramid": 1, "power": 1} | arguments_of(
         found.lexicon.words
     )
     return scripts.script(

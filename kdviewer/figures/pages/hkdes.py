@@ -8,11 +8,12 @@ import numpy as np
 
 from kdviewer.cache import cached
 from kdviewer.core.kdes.hierarchy import Layer, exact_layer_kernel, patch_weights
+from kdviewer.estimators.arguments import arguments_of
 from kdviewer.estimators.encoders import layer_of, whitened
 from kdviewer.figures import scripts
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile, Values
 from kdviewer.figures.mosaic import mosaic
-from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Progress, Term
+from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.figures.scene import Scene, Working
 from kdviewer.figures.stages import kind_controls
 from kdviewer.figures.vocabulary import (
@@ -23,11 +24,11 @@ from kdviewer.figures.vocabulary import (
     described,
     nearest_pictures,
     sets_code,
-    words_arguments,
 )
 from kdviewer.io.pixels import shrink
 from kdviewer.params import Settings
 from kdviewer.params.recognition import Hkdes
+from kdviewer.progress import Progress
 
 _ACROSS = 20
 _WORDS_SHOWN = 64
@@ -215,7 +216,7 @@ def script(scene: Scene, second: Second) -> str:
         """,
         sets=sets_code(scene.settings, second.images),
         hierarchy=scripts.call(
-            "kd.HierarchicalDescriptor", **params, **words_arguments(second.lexicon.words)
+            "kd.HierarchicalDescriptor", **params, **arguments_of(second.lexicon.words)
         ),
     )
 

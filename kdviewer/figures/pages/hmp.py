@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kdviewer.core.sparse.omp import Codes
+from kdviewer.estimators.arguments import arguments_of
 from kdviewer.figures import scripts
 from kdviewer.figures.elements import (
     Axis,
@@ -183,8 +184,6 @@ def explain(settings: Settings) -> Explanation:
 
 
 def script(scene: Scene, stages: Stages) -> str:
-    names = {"iterations": "max_iter", "seed": "random_state"}
-    arguments = {names.get(name, name): value for name, value in stages.params.flat().items()}
     return scripts.script(
         """
         {samples}
@@ -195,7 +194,7 @@ def script(scene: Scene, stages: Stages) -> str:
         print("nonzero", 100 * np.count_nonzero(feature) / len(feature))
         """,
         samples=SAMPLES_CODE,
-        hmp=scripts.call("kd.HMP", **arguments),
+        hmp=scripts.call("kd.HMP", **arguments_of(stages.params)),
         image=scripts.image_code(scene.working()),
     )
 

@@ -20,7 +20,7 @@ from kdviewer.figures.elements import (
     signed,
 )
 from kdviewer.figures.errors_by_dimension import PARTNERS, ErrorCurve, Errors, batch_edges
-from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Progress, Term
+from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.figures.scene import Scene
 from kdviewer.figures.stages import (
     MAX_DIMENSIONS,
@@ -31,6 +31,7 @@ from kdviewer.figures.stages import (
 )
 from kdviewer.params import Settings
 from kdviewer.params.kdes import KINDS, Kind
+from kdviewer.progress import Progress
 
 _USUAL_SPAN = 625
 _GALLERY = 15

@@ -13,19 +13,11 @@ from kdviewer.figures import scripts
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Series, Tile, Values, signed
 from kdviewer.figures.learning import Atoms, Learned, dictionary_training, learning_code
 from kdviewer.figures.mosaic import Mosaic, atom_pictures, distinct_colors, mosaic
-from kdviewer.figures.page import (
-    Controls,
-    Explanation,
-    Frame,
-    Number,
-    Page,
-    Playback,
-    Progress,
-    Term,
-)
+from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page, Playback, Term
 from kdviewer.figures.rebuilding import fine_stride, microseconds_a_patch, noisy_image, rebuilt
 from kdviewer.figures.scene import Scene
 from kdviewer.params import Settings
+from kdviewer.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QStackedWidget, QTabBar
 
 from kdviewer.errors import InputError
 from kdviewer.figures.lab import words
-from kdviewer.figures.page import Controls, Explanation, Progress
+from kdviewer.figures.page import Controls, Explanation
 from kdviewer.gui.lab.data_tab import DataTab
 from kdviewer.gui.lab.experiments_tab import ExperimentsTab
 from kdviewer.gui.lab.runs_tab import RunsTab
@@ -16,6 +16,7 @@ from kdviewer.gui.lab.tab import Tab
 from kdviewer.gui.page_view import Context, PageView
 from kdviewer.gui.widgets.parts import column, eliding_label, frame, row, set_flag
 from kdviewer.lab.tuning.trials import Setting, Trial
+from kdviewer.progress import Progress
 
 
 class LabPage(PageView):

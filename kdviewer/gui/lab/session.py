@@ -9,7 +9,6 @@ from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from kdviewer.figures.page import Progress
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.io.samples import SETS, set_path
 from kdviewer.lab.tuning.bench import Bench, Updates
@@ -18,6 +17,7 @@ from kdviewer.lab.tuning.estimate import duration, seconds_for
 from kdviewer.lab.tuning.pools import LocalPool
 from kdviewer.lab.tuning.trials import Setting, Trial, Update
 from kdviewer.params.tuning import Holdout
+from kdviewer.progress import Progress
 
 BUNDLED = {set_path(name): name for name in SETS}
 FIRST_SET = set_path("fashion")
@@ -135,12 +135,7 @@ class Session(QObject):
 def _steps(
     root: Path, holdout: Holdout, pool: LocalPool, job: Job | None
 ) -> Iterator[Progress | _Notebook | Update]:
-    with closing(Data.steps(root, holdout)) as reading:
-        try:
-            while step := next(reading):
-                yield Progress(step.stage, step.done, step.total)
-        except StopIteration as end:
-            data: Data = end.value
+    data = yield from Data.steps(root, holdout)
     with closing(Bench.open(data, pool)) as bench:
         shown = _Notebook(data, dict(bench.study.trials))
         yield shown

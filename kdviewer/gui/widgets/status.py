@@ -3,8 +3,8 @@
 from PyQt6.QtCore import QTimer, pyqtSignal
 from PyQt6.QtWidgets import QProgressBar, QStatusBar
 
-from kdviewer.figures.page import Progress
 from kdviewer.gui.widgets.parts import Button, eliding_label, frame, label, row
+from kdviewer.progress import Progress
 
 _QUIET_MILLISECONDS = 300  # Shorter work would only flicker.
 
@@ -51,7 +51,7 @@ class Status(QStatusBar):
     def _reveal(self) -> None:
         if progress := self._progress:
             count = f" {progress.done:,} / {progress.total:,}" if progress.total else "…"
-            self._doing.setText(progress.label + count)
+            self._doing.setText(progress.stage + count)
             self._bar.setRange(0, progress.total)
             self._bar.setValue(progress.done)
             self.activity.show()

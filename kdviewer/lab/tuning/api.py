@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from kdviewer.io import StrPath
-from kdviewer.lab.progress import finish
 from kdviewer.lab.tuning.bench import Bench, Updates
 from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.pools import Pool, open_pool
@@ -17,6 +16,7 @@ from kdviewer.lab.tuning.sweeps import Sweep
 from kdviewer.lab.tuning.trials import Setting, Trial
 from kdviewer.params import Parameters
 from kdviewer.params.tuning import Budget, Holdout
+from kdviewer.progress import finish
 
 
 def sweep(

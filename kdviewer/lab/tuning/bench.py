@@ -8,15 +8,16 @@ from functools import partial
 from pathlib import Path
 
 from kdviewer.errors import InputError
+from kdviewer.io.folders import OtherImagesError
 from kdviewer.io.images import UnreadableImageError
 from kdviewer.io.stored import check_writable, refuse_overwriting
-from kdviewer.lab.progress import Progress
 from kdviewer.lab.tuning import jobs
-from kdviewer.lab.tuning.data import Data, OtherImagesError
+from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.pools import Ended, Pool
 from kdviewer.lab.tuning.study import Study, notebook_path
 from kdviewer.lab.tuning.sweeps import Sweep
 from kdviewer.lab.tuning.trials import Score, Setting, Trial, Update, best_of
+from kdviewer.progress import Progress
 
 Updates = Generator[Update, None, None]
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from distributed import Client, get_worker
 
 from kdviewer.errors import InputError
-from kdviewer.io.folders import LabelledFolder
-from kdviewer.lab.progress import Progress, finish
+from kdviewer.io.folders import LabelledFolder, OtherImagesError
 from kdviewer.lab.stages import stage_key
-from kdviewer.lab.tuning.data import OtherImagesError, reading_steps
+from kdviewer.lab.tuning.data import reading_steps
 from kdviewer.lab.tuning.jobs import Job
 from kdviewer.lab.tuning.pools import Ended, Events
 from kdviewer.lab.tuning.trials import Score
 from kdviewer.lab.tuning.worker import HEARTBEAT_SECONDS
+from kdviewer.progress import Progress, finish
 
 CONNECT_SECONDS = 10
 

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import subprocess
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,7 +35,7 @@ def _flags(values: Mapping[str, Any]) -> list[str]:
 
 
 def _command(data: Data, words: list[str]) -> str:
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return join(
-        ["kdviewer", "sweep", str(data.folder.root), *words, *_flags(changed(data.holdout))]
-    )
+    command = ["kdviewer", "sweep", str(data.folder.root), *words, *_flags(changed(data.holdout))]
+    if os.name == "nt":  # Its file names hold no quotes, but may hold &.
+        return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in command)
+    return shlex.join(command)

@@ -11,16 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from kdviewer import cache
-from kdviewer.errors import InputError
-from kdviewer.io.folders import LabelledFolder, folder_steps
+from kdviewer.io.folders import LabelledFolder, OtherImagesError, folder_steps
 from kdviewer.io.layout import find_layout
-from kdviewer.lab.progress import Progress, Steps
 from kdviewer.lab.splits import Split, draw_splits, subset_of, validation_splits
 from kdviewer.params.tuning import Holdout
-
-
-class OtherImagesError(InputError):
-    """A folder no longer holds the images that a run began with. No trial is to blame."""
+from kdviewer.progress import Steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,10 +72,7 @@ def reading_steps(root: Path, stamp: Hashable = None) -> Steps[LabelledFolder]:
     key = reading_steps, stamp or _stamp(root)
     folder: LabelledFolder | None = cache.recall(key)
     if folder is None:
-        for step in folder_steps(root):
-            yield Progress("Reading images", step.done, step.total)
-        folder = step.folder
-        assert folder is not None
+        folder = yield from folder_steps(root)
         cache.remember(key, folder)
     return folder
 

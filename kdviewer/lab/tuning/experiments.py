@@ -9,13 +9,13 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from kdviewer.errors import InputError
-from kdviewer.lab.progress import finish
 from kdviewer.lab.tuning import waves
 from kdviewer.lab.tuning.bench import Bench, Updates
 from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.trials import Setting, Trial, Update
 from kdviewer.params import Parameters
 from kdviewer.params.declare import declaration
+from kdviewer.progress import finish
 
 _TIME = "Milliseconds to label an image"
 

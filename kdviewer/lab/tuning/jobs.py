@@ -11,11 +11,11 @@ from kdviewer.io.folders import LabelledFolder
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.images import ImageFiles
 from kdviewer.lab.model import save_model
-from kdviewer.lab.progress import Progress, finish
 from kdviewer.lab.splits import Split
 from kdviewer.lab.stages import Arrays, StageCache, stage_key
 from kdviewer.lab.training import training_steps
 from kdviewer.lab.tuning.trials import Score, Setting
+from kdviewer.progress import Progress, finish
 
 Job = Callable[[LabelledFolder], Iterator[Progress | Score]]
 

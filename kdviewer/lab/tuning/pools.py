@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from kdviewer.errors import InputError
 from kdviewer.io.folders import LabelledFolder
-from kdviewer.lab.progress import Progress
 from kdviewer.lab.tuning.trials import Score
 from kdviewer.lab.tuning.worker import Worker
+from kdviewer.progress import Progress
 
 if TYPE_CHECKING:
     from kdviewer.lab.tuning.jobs import Job

@@ -29,6 +29,8 @@ class Range:
     @classmethod
     def of(cls, path: str, values: Iterable[Any]) -> Self:
         declared = declaration(Parameters, path)
+        if not isinstance(values, Iterable):
+            raise InputError(f"{path} needs a list of values, not {values!r}.")
         checked = tuple(dict.fromkeys(declared.check(declared.read(v), path) for v in values))
         if not 0 < len(checked) <= MAX_STEPS:
             raise InputError(f"{path} needs 1 to {MAX_STEPS:,} values, not {len(checked):,}.")

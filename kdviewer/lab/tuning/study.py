@@ -1,5 +1,6 @@
 """Trials in an Optuna study, in a SQLite file. A trial is written whole, once it has ended."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -23,7 +24,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from kdviewer.errors import InputError
 from kdviewer.io.stored import atomic_write, check_format, check_writable
-from kdviewer.lab.stages import stage_key
 from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.trials import Score, Setting, Trial
 from kdviewer.params import Parameters
@@ -87,7 +87,9 @@ def notebook_path(data: Data) -> Path:
     """The study that takes any trial on this data for which no file is named."""
     folder = user_state_path("kdviewer") / "studies"
     folder.mkdir(parents=True, exist_ok=True)
-    return folder / f"{stage_key(data.identity)}.db"
+    # Another version's scores are not comparable, so it starts a file of its own.
+    key = ascii((data.identity, version("kdviewer"))).encode()
+    return folder / f"{hashlib.sha256(key).hexdigest()[:32]}.db"
 
 
 def read_trials(path: str | Path) -> list[Trial]:

@@ -41,5 +41,5 @@ def test_a_sampled_start_skips_zero_signals():
 
 
 def test_kmeans_error_runs_from_the_spread_to_nothing():
-    assert kmeans_error(SIGNALS, 1, 5, seed=0) == pytest.approx(SIGNALS.var(axis=0).mean() ** 0.5)
-    assert kmeans_error(SIGNALS, 500, 5, seed=0) == 0
+    assert kmeans_error(SIGNALS, 1) == pytest.approx(SIGNALS.var(axis=0).mean() ** 0.5)
+    assert kmeans_error(SIGNALS, 500) < 1e-6

@@ -1,12 +1,12 @@
 import pytest
 from tiny_sets import QUICK, write_stripes
 
-from kdviewer.lab.progress import finish
 from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.pools import Ended
 from kdviewer.lab.tuning.trials import Score, Setting
 from kdviewer.params import Parameters
 from kdviewer.params.tuning import Holdout
+from kdviewer.progress import finish
 
 
 class InlinePool:

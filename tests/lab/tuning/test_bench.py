@@ -13,7 +13,6 @@ from PIL import Image
 import kdviewer as kd
 from kdviewer.errors import InputError
 from kdviewer.lab.evaluation import evaluation_steps
-from kdviewer.lab.progress import finish
 from kdviewer.lab.splits import draw_splits
 from kdviewer.lab.tuning import jobs
 from kdviewer.lab.tuning.api import sweep_steps
@@ -23,6 +22,7 @@ from kdviewer.lab.tuning.sweeps import Sweep
 from kdviewer.lab.tuning.trials import best_of
 from kdviewer.params.recognition import Splitting
 from kdviewer.params.tuning import Budget
+from kdviewer.progress import finish
 
 
 def plan(base, *texts, **budget):

@@ -1,0 +1,32 @@
+"""The library's small functions on images, which take any array that the estimators take."""
+
+from collections.abc import Iterable
+
+from numpy.typing import ArrayLike
+
+from kdviewer.core.arrays import Floats
+from kdviewer.core.sparse import patches
+from kdviewer.errors import InputError
+from kdviewer.io import pixels
+from kdviewer.params.declare import declaration
+from kdviewer.params.sparse import Dictionary
+
+
+def to_grey(image: ArrayLike) -> Floats:
+    """Luma in [0, 1], as (H, W)."""
+    return pixels.to_grey(pixels.as_image(image))
+
+
+def to_rgb(image: ArrayLike) -> Floats:
+    """(H, W, 3) in [0, 1], with grey as three equal channels."""
+    return pixels.to_rgb(pixels.as_image(image))
+
+
+def sample_patches(images: Iterable[ArrayLike], size: int, count: int, seed: int = 0) -> Floats:
+    """Up to `count` random square patches as rows, each less its mean, equally many an image."""
+    checked = list(pixels.as_images(images))
+    if len({image.ndim for image in checked}) > 1:
+        raise InputError("The images mix grey and colour. Apply to_grey or to_rgb to each first.")
+    size = declaration(Dictionary, "patch_size").check(size, "size")
+    count = declaration(Dictionary, "n_patches").check(count, "count")
+    return patches.sample_patches(checked, size, count, seed)

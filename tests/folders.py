@@ -1,0 +1,6 @@
+from kdviewer.io.folders import folder_steps
+from kdviewer.progress import finish
+
+
+def read_folder(path):
+    return finish(folder_steps(path))
