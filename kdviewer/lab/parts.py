@@ -222,6 +222,9 @@ class Hmp(Part):
     name = "HMP"
     paths = ("words.seed", "hmp")
 
+    def weight(self, params: Parameters) -> float:
+        return params.svm.hmp_weight
+
     def settle(self, params: Parameters, images: Sequence[Floats]) -> Parameters:
         return params.model_copy(update={"hmp": networks.settle(params.hmp, images)})
 

@@ -140,6 +140,9 @@ class Svm(Group):
         100,
         log=True,
     )
+    hmp_weight: float = parameter(
+        2.0, "HMP weight", "What HMP's features count for in a joined kernel.", 0.001, 100, log=True
+    )
 
 
 class Splitting(Group):
