@@ -11,6 +11,7 @@ from kdviewer.figures.catalog import PAGES, load_page
 from kdviewer.figures.scene import Scene
 from kdviewer.gui.page_view import Context, FigurePage, PageView
 from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.studio import Runners
 from kdviewer.gui.widgets.parts import label
 from kdviewer.progress import Progress
 
@@ -26,6 +27,7 @@ class PageStack(QStackedWidget):
         self._context = context
         self._name = ""
         self.views: dict[str, PageView] = {}
+        self._runners = Runners(self)
         self._loader, self._warmer = Runner(self), Runner(self)
         self._waiting = label("Loading…", "question")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -51,7 +53,9 @@ class PageStack(QStackedWidget):
             self.view.leave()
         self._name = name
         if name not in self.views:
-            self._loader.call(partial(_load, name), partial(self._build, name), explain_failure)
+            self._loader.call(
+                partial(_load, name, self._runners), partial(self._build, name), explain_failure
+            )
         self._enter()
 
     def stop(self) -> None:
@@ -68,6 +72,7 @@ class PageStack(QStackedWidget):
         self._warmer.cancel()
         for view in self.views.values():
             view.shut_down()
+        self._runners.close()
         self._loader.close()
         self._warmer.close()
 
@@ -84,12 +89,12 @@ class PageStack(QStackedWidget):
         self.entered.emit()
 
 
-def _load(name: str) -> Builder:
+def _load(name: str, runners: Runners) -> Builder:
     if name == "lab":
         from kdviewer.gui.lab.page import LabPage
 
         return LabPage
-    return partial(FigurePage, name, load_page(name))
+    return partial(FigurePage, name, load_page(name), runners)
 
 
 def _warm_up() -> Iterator[None]:

@@ -11,7 +11,7 @@ from kdviewer.errors import InputError
 from kdviewer.figures.page import Controls, Explanation, Frame, Number, Page
 from kdviewer.gui.documents import Documents
 from kdviewer.gui.store import Store
-from kdviewer.gui.studio import Studio
+from kdviewer.gui.studio import Runners, Studio
 from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.figure_grid import FigureGrid
 from kdviewer.gui.widgets.form import Form
@@ -82,10 +82,10 @@ class PageView(QWidget):
 class FigurePage(PageView):
     """The one host of every page that `kdviewer.figures` describes."""
 
-    def __init__(self, name: str, page: Page, context: Context) -> None:
+    def __init__(self, name: str, page: Page, runners: Runners, context: Context) -> None:
         super().__init__()
         self.name, self.page, self.inputs, self._store = name, page, page.inputs, context.store
-        self.studio = Studio(page, self)
+        self.studio = Studio(page, runners, self)
         self.grid = FigureGrid(page.layout)
         self.panel = self.form = Form(self._store)
         self._pins = self._store.state.pins
@@ -159,7 +159,7 @@ class FigurePage(PageView):
             self.player.pause()
 
     def shut_down(self) -> None:
-        self.studio.close()
+        self.studio.forget()
 
     def _resume(self) -> None:
         self.studio.forget()

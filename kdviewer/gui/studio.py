@@ -16,12 +16,24 @@ _REFINE_AFTER = 0.1  # Seconds of stillness
 _LATE_MILLISECONDS = 250
 
 
+class Runners:
+    """One follows the sliders and one trains. The pages share them, as only one is on show."""
+
+    def __init__(self, parent: QObject) -> None:
+        self.drawer, self.trainer = Runner(parent, _REFINE_AFTER), Runner(parent)
+
+    def close(self) -> None:
+        self.trainer.cancel()
+        self.drawer.close()
+        self.trainer.close()
+
+
 class Studio(QObject):
     drawn = pyqtSignal(Frame)
     failed = pyqtSignal(str)
     status_changed = pyqtSignal()
 
-    def __init__(self, page: Page, parent: QObject) -> None:
+    def __init__(self, page: Page, runners: Runners, parent: QObject) -> None:
         super().__init__(parent)
         self.page = page
         self.learned: Any = None
@@ -30,7 +42,7 @@ class Studio(QObject):
         self._scene: Scene | None = None
         self._training: Training | None = None
         self._progress: dict[str, Progress | None] = {"training": None, "drawing": None}
-        self._drawer, self._trainer = Runner(self, _REFINE_AFTER), Runner(self)
+        self._drawer, self._trainer = runners.drawer, runners.trainer
         self._drawer.idle.connect(self._drawer_is_idle)
         self._trainer.idle.connect(self.status_changed)
         self._late = QTimer(self)
@@ -40,7 +52,7 @@ class Studio(QObject):
 
     @property
     def progress(self) -> Progress | None:
-        if not (self._drawer.busy or self._trainer.busy):
+        if self._scene is None or not (self._drawer.busy or self._trainer.busy):
             return None
         known = self._progress["training"] or self._progress["drawing"]
         return known or Progress("Computing (the first time also compiles)")
@@ -74,11 +86,6 @@ class Studio(QObject):
         """Drop the work in hand, so that the next scene starts afresh from the cache."""
         self._cancel()
         self.stopped, self._scene, self._training, self.learned = False, None, None, None
-
-    def close(self) -> None:
-        self._late.stop()
-        self._drawer.close()
-        self._trainer.close()
 
     def _cancel(self) -> None:
         self._late.stop()
