@@ -17,7 +17,7 @@ from kdviewer.params.kdes import Kind
 
 PARTNERS = 5  # Each patch is paired with this many that follow it.
 _PATCHES = 2000
-_BATCHES = (12, 188, 300, 500, 500, 500)  # Patches, at 16 pixels: a quick first look, then the rest
+_BATCHES = (8, 292, 500, 600, 600)  # Patches, at 16 pixels: a quick first look, then the rest
 _EXAMPLES = 400
 
 

@@ -150,8 +150,8 @@ def test_both_ends_of_every_main_slider_draw(name):
 def test_the_error_curves_refine_to_ten_thousand_pairs():
     frames = list(load_page("kpca").draw(Scene(QUICK.updated({"position.gamma": 2.5})), None))
 
-    assert [frame.numbers[-1].value for frame in frames] == [60, 1000, 2500, 5000, 7500, 10_000]
-    assert [frame.progress is None for frame in frames] == [False] * 5 + [True]
+    assert [frame.numbers[-1].value for frame in frames] == [40, 1500, 4000, 7000, 10_000]
+    assert [frame.progress is None for frame in frames] == [False] * 4 + [True]
 
 
 def test_a_dictionary_is_learned_from_a_folder_despite_a_bad_file(tmp_path):

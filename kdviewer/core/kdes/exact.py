@@ -44,29 +44,33 @@ def match_kernel(patches: Pixels, pairs: Ints, attribute: Attribute, gamma_p: fl
 def _sum_pairs(points: Floats, amounts: Floats, pairs: Ints) -> Floats:
     _, axes, area = points.shape
     results = np.zeros(len(pairs))
-    lanes = np.empty(LANES, np.float32)
+    lanes, zero = np.empty(LANES, np.float32), splat(0)
     for pair in range(len(pairs)):
         p, q = np.uintp(pairs[pair, 0]), pairs[pair, 1]
         for z in range(area):
             if amounts[p, z] == 0:
                 continue
-            total = splat(0)
+            total = zero
             for start in range(0, area, _BLOCK):
-                a = b = c = d = splat(0)
+                a = b = c = d = zero
                 for axis in range(axes):
                     here, at = splat(points[p, axis, z]), (q * axes + axis) * area + start
                     gap = load(points, at) - here
-                    a = a - gap * gap
+                    a = fma(gap, gap, a)
                     gap = load(points, at + LANES) - here
-                    b = b - gap * gap
+                    b = fma(gap, gap, b)
                     gap = load(points, at + 2 * LANES) - here
-                    c = c - gap * gap
+                    c = fma(gap, gap, c)
                     gap = load(points, at + 3 * LANES) - here
-                    d = d - gap * gap
+                    d = fma(gap, gap, d)
                 at = q * area + start
-                ab = fma(exp2(a), load(amounts, at), exp2(b) * load(amounts, at + LANES))
+                ab = fma(
+                    exp2(zero - a), load(amounts, at), exp2(zero - b) * load(amounts, at + LANES)
+                )
                 at += 2 * LANES
-                cd = fma(exp2(c), load(amounts, at), exp2(d) * load(amounts, at + LANES))
+                cd = fma(
+                    exp2(zero - c), load(amounts, at), exp2(zero - d) * load(amounts, at + LANES)
+                )
                 total = total + (ab + cd)
             store(lanes, 0, total)
             for lane in range(LANES):

@@ -11,7 +11,7 @@ from numba import njit
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.kdes.words import kmeans, nearest_words
 from kdviewer.core.sparse.omp import BatchOmp, Codes, unit_rows
-from kdviewer.core.threads import parallel_map
+from kdviewer.core.threads import one_blas_thread, parallel_map
 
 Update = Literal["approximate", "exact"]
 
@@ -66,8 +66,9 @@ def ksvd_steps(
         error = scale * float(np.sqrt(errors.sum(dtype=np.float64) / signals.size))
         yield Iteration(pursuit.atoms, error, usage)
         if remaining:
-            atoms = _updated(pursuit.atoms, codes, usage, residuals, update)
-            _replace_useless(atoms, usage, signals, errors)
+            with one_blas_thread():
+                atoms = _updated(pursuit.atoms, codes, usage, residuals, update)
+                _replace_useless(atoms, usage, signals, errors)
 
 
 def coherence(atoms: Floats) -> Floats:

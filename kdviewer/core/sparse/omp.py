@@ -9,9 +9,10 @@ import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.sparse.kernels import TILE, batch_omp, multiply, new_fit
-from kdviewer.core.threads import parallel_map
+from kdviewer.core.threads import one_blas_thread, parallel_map
 
 _CACHE_LINE = 16  # In float32 values.
+_LEAST_ROWS = 512  # With fewer, BLAS spends its time packing the atoms.
 _SMALL_PRODUCT = 2**13  # Up to this many values of probes, `multiply` is quicker than BLAS.
 
 
@@ -68,19 +69,23 @@ class Pursuit(ABC):
         self.atoms = np.array(atoms, np.float32, order="C")
         self._probes = _aligned_rows(probes.shape[1], len(probes), TILE // 2)
         self._probes[:, : len(probes)] = probes.T
-        self._table = self._correlate(self.atoms)
+        self._table = self._new_products(len(atoms))
+        parts = [slice(start, start + _LEAST_ROWS) for start in range(0, len(atoms), _LEAST_ROWS)]
+        with one_blas_thread():  # BLAS's own threads would spin on afterwards, and slow the coding.
+            parallel_map(lambda rows: self._correlate(self.atoms[rows], self._table[rows]), parts)
 
     def encode(self, signals: Floats, n_nonzero: int) -> Codes:
         """Code the rows of `signals`, in float32. No signal takes more atoms than can help it."""
         shape = (len(signals), min(n_nonzero, *self.atoms.shape))
         codes = Codes(np.empty(shape, np.int32), np.empty(shape, np.float32))
         # A chunk's correlations stay in the cache, unless the product needs more rows to be fast.
-        chunk = max(512, 2**18 // self._table.shape[1])
+        chunk = max(_LEAST_ROWS, 2**18 // self._table.shape[1])
 
         def encode_chunk(start: int) -> None:
             rows = slice(start, start + chunk)
             part = np.ascontiguousarray(signals[rows], np.float32)
-            self._pursue(part, self._correlate(part), codes.indices[rows], codes.values[rows])
+            self._correlate(part, products := self._new_products(len(part)))
+            self._pursue(part, products, codes.indices[rows], codes.values[rows])
 
         parallel_map(encode_chunk, range(0, len(signals), chunk))
         return codes
@@ -98,15 +103,15 @@ class Pursuit(ABC):
             steps.append(Step(correlations, codes.indices[0], codes.values[0], residual))
         return tuple(steps)
 
-    def _correlate(self, signals: Floats) -> Floats:
-        """Products with the probes, in rows of whole tiles."""
-        n_probes = self._probes.shape[1]
-        products = _aligned_rows(len(signals), n_probes, TILE)
+    def _new_products(self, count: int) -> Floats:
+        """Room for products with the probes, in rows of whole tiles."""
+        return _aligned_rows(count, self._probes.shape[1], TILE)
+
+    def _correlate(self, signals: Floats, products: Floats) -> None:
         if self._probes.size <= _SMALL_PRODUCT:
             multiply(signals, self._probes, products)
         else:
-            np.matmul(signals, self._probes, out=products[:, :n_probes])
-        return products
+            np.matmul(signals, self._probes, out=products[:, : self._probes.shape[1]])
 
     @abstractmethod
     def _pursue(self, signals: Floats, correlations: Floats, indices: Ints, values: Floats) -> None:
