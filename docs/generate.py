@@ -45,7 +45,7 @@ def parameters_page() -> str:
 
 def pictures() -> None:
     from PIL import ImageQt
-    from PyQt6.QtWidgets import QApplication
+    from PyQt6.QtCore import QEventLoop
 
     from kdviewer.figures.catalog import PAGES
     from kdviewer.gui.app import start_qt
@@ -53,18 +53,19 @@ def pictures() -> None:
     from kdviewer.gui.window import Window
     from kdviewer.workspace.state import State
 
-    start_qt()
+    application = start_qt()
     look().choose("light")
     window = Window(State())
     window.show()
+    window.cursor().setPos(window.mapToGlobal(window.rect().bottomLeft()))  # Over no figure
 
     def shot(page: str, changes: dict[str, float]) -> Image.Image:
         window.store.show_page(page)
+        window.store.use_defaults()
         window.store.set(changes)
         while not window.settled:
-            QApplication.processEvents()
-            QApplication.instance().thread().msleep(5)
-        QApplication.processEvents()
+            application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        application.processEvents()
         return ImageQt.fromqpixmap(window.grab()).convert("RGB")
 
     for name in PAGES:
