@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kdviewer.core.arrays import Ints
 from kdviewer.io.folders import LabelledFolder
@@ -58,6 +59,13 @@ class Evaluation:
         return total
 
 
+def confusion_matrix(folder: LabelledFolder, images: ArrayLike, predicted: ArrayLike) -> Ints:
+    """How many of these images, by index, have each (true class, predicted class)."""
+    counts = np.zeros((len(folder.classes),) * 2, int)
+    np.add.at(counts, (folder.labels[np.asarray(images)], np.asarray(predicted)), 1)
+    return counts
+
+
 def evaluation_steps(
     folder: LabelledFolder,
     method: str,
@@ -80,8 +88,7 @@ def _score(
     yield Progress("Labelling test images", 0, 1)
     model, features = trained.model, trained.features[1]
     predicted = model.classifier.scores(features).argmax(axis=1)
-    confusion = np.zeros((len(folder.classes),) * 2, int)
-    np.add.at(confusion, (folder.labels[split.test], predicted), 1)
+    confusion = confusion_matrix(folder, split.test, predicted)
     values = {path: model.params.get(path) for path in paths_used(method)}
     n_features = sum(part.shape[1] for part in features)
     return SplitResult(split, predicted, confusion, values, model.gain, n_features)

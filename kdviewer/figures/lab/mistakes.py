@@ -11,6 +11,7 @@ from kdviewer.errors import InputError
 from kdviewer.figures.elements import Axis, Heat, Note, Pictures, Plot, Pointer, Scale, Tile
 from kdviewer.io.folders import LabelledFolder
 from kdviewer.io.photos import working_image
+from kdviewer.lab.evaluation import confusion_matrix
 from kdviewer.lab.tuning.trials import Score
 
 Cell = tuple[int, int]  # The true class, and the predicted one
@@ -28,9 +29,7 @@ class Album:
 
 
 def confusion_of(folder: LabelledFolder, score: Score) -> Ints:
-    counts = np.zeros((len(folder.classes),) * 2, int)
-    np.add.at(counts, (folder.labels[list(score.images)], np.array(score.predicted)), 1)
-    return counts
+    return confusion_matrix(folder, score.images, score.predicted)
 
 
 def worst_cell(counts: Ints) -> Cell:
