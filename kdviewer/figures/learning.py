@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from math import isqrt
 from pathlib import Path
 
@@ -43,7 +44,7 @@ class Atoms:
         return _prepared(image, self.color)
 
     @cached
-    def pursuit(self, groups: int | None = None) -> Pursuit:
+    def pursuit(self, groups: int | None) -> Pursuit:
         atoms = self.record.atoms
         return BatchOmp(atoms) if groups is None else TreeOmp(atoms, groups)
 
@@ -106,12 +107,15 @@ class DictionaryTraining:
                 if params.init == "dct"
                 else sampled_atoms(signals, params.n_atoms, params.seed)
             )
-        dct_error = next(ksvd_steps(signals, cosines, params.n_nonzero, 0)).error
-        learned = Learned(
-            (), tuple(images), len(candidates) - len(images), params.n_nonzero, dct_error
-        )
         records = ksvd_steps(signals, start, params.n_nonzero, params.iterations, params.update)
-        for index, record in enumerate(records):
+        first = next(records)
+        with_dct = (
+            first if start is cosines else next(ksvd_steps(signals, cosines, params.n_nonzero, 0))
+        )
+        learned = Learned(
+            (), tuple(images), len(candidates) - len(images), params.n_nonzero, with_dct.error
+        )
+        for index, record in enumerate(chain([first], records)):
             atoms = Atoms(self, index, params.patch_size, params.color, record)
             learned = replace(learned, history=(*learned.history, atoms))
             yield Progress("K-SVD", index, params.iterations), learned

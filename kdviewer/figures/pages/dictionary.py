@@ -108,7 +108,7 @@ def _coded(working: Working, atoms: Atoms, n_nonzero: int) -> tuple[Codes, Value
     centres = windows(to_grey(working.pixels), atoms.size, stride)[
         :, :, atoms.size // 2, atoms.size // 2, 0
     ]
-    return atoms.pursuit().encode(patches.signals, n_nonzero), centres.copy()
+    return atoms.pursuit(None).encode(patches.signals, n_nonzero), centres.copy()
 
 
 def _firing(working: Working, atoms: Atoms, n_nonzero: int, chosen: int) -> Pictures:
