@@ -107,7 +107,7 @@ def _correlations(run: _Run, n_atoms: int) -> Plot:
 
 def _chosen_atoms(run: _Run, atoms: Atoms) -> Pictures:
     sheet = atoms.mosaic()
-    boxes = [sheet.box(step.winner, "ink") for step in run.exact[: run.shown][:-1]]
+    boxes = [sheet.box(step.winner, "accent") for step in run.exact[: run.shown][:-1]]
     if run.step:
         boxes.append(sheet.box(run.step.winner, "a", str(run.shown)))
     scale = None if atoms.color else signed(1)
