@@ -1,0 +1,77 @@
+"""Behaviour that no redesign may change unnoticed."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from folders import read_folder
+from hard_set import NEW, QUICK, write_hard_set
+
+import kdviewer as kd
+from kdviewer.lab.methods import paths_used
+from kdviewer.lab.model import load_model
+from kdviewer.lab.training import training_steps
+from kdviewer.params import Parameters
+from kdviewer.params.declare import declaration, parameters_of
+from kdviewer.progress import finish
+
+STORED = Path(__file__).parents[1] / "stored" / "models"
+RECORDED = json.loads((STORED / "scores.json").read_text())
+IMAGES = [kd.read_image(path) for path in NEW]
+
+# The method and the other values under which each group, or single parameter, has an effect.
+CONTEXTS = {
+    "color": ("kdes-c", {}),
+    "shape": ("kdes-s", {}),
+    "hkdes": ("hkdes", {}),
+    "fisher": ("fisher", {}),
+    "hmp": ("hmp", {}),
+    "hmp.search": ("hmp", {"hmp.n_atoms": 100}),
+    "emk.iterations": ("kdes-g", {"emk.encoder": "cksvd"}),
+    "svm.gamma": ("kdes-g", {"svm.kernel": "laplacian"}),
+    "svm.color_weight": ("kdes-a", {}),
+    "svm.fisher_weight": ("kdes-g+fisher", {}),
+    "svm.hmp_weight": ("kdes-g+hmp", {}),
+}
+
+
+def scores_of(model):
+    return model.classifier.scores(model._features(IMAGES))
+
+
+@pytest.fixture(scope="module")
+def train(tmp_path_factory):
+    folder = read_folder(write_hard_set(tmp_path_factory.mktemp("hard")))
+    return cache(lambda method, params: finish(training_steps(folder, method, params)))
+
+
+def other_values(path, value):
+    declared = declaration(Parameters, path)
+    if declared.choices:
+        return [choice for choice in declared.choices if choice not in (value, "auto")]
+    half = declared.kind(value / 2)
+    return [half if declared.low <= half < value else value + 1]
+
+
+@pytest.mark.parametrize("path", parameters_of(Parameters))
+def test_every_parameter_changes_the_scores(path, train):
+    method, context = CONTEXTS.get(path) or CONTEXTS.get(path.split(".")[0], ("kdes-g", {}))
+    params = Parameters().updated(QUICK | context)
+    model = train(method, params)
+
+    assert path in paths_used(method)
+    for value in other_values(path, model.params.get(path)):
+        changed = train(method, params.updated({path: value}))
+        assert np.abs(scores_of(changed) - scores_of(model)).max() > 2e-3, value
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_released_model_gives_its_recorded_scores(name):
+    # Choosing an atom or a word is a close call now and then, which the processor's rounding tips.
+    tolerance = 0.03 if name in ("best", "hmp", "bow-intersection") else 1e-3
+
+    scores = scores_of(load_model(STORED / f"{name}.npz"))
+
+    np.testing.assert_allclose(scores, RECORDED[name], atol=tolerance)
