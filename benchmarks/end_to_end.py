@@ -17,7 +17,7 @@ def rows(folder: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as empty:
         before, start = os.times(), time.perf_counter()
         output = subprocess.check_output(
-            [sys.executable, "-m", "kdviewer", *command], env=os.environ | {"XDG_CACHE_HOME": empty}
+            [sys.executable, "-m", "kdviewer", *command], env=os.environ | {"KDVIEWER_CACHE": empty}
         )
         seconds, after = time.perf_counter() - start, os.times()
     busy = (

@@ -42,7 +42,7 @@ def rows() -> Iterator[Row]:
         1,
     )
     with tempfile.TemporaryDirectory() as empty:
-        private = os.environ | {"XDG_STATE_HOME": empty, "XDG_CONFIG_HOME": empty}
+        private = os.environ | {"KDVIEWER_STATE": empty, "XDG_CONFIG_HOME": empty}
         window = partial(run, [sys.executable, "-c", _WATCHED], env=private)
         yield Row("start to a drawn first page", best_time(window), 1.5, "1.5 s", 1)
         start = time.perf_counter()

@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from PyQt6.QtCore import QSettings
 
 import kdviewer as kd
 
@@ -21,6 +22,11 @@ def photo():
 def private_folders(tmp_path_factory):
     """Keep tests, and the commands that they start, out of the user's caches and settings."""
     with pytest.MonkeyPatch.context() as patch:
-        for kind in "CACHE", "CONFIG", "STATE":
-            patch.setenv(f"XDG_{kind}_HOME", str(tmp_path_factory.mktemp(kind.lower())))
+        for variable in "KDVIEWER_CACHE", "KDVIEWER_STATE", "XDG_CONFIG_HOME":
+            patch.setenv(variable, str(tmp_path_factory.mktemp(variable.lower())))
+        # Windows and macOS ignore that last variable, and keep Qt's settings in a registry.
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(
+            QSettings.Format.IniFormat, QSettings.Scope.UserScope, os.environ["XDG_CONFIG_HOME"]
+        )
         yield

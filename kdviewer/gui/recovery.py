@@ -4,10 +4,10 @@ import uuid
 from functools import partial
 from pathlib import Path
 
-import platformdirs
 from PyQt6.QtCore import QLockFile, QObject, QTimer, pyqtSignal
 
 from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.io.user_folders import state_folder
 from kdviewer.workspace.file import SUFFIX, save_workspace
 from kdviewer.workspace.state import State
 
@@ -21,7 +21,7 @@ class Recovery(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        folder = platformdirs.user_state_path("kdviewer") / "unsaved"
+        folder = state_folder() / "unsaved"
         self.path = folder / f"{uuid.uuid4().hex}{SUFFIX}"
         self._lock = _lock_of(self.path)
         self._claim: tuple[Path, QLockFile] | None = None

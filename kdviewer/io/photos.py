@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
-
 from kdviewer.core.arrays import Floats
 from kdviewer.io import StrPath
 from kdviewer.io.pixels import apply_gain, fit_gain
 from kdviewer.io.samples import photo_path
 from kdviewer.io.stored import atomic_write
+from kdviewer.io.user_folders import cache_folder
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def is_embedded(path: Path) -> bool:
 
 
 def _embedded_folder() -> Path:
-    return platformdirs.user_cache_path("kdviewer") / "embedded"
+    return cache_folder() / "embedded"
 
 
 def load_photo(path: StrPath, max_size: int) -> LoadedPhoto:

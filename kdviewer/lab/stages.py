@@ -17,12 +17,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 import kdviewer
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
 from kdviewer.io.stored import atomic_write, read_npz, write_npz
+from kdviewer.io.user_folders import cache_folder
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -59,15 +59,11 @@ class FeatureFile:
         return chosen if chosen.flags.owndata else chosen.copy()
 
 
-def _default_folder() -> Path:
-    return Path(os.environ.get("KDVIEWER_CACHE") or user_cache_path("kdviewer")) / "stages"
-
-
 @dataclass(frozen=True)
 class StageCache:
     """A run may need more than `limit` bytes while it lasts; `trim` then restores the bound."""
 
-    folder: Path = field(default_factory=_default_folder)
+    folder: Path = field(default_factory=lambda: cache_folder() / "stages")
     limit: int = LIMIT
 
     def arrays(self, key: str) -> Arrays | None:

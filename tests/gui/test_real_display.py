@@ -30,7 +30,7 @@ def desktop(tmp_path):
         text=True,
     ) as server:
         yield environment(
-            DISPLAY=f":{server.stdout.readline().strip()}", XDG_STATE_HOME=str(tmp_path)
+            DISPLAY=f":{server.stdout.readline().strip()}", KDVIEWER_STATE=str(tmp_path)
         )
         server.terminate()
 

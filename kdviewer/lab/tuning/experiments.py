@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from kdviewer.errors import InputError
+from kdviewer.io.user_folders import cache_folder
 from kdviewer.lab.tuning import waves
 from kdviewer.lab.tuning.bench import Bench, Updates
 from kdviewer.lab.tuning.data import Data
@@ -93,7 +93,7 @@ def experiment_named(name: str) -> Experiment:
 
 
 def _generated(bench: Bench, n_features: int) -> Bench:
-    root = user_cache_path("kdviewer") / "waves" / str(n_features)
+    root = cache_folder() / "waves" / str(n_features)
     waves.write_waves(root, n_features)
     return Bench.open(finish(Data.steps(root, bench.data.holdout)), bench.pool)
 

@@ -19,11 +19,11 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.trial import TrialState
-from platformdirs import user_state_path
 from pydantic import TypeAdapter, ValidationError
 
 from kdviewer.errors import InputError
 from kdviewer.io.stored import atomic_write, check_format, check_writable
+from kdviewer.io.user_folders import state_folder
 from kdviewer.lab.tuning.data import Data
 from kdviewer.lab.tuning.trials import Score, Setting, Trial
 from kdviewer.params import Parameters
@@ -85,7 +85,7 @@ class Study:
 
 def notebook_path(data: Data) -> Path:
     """The study that takes any trial on this data for which no file is named."""
-    folder = user_state_path("kdviewer") / "studies"
+    folder = state_folder() / "studies"
     folder.mkdir(parents=True, exist_ok=True)
     # Another version's scores are not comparable, so it starts a file of its own.
     key = ascii((data.identity, version("kdviewer"))).encode()

@@ -38,7 +38,7 @@ def pool():
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("kdviewer.lab.tuning.study.user_state_path", lambda _: tmp_path / "state")
+    monkeypatch.setenv("KDVIEWER_STATE", str(tmp_path / "state"))
     return write_stripes(tmp_path / "images")
 
 

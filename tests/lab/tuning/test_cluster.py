@@ -60,8 +60,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(cluster, load, bas
     with open_pool(address) as remote, distributed.Client(address, set_as_default=False) as client:
         for update in sweep_steps(data, search, remote, tmp_path / "there.db"):
             if len(workers) == 2 and update.trials:
-                busy = next(worker for worker, tasks in client.processing().items() if tasks)
-                workers.pop(client.scheduler_info()["workers"][busy]["name"]).kill()
+                # A busy worker if there is one, since its trial must then be run again.
+                tasks = client.processing()
+                lost = max(tasks, key=lambda worker: len(tasks[worker]))
+                workers.pop(client.scheduler_info()["workers"][lost]["name"]).kill()
         assert len(workers) == 1
         assert outcomes(update.trials) == outcomes(here)
 

@@ -21,7 +21,7 @@ SMALL = Parameters().updated({**QUICK, **SMALL_HMP, "hkdes.n_components": 20})
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_curve_of_an_experiment_is_scored_and_drawn(name, load, pool, monkeypatch, tmp_path):
     monkeypatch.setattr(waves, "PER_CLASS", 4)
-    monkeypatch.setattr("kdviewer.lab.tuning.experiments.user_cache_path", lambda _: tmp_path)
+    monkeypatch.setenv("KDVIEWER_CACHE", str(tmp_path))
     data = load(splits=1)
     panels = [  # Each curve's far end, to be quick
         replace(panel, curves={label: curve[-1:] for label, curve in panel.curves.items()})
