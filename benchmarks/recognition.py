@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.timing import Row, best_time
 from kdviewer import EMK, HierarchicalDescriptor, KernelDescriptor
-from kdviewer.core.kdes.pyramid import Pyramid
+from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.threads import parallel_map
-from kdviewer.estimators.encoders import emk_features, hierarchy_features
-from kdviewer.io.images import read_working_image
+from kdviewer.features.encoders import emk_features, hierarchy_features
+from kdviewer.io.image.files import read_working_image
 from kdviewer.io.samples import PHOTOS, photo_path
 from kdviewer.params import DEFAULTS
 

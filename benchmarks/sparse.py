@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_info
 import kdviewer as kd
 from benchmarks.timing import Row, best_time
 from kdviewer.core.arrays import Floats
+from kdviewer.core.image import shrink, to_grey
 from kdviewer.core.sparse.hmp import Network
 from kdviewer.core.sparse.ksvd import sampled_atoms
 from kdviewer.core.sparse.patches import sample_patches
 from kdviewer.core.threads import parallel_map
-from kdviewer.estimators.networks import encode
-from kdviewer.io.pixels import shrink, to_grey
+from kdviewer.features.hmp import encode
 from kdviewer.io.samples import PHOTOS, photo_path
 
 # Signal length, atoms, sparsity, signals.

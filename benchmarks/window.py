@@ -14,11 +14,11 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from benchmarks.timing import Row, best_time
-from kdviewer.figures.catalog import PAGES
 from kdviewer.gui.app import start_qt
-from kdviewer.gui.page_view import FigurePage
+from kdviewer.gui.host.page_view import FigurePage
+from kdviewer.gui.shell.window import Window
 from kdviewer.gui.widgets.control import Control, NumberControl
-from kdviewer.gui.window import Window
+from kdviewer.pages.catalog import PAGES
 from kdviewer.workspace.state import State
 
 FIGURE_PAGES = [name for name in PAGES if name != "lab"]

@@ -47,10 +47,10 @@ def pictures() -> None:
     from PIL import ImageQt
     from PyQt6.QtCore import QEventLoop
 
-    from kdviewer.figures.catalog import PAGES
     from kdviewer.gui.app import start_qt
+    from kdviewer.gui.shell.window import Window
     from kdviewer.gui.theme import look
-    from kdviewer.gui.window import Window
+    from kdviewer.pages.catalog import PAGES
     from kdviewer.workspace.state import State
 
     application = start_qt()

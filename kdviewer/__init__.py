@@ -6,8 +6,8 @@ from typing import Any
 # Names load on first use, so that `--help` and the first window wait for no heavy library.
 _HOMES = {
     "InputError": "errors",
-    "read_image": "io.images",
-    "working_image": "io.photos",
+    "read_image": "io.image.files",
+    "working_image": "io.image.sources",
     "to_grey": "estimators.images",
     "to_rgb": "estimators.images",
     "sample_patches": "estimators.images",
@@ -19,8 +19,8 @@ _HOMES = {
     "EMK": "estimators.emk",
     "HierarchicalDescriptor": "estimators.hierarchy",
     "PixelAttribute": "core.kdes.attributes",
-    "sweep": "lab.tuning.api",
-    "read_trials": "lab.tuning.study",
+    "sweep": "tuning.api",
+    "read_trials": "tuning.study",
     "omp": "estimators.sparse",
     "KSVD": "estimators.sparse",
     "HMP": "estimators.hmp",

@@ -1,4 +1,4 @@
-from kdviewer.io.folders import folder_steps
+from kdviewer.io.dataset.folder import folder_steps
 from kdviewer.progress import finish
 
 

@@ -10,7 +10,7 @@ from rich.progress import track
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.errors import InputError
-from kdviewer.io.stored import atomic_write, check_writable, refuse_overwriting
+from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
 from kdviewer.params import DescriptorParameters, kdes
 
 
@@ -40,9 +40,9 @@ def describe(
         The pixel attribute.
     """
     from kdviewer.core.kdes.dense import describe_concentric
-    from kdviewer.estimators.kinds import kpca_of
-    from kdviewer.io.folders import find_images
-    from kdviewer.io.images import read_image, read_working_image
+    from kdviewer.features.descriptors import kpca_of
+    from kdviewer.io.dataset.folder import find_images
+    from kdviewer.io.image.files import read_image, read_working_image
 
     params = resolve(_Options, flags, workspace)
     paths = find_images(images)

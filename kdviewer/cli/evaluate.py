@@ -13,7 +13,7 @@ from kdviewer.params import Parameters
 from kdviewer.params.recognition import Splitting
 
 if TYPE_CHECKING:
-    from kdviewer.io.folders import LabelledFolder
+    from kdviewer.io.dataset.folder import LabelledFolder
     from kdviewer.lab.evaluation import Evaluation
 
 SplitFlags = Annotated[Splitting | None, Parameter(name="*", group="Splits")]
@@ -37,8 +37,8 @@ def evaluate(
         A folder with a subfolder for each class, or with train/ and test/ that have.
     """
     start = time.perf_counter()
+    from kdviewer.features.methods import parts_of
     from kdviewer.lab.evaluation import evaluation_steps
-    from kdviewer.lab.methods import parts_of
     from kdviewer.lab.splits import draw_splits
 
     params = resolve(Parameters, flags, workspace)

@@ -16,7 +16,7 @@ def predict(model: Path, /, *images: Path, as_json: report.JsonFlag = False) -> 
     images
         Image files, or folders of them.
     """
-    from kdviewer.io.folders import find_images
+    from kdviewer.io.dataset.folder import find_images
     from kdviewer.lab.model import load_model
 
     paths = find_images(images)

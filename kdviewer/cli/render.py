@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.errors import InputError
-from kdviewer.figures.catalog import PAGES, check_page
-from kdviewer.io.photos import file_photo
+from kdviewer.io.image.sources import file_photo
+from kdviewer.pages.catalog import PAGES, check_page
 from kdviewer.params import Settings
 from kdviewer.workspace.file import SUFFIX, open_workspace
 from kdviewer.workspace.state import State

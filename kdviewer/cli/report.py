@@ -16,7 +16,7 @@ from kdviewer.progress import Progress, Result, Steps, finish
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from kdviewer.io.folders import LabelledFolder, Skipped
+    from kdviewer.io.dataset.folder import LabelledFolder, Skipped
 
 JsonFlag = Annotated[
     bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")
@@ -68,7 +68,7 @@ def run(steps: Steps[Result], n_splits: int = 1) -> Result:
 
 def open_folder(path: Path) -> "LabelledFolder":
     """Read a folder of labelled images, and list the files that are left out."""
-    from kdviewer.io.folders import folder_steps
+    from kdviewer.io.dataset.folder import folder_steps
 
     folder = run(folder_steps(path))
     print_skipped(folder.skipped)

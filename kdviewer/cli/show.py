@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
-from kdviewer.figures.catalog import check_page
+from kdviewer.pages.catalog import check_page
 from kdviewer.params import Settings
 
 

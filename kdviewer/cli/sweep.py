@@ -15,8 +15,8 @@ from kdviewer.params.tuning import Budget, Holdout
 from kdviewer.progress import Progress
 
 if TYPE_CHECKING:
-    from kdviewer.lab.tuning.bench import Updates
-    from kdviewer.lab.tuning.trials import Trial, Update
+    from kdviewer.tuning.trials import Trial, Update
+    from kdviewer.tuning.tuner import Updates
 
 
 def sweep(
@@ -55,11 +55,11 @@ def sweep(
     csv
         Write the trials to this file too.
     """
-    from kdviewer.io.stored import check_writable, refuse_overwriting
-    from kdviewer.lab.tuning.pools import open_pool
-    from kdviewer.lab.tuning.ranges import Range
-    from kdviewer.lab.tuning.sweeps import Sweep
-    from kdviewer.lab.tuning.trials import Setting, best_of, write_trials
+    from kdviewer.io.formats import check_writable, refuse_overwriting
+    from kdviewer.tuning.executors.local import open_pool
+    from kdviewer.tuning.ranges import Range
+    from kdviewer.tuning.sweeps import Sweep
+    from kdviewer.tuning.trials import Setting, best_of, write_trials
 
     if experiment and (method or vary or budget or study):
         raise InputError("--experiment takes no --method, --vary, --trials, --minutes or --study.")
@@ -71,10 +71,11 @@ def sweep(
     for path in outputs:
         check_writable(path)
     with open_pool(scheduler) as pool:  # Its process makes its slow imports while ours does.
-        from kdviewer.lab.tuning import api, experiments
-        from kdviewer.lab.tuning.bench import Bench
-        from kdviewer.lab.tuning.data import Data
-        from kdviewer.lab.tuning.estimate import duration, seconds_for
+        from kdviewer.tuning import api
+        from kdviewer.tuning.data import Data
+        from kdviewer.tuning.estimate import duration, seconds_for
+        from kdviewer.tuning.experiments import catalog as experiments
+        from kdviewer.tuning.tuner import Bench
 
         chosen = experiments.experiment_named(experiment) if experiment else None
         data = report.run(Data.steps(folder, holdout or Holdout()))
@@ -139,7 +140,7 @@ def _print_table(trials: Sequence["Trial"], places: Sequence[dict[str, Any]]) ->
 
 
 def _print_sweep(trials: Sequence["Trial"], paths: Sequence[str]) -> None:
-    from kdviewer.lab.tuning.trials import best_of
+    from kdviewer.tuning.trials import best_of
 
     _print_table(trials, [trial.summary(paths)["params"] for trial in trials])
     best = best_of(trials)

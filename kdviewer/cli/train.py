@@ -26,8 +26,8 @@ def train(
     out
         The .npz file to write.
     """
-    from kdviewer.io.stored import check_writable, refuse_overwriting
-    from kdviewer.lab.methods import parts_of, paths_used
+    from kdviewer.features.methods import parts_of, paths_used
+    from kdviewer.io.formats import check_writable, refuse_overwriting
     from kdviewer.lab.model import save_model
     from kdviewer.lab.training import training_steps
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.image import as_image, as_images, enlarge
 from kdviewer.core.kdes.attributes import Attribute, Histogram, PixelAttribute
 from kdviewer.core.kdes.dense import (
     FilterBank,
@@ -26,8 +27,7 @@ from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
-from kdviewer.estimators.kinds import ATTRIBUTES
-from kdviewer.io.pixels import as_image, as_images, enlarge
+from kdviewer.features.descriptors import ATTRIBUTES
 from kdviewer.params import DEFAULTS, DescriptorParameters
 from kdviewer.params.declare import AUTO, declaration
 from kdviewer.params.kdes import KINDS

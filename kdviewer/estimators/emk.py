@@ -1,8 +1,8 @@
 """Efficient match kernels as a scikit-learn transformer."""
 
 from kdviewer.estimators.arguments import group_of
-from kdviewer.estimators.encoders import Encode, Sets, emk_features, refine_words
 from kdviewer.estimators.sets import SetTransformer
+from kdviewer.features.encoders import Encode, Sets, emk_features, refine_words
 from kdviewer.params import DEFAULTS
 from kdviewer.params.recognition import Emk, Encoder
 

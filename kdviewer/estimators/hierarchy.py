@@ -1,14 +1,14 @@
 """Hierarchical kernel descriptors as a scikit-learn transformer."""
 
 from kdviewer.estimators.arguments import group_of
-from kdviewer.estimators.encoders import (
+from kdviewer.estimators.sets import SetTransformer
+from kdviewer.features.encoders import (
     Encode,
     Sets,
     check_hierarchy,
     hierarchy_features,
     learn_layers,
 )
-from kdviewer.estimators.sets import SetTransformer
 from kdviewer.params import DEFAULTS
 from kdviewer.params.recognition import Hkdes, Words
 

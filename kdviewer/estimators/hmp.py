@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kdviewer.core.arrays import Floats
+from kdviewer.core.image import as_images
 from kdviewer.core.threads import parallel_map
 from kdviewer.estimators.arguments import group_of
-from kdviewer.estimators.networks import HmpModel, model_steps
-from kdviewer.io.pixels import as_images
+from kdviewer.features.hmp import HmpModel, model_steps
 from kdviewer.params import DEFAULTS
 from kdviewer.params.sparse import Hmp
 from kdviewer.progress import finish

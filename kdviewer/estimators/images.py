@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from numpy.typing import ArrayLike
 
+from kdviewer.core import image as pixels
 from kdviewer.core.arrays import Floats
 from kdviewer.core.sparse import patches
 from kdviewer.errors import InputError
-from kdviewer.io import pixels
 from kdviewer.params.declare import declaration
 from kdviewer.params.sparse import Dictionary
 

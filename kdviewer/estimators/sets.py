@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kdviewer.core.arrays import Floats
+from kdviewer.core.encoding.codebook import Vocabulary
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.core.kdes.words import Vocabulary
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
 from kdviewer.estimators.arguments import group_of
-from kdviewer.estimators.encoders import Encode, Sets, learn_words
+from kdviewer.features.encoders import Encode, Sets, learn_words
 from kdviewer.params.recognition import Words
 
 _BATCH = 16

@@ -1,1 +1,1 @@
-"""What each page shows, as plain data."""
+"""The kinds of figure, as plain data."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kdviewer.figures.elements import Figure, Pictures, Plot
-from kdviewer.io.stored import write_csv
+from kdviewer.io.formats import write_csv
 
 
 def write_table(path: Path, figure: Figure) -> None:

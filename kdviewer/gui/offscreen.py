@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 from kdviewer.errors import InputError
 from kdviewer.gui.app import start_qt
-from kdviewer.io.stored import atomic_write, refuse_overwriting
+from kdviewer.io.formats import atomic_write, refuse_overwriting
 from kdviewer.workspace.state import State
 
 if TYPE_CHECKING:
-    from kdviewer.gui.window import Window
+    from kdviewer.gui.shell.window import Window
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
     application = start_qt()
     from PyQt6.QtCore import QEventLoop, QLoggingCategory
 
+    from kdviewer.gui.shell.window import Window
     from kdviewer.gui.theme import look
-    from kdviewer.gui.window import Window
 
     QLoggingCategory.setFilterRules("default.warning=false")  # The platform lists what it lacks.
     look().choose(request.theme)
@@ -68,7 +68,7 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
 def _write(window: "Window", request: Request) -> Iterator[Path]:
     from PIL import ImageQt
 
-    from kdviewer.gui.exports import export
+    from kdviewer.gui.files.exports import export
 
     state, view = window.store.state, window.pages.view
     assert view is not None

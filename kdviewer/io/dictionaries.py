@@ -7,7 +7,7 @@ import numpy as np
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
-from kdviewer.io.stored import read_npz, write_npz
+from kdviewer.io.formats import read_npz, write_npz
 from kdviewer.params.sparse import MAX_ATOMS
 
 FORMAT = "kdviewer dictionary"

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdviewer.core.arrays import Ints
-from kdviewer.io.folders import LabelledFolder
-from kdviewer.lab.methods import paths_used
+from kdviewer.features.methods import paths_used
+from kdviewer.io.dataset.folder import LabelledFolder
+from kdviewer.lab.disk_cache import StageCache
 from kdviewer.lab.splits import Split
-from kdviewer.lab.stages import StageCache
 from kdviewer.lab.training import train_and_extract
 from kdviewer.params import Parameters
 from kdviewer.progress import Progress, Steps, mapped_steps

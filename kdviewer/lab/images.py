@@ -10,12 +10,12 @@ import numpy as np
 
 from kdviewer import cache
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.image import apply_gain, fit_gain, shrunk_size
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.threads import parallel_map
-from kdviewer.io.folders import LabelledFolder
-from kdviewer.io.images import read_working_image
-from kdviewer.io.pixels import apply_gain, fit_gain, shrunk_size
-from kdviewer.lab.stages import stage_key
+from kdviewer.io.dataset.folder import LabelledFolder
+from kdviewer.io.image.files import read_working_image
+from kdviewer.lab.disk_cache import stage_key
 
 _SAMPLE_PIXELS = 30 * 10**6
 _SAMPLE_IMAGES = 3000

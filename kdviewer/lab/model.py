@@ -12,16 +12,16 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from kdviewer.core.arrays import Floats
-from kdviewer.core.classifiers import KernelClassifier, LinearClassifier
+from kdviewer.core.image import apply_gain, as_images, shrink
+from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
-from kdviewer.io.folders import Skipped
-from kdviewer.io.images import UnreadableImageError, read_working_image
-from kdviewer.io.pixels import apply_gain, as_images, shrink
-from kdviewer.io.stored import read_npz, write_npz
-from kdviewer.lab.methods import parts_of, paths_used
-from kdviewer.lab.parts import Extract
-from kdviewer.lab.stages import Arrays
+from kdviewer.features.extractors import Extract
+from kdviewer.features.methods import parts_of, paths_used
+from kdviewer.io.dataset.folder import Skipped
+from kdviewer.io.formats import read_npz, write_npz
+from kdviewer.io.image.files import UnreadableImageError, read_working_image
+from kdviewer.lab.disk_cache import Arrays
 from kdviewer.params import Parameters
 from kdviewer.params.declare import first_problem
 from kdviewer.progress import Progress, Steps

@@ -7,7 +7,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Ints
 from kdviewer.errors import InputError
-from kdviewer.io.folders import LabelledFolder
+from kdviewer.io.dataset.folder import LabelledFolder
 from kdviewer.params.declare import AUTO
 from kdviewer.params.recognition import Splitting
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kdviewer.core import classifiers
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.classifiers import KernelClassifier, LinearClassifier
-from kdviewer.core.svm import MOST_EPOCHS, class_signs, linear_svm_epochs, solve_kernel_svm
+from kdviewer.core.svm import classifiers
+from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
+from kdviewer.core.svm.solver import MOST_EPOCHS, class_signs, linear_svm_epochs, solve_kernel_svm
 from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
-from kdviewer.io.folders import LabelledFolder
-from kdviewer.lab.auto import settle
+from kdviewer.features.auto import settle
+from kdviewer.features.extractors import Extract, Part, Training
+from kdviewer.features.methods import parts_of
+from kdviewer.io.dataset.folder import LabelledFolder
+from kdviewer.lab.disk_cache import Arrays, FeatureFile, StageCache, stage_key
 from kdviewer.lab.images import ImageFiles
-from kdviewer.lab.methods import parts_of
 from kdviewer.lab.model import Model
-from kdviewer.lab.parts import Extract, Part, Training
-from kdviewer.lab.stages import Arrays, FeatureFile, StageCache, stage_key
 from kdviewer.params import Parameters
 from kdviewer.params.recognition import Svm
 from kdviewer.progress import Progress, Steps

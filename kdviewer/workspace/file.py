@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from kdviewer.errors import InputError
-from kdviewer.figures.catalog import check_page
-from kdviewer.figures.scene import Scene
-from kdviewer.io.stored import read_json, refuse_overwriting, write_json
+from kdviewer.io.formats import read_json, refuse_overwriting, write_json
+from kdviewer.pages.catalog import check_page
+from kdviewer.pages.inputs import Scene
 from kdviewer.params import Settings
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record

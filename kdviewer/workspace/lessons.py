@@ -12,11 +12,11 @@ import tomli_w
 from pydantic import AfterValidator, Field
 
 from kdviewer.errors import InputError
-from kdviewer.figures.catalog import check_page, load_page
-from kdviewer.figures.page import layout_cells
-from kdviewer.io.photos import Photo
+from kdviewer.io.formats import atomic_write, check_format, refuse_overwriting
+from kdviewer.io.image.sources import Photo
 from kdviewer.io.samples import PHOTOS
-from kdviewer.io.stored import atomic_write, check_format, refuse_overwriting
+from kdviewer.pages.catalog import check_page, load_page
+from kdviewer.pages.page import layout_cells
 from kdviewer.params import Settings
 from kdviewer.params.declare import parameters_of
 from kdviewer.workspace.record import Record

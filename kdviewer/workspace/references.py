@@ -10,8 +10,7 @@ import numpy as np
 from pydantic import Base64Bytes, model_validator
 
 from kdviewer.errors import InputError
-from kdviewer.figures.scene import DictionarySource, Working
-from kdviewer.io.photos import (
+from kdviewer.io.image.sources import (
     Photo,
     embedded_file,
     embedded_photo,
@@ -20,6 +19,7 @@ from kdviewer.io.photos import (
     sample_photo,
 )
 from kdviewer.io.samples import PHOTOS
+from kdviewer.pages.inputs import DictionarySource, Working
 from kdviewer.workspace.record import Record
 
 Relinks = Mapping[Path, Photo]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from kdviewer.figures.scene import Scene
+from kdviewer.pages.inputs import Scene
 from kdviewer.params import Settings
 from kdviewer.workspace.pins import Pin
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import kdviewer as kd
 from kdviewer.cli import main
-from kdviewer.figures.catalog import PAGES
+from kdviewer.pages.catalog import PAGES
 from kdviewer.workspace.file import save_workspace
 from kdviewer.workspace.state import State
 

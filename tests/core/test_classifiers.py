@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.svm import LinearSVC
 
-from kdviewer.core import classifiers
-from kdviewer.core.distances import l1_distances
-from kdviewer.core.svm import class_signs, linear_svm_epochs, solve_kernel_svm
+from kdviewer.core.svm import classifiers
+from kdviewer.core.svm.distances import l1_distances
+from kdviewer.core.svm.solver import class_signs, linear_svm_epochs, solve_kernel_svm
 
 RANDOM = np.random.default_rng(0)
 LABELS = np.arange(150) % 3

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist, pdist
 
-from kdviewer.core.kdes import emk
-from kdviewer.core.kdes.cksvd import cksvd_objective, cksvd_steps
-from kdviewer.core.kdes.gaussian import GaussianBasis
-from kdviewer.core.kdes.pyramid import Pyramid
-from kdviewer.core.kdes.words import kmeans, learn_vocabulary, sample_descriptors
+from kdviewer.core.encoding import emk
+from kdviewer.core.encoding.cksvd import cksvd_objective, cksvd_steps
+from kdviewer.core.encoding.codebook import kmeans, learn_vocabulary, sample_descriptors
+from kdviewer.core.encoding.gaussian import GaussianBasis
+from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.errors import InputError
 
 FIRST, SECOND = naive.random_set(1), naive.random_set(2, 55)

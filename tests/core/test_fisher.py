@@ -2,7 +2,7 @@ import naive_sets as naive
 import numpy as np
 from scipy.optimize import approx_fprime
 
-from kdviewer.core.kdes.fisher import learn_mixture, with_places
+from kdviewer.core.encoding.fisher import learn_mixture, with_places
 
 
 def test_fisher_vector_is_the_scaled_gradient_of_the_log_likelihood():

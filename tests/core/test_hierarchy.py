@@ -2,7 +2,7 @@ import naive_sets as naive
 import numpy as np
 import pytest
 
-from kdviewer.core.kdes.hierarchy import Layer, exact_layer_kernel
+from kdviewer.core.encoding.hierarchy import Layer, exact_layer_kernel
 from kdviewer.core.kdes.sets import DescriptorSet
 
 FIRST, SECOND = naive.random_set(1, 15), naive.random_set(2, 20)

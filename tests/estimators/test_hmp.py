@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 import kdviewer as kd
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.sparse import hmp as core
-from kdviewer.estimators.networks import HmpModel, encode, model_steps, prepare, settle
+from kdviewer.features.hmp import HmpModel, encode, model_steps, prepare, settle
 from kdviewer.params.sparse import Hmp
 
 RNG = np.random.default_rng(0)

@@ -4,9 +4,9 @@ import driving
 import pytest
 from PyQt6.QtCore import QEvent, QSettings
 
-from kdviewer.gui import dialogs
+from kdviewer.gui.files import dialogs
+from kdviewer.gui.shell.window import Window
 from kdviewer.gui.theme import look
-from kdviewer.gui.window import Window
 from kdviewer.workspace.state import State
 
 

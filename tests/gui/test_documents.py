@@ -7,7 +7,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QPlainTextEdit
 
 import kdviewer as kd
-from kdviewer.gui.widgets.card import Card
+from kdviewer.gui.plots.card import Card
 from kdviewer.workspace.file import open_workspace
 from kdviewer.workspace.lessons import bundled_lessons, open_lesson
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageQt
 from PyQt6.QtWidgets import QInputDialog, QMenu
 
 import kdviewer as kd
-from kdviewer.io.photos import file_photo
+from kdviewer.io.image.sources import file_photo
 
 
 def rasterise(path):

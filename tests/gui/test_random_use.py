@@ -13,11 +13,11 @@ from PyQt6.QtWidgets import QApplication
 
 import kdviewer as kd
 from kdviewer.errors import InputError
-from kdviewer.figures.catalog import PAGES, finished_frame
 from kdviewer.figures.elements import Plot
-from kdviewer.gui import dialogs
-from kdviewer.gui.page_view import FigurePage
+from kdviewer.gui.files import dialogs
+from kdviewer.gui.host.page_view import FigurePage
 from kdviewer.gui.widgets.control import Control, NumberControl
+from kdviewer.pages.catalog import PAGES, finished_frame
 from kdviewer.workspace.lessons import bundled_lessons
 from kdviewer.workspace.state import State
 

@@ -10,8 +10,8 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLabel, QLineEdit
 
 import kdviewer as kd
-from kdviewer.figures.catalog import PAGES
 from kdviewer.gui.theme import look, theme
+from kdviewer.pages.catalog import PAGES
 from kdviewer.params import DEFAULTS
 
 

@@ -6,7 +6,7 @@ import pytest
 from kdviewer.core.sparse.dct import dct_atoms
 from kdviewer.errors import InputError
 from kdviewer.io.dictionaries import FORMAT, VERSION, read_dictionary
-from kdviewer.io.stored import write_npz
+from kdviewer.io.formats import write_npz
 
 ATOMS = dct_atoms(6, 2, 3)
 

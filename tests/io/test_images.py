@@ -11,10 +11,10 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageOps
 
+from kdviewer.core.image import shrink
 from kdviewer.errors import InputError
-from kdviewer.io import images
-from kdviewer.io.images import UnreadableImageError, read_image, read_working_image
-from kdviewer.io.pixels import shrink
+from kdviewer.io.image import files as images
+from kdviewer.io.image.files import UnreadableImageError, read_image, read_working_image
 from kdviewer.io.samples import photo_path
 
 PHOTO = Image.open(photo_path("chelsea")).resize((48, 32))

@@ -3,7 +3,7 @@ import pytest
 from folders import read_folder
 
 from kdviewer.errors import InputError
-from kdviewer.io.images import read_image
+from kdviewer.io.image.files import read_image
 from kdviewer.io.samples import PHOTOS, SETS, photo_path, set_path
 
 

@@ -10,12 +10,12 @@ from stripes import QUICK, write_stripes
 
 from kdviewer import cache as memory
 from kdviewer.errors import InputError
-from kdviewer.estimators import encoders
+from kdviewer.features import encoders
+from kdviewer.features.methods import METHODS, parts_of
 from kdviewer.lab import training
+from kdviewer.lab.disk_cache import StageCache
 from kdviewer.lab.evaluation import evaluation_steps
-from kdviewer.lab.methods import METHODS, parts_of
 from kdviewer.lab.splits import Split, draw_splits
-from kdviewer.lab.stages import StageCache
 from kdviewer.params import Parameters
 from kdviewer.params.recognition import Splitting
 from kdviewer.progress import finish

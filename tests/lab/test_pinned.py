@@ -10,7 +10,7 @@ from folders import read_folder
 from hard_set import NEW, QUICK, write_hard_set
 
 import kdviewer as kd
-from kdviewer.lab.methods import paths_used
+from kdviewer.features.methods import paths_used
 from kdviewer.lab.model import load_model
 from kdviewer.lab.training import training_steps
 from kdviewer.params import Parameters

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.errors import InputError
-from kdviewer.io.folders import LabelledFolder
-from kdviewer.lab.auto import settle
+from kdviewer.features.auto import settle
+from kdviewer.io.dataset.folder import LabelledFolder
 from kdviewer.lab.splits import draw_splits, validation_splits
 from kdviewer.params import Parameters
 from kdviewer.params.recognition import Splitting

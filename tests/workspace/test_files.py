@@ -7,9 +7,9 @@ import pytest
 
 import kdviewer as kd
 from kdviewer.errors import InputError
-from kdviewer.figures.catalog import finished_frame, load_page
-from kdviewer.figures.scene import DictionarySource
-from kdviewer.io.photos import embedded_photo, file_photo
+from kdviewer.io.image.sources import embedded_photo, file_photo
+from kdviewer.pages.catalog import finished_frame, load_page
+from kdviewer.pages.inputs import DictionarySource
 from kdviewer.params import DEFAULTS
 from kdviewer.workspace.file import open_workspace, save_workspace
 from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson

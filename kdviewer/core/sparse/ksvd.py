@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.kdes.words import kmeans, nearest_words
+from kdviewer.core.encoding.codebook import kmeans, nearest_words
 from kdviewer.core.sparse.omp import BatchOmp, Codes, unit_rows
 from kdviewer.core.threads import one_blas_thread, parallel_map
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.sparse.kernels import TILE, batch_omp, multiply, new_fit
+from kdviewer.core.sparse.omp_loops import TILE, batch_omp, multiply, new_fit
 from kdviewer.core.threads import one_blas_thread, parallel_map
 
 _CACHE_LINE = 16  # In float32 values.

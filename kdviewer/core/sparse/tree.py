@@ -6,8 +6,8 @@ from math import isqrt
 import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.sparse.kernels import new_fit, tree_omp
 from kdviewer.core.sparse.omp import Pursuit, unit_rows
+from kdviewer.core.sparse.omp_loops import new_fit, tree_omp
 
 _ITERATIONS = 8
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from kdviewer.gui import dialogs
+from kdviewer.gui.files import dialogs
 from kdviewer.gui.lab.session import Job
 from kdviewer.gui.lab.tab import Tab
-from kdviewer.gui.widgets.parts import Button
+from kdviewer.gui.widgets.basics import Button
 
 
 class RunActions:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from kdviewer.figures.lab.mistakes import Album, folder_album
+from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.pager import Pager
 from kdviewer.gui.lab.session import Session
 from kdviewer.gui.lab.tab import Figures, Tab, count
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
-from kdviewer.gui.page_view import Context
-from kdviewer.gui.widgets.parts import Button, column, eliding_label, frame, label, row
-from kdviewer.lab.tuning.data import Data
+from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row
+from kdviewer.pages.lab.mistakes import Album, folder_album
+from kdviewer.tuning.data import Data
 
 _PARTS = {
     "Training": "Learned from, in each validation split",

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from kdviewer.figures.lab.scores import panel_plot
+from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
-from kdviewer.gui.page_view import Context
-from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, label, row
-from kdviewer.lab.tuning.commands import experiment_command
-from kdviewer.lab.tuning.experiments import (
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row
+from kdviewer.pages.lab.scores import panel_plot
+from kdviewer.params import Parameters
+from kdviewer.tuning.commands import experiment_command
+from kdviewer.tuning.experiments.catalog import (
     EXPERIMENTS,
     Findings,
     Panel,
@@ -19,8 +20,7 @@ from kdviewer.lab.tuning.experiments import (
     points_of,
     tabulate,
 )
-from kdviewer.lab.tuning.trials import Trial, Update
-from kdviewer.params import Parameters
+from kdviewer.tuning.trials import Trial, Update
 
 
 @dataclass(frozen=True)

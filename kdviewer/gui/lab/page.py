@@ -4,8 +4,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QStackedWidget, QTabBar
 
 from kdviewer.errors import InputError
-from kdviewer.figures.lab import words
-from kdviewer.figures.page import Controls, Explanation
+from kdviewer.gui.host.page_view import Context, PageView
 from kdviewer.gui.lab.data_tab import DataTab
 from kdviewer.gui.lab.experiments_tab import ExperimentsTab
 from kdviewer.gui.lab.runs_tab import RunsTab
@@ -13,10 +12,11 @@ from kdviewer.gui.lab.session import BUNDLED, FIRST_SET, Session
 from kdviewer.gui.lab.settings_panel import SettingsPanel, controls_for
 from kdviewer.gui.lab.sweep_tab import SweepTab
 from kdviewer.gui.lab.tab import Tab
-from kdviewer.gui.page_view import Context, PageView
-from kdviewer.gui.widgets.parts import column, eliding_label, frame, row, set_flag
-from kdviewer.lab.tuning.trials import Setting, Trial
+from kdviewer.gui.widgets.basics import column, eliding_label, frame, row, set_flag
+from kdviewer.pages.lab import explanation as words
+from kdviewer.pages.page import Controls, Explanation
 from kdviewer.progress import Progress
+from kdviewer.tuning.trials import Setting, Trial
 
 
 class LabPage(PageView):

@@ -8,10 +8,10 @@ from typing import Any
 from PyQt6.QtWidgets import QWidget
 
 from kdviewer.figures.elements import Changes, Pictures
-from kdviewer.figures.lab.mistakes import Album, album_page, thumbnail
 from kdviewer.gui.lab.tab import Tab
 from kdviewer.gui.runner import Runner, explain_failure
-from kdviewer.gui.widgets.parts import Button, eliding_label, label, row
+from kdviewer.gui.widgets.basics import Button, eliding_label, label, row
+from kdviewer.pages.lab.mistakes import Album, album_page, thumbnail
 
 
 class Pager(QWidget):

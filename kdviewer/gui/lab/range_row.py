@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from kdviewer.gui.widgets.basics import STRETCH, Button, frame, label, row, tip
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.gui.widgets.parts import STRETCH, Button, frame, label, row, tip
-from kdviewer.lab.tuning.ranges import Range
 from kdviewer.params import Parameters
 from kdviewer.params.declare import declaration
+from kdviewer.tuning.ranges import Range
 
 _LOG, _LINEAR, _LIST = range(3)
 

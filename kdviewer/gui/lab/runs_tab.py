@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from kdviewer.errors import InputError
+from kdviewer.features.methods import METHODS
 from kdviewer.figures.elements import Changes
-from kdviewer.figures.lab import mistakes
+from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.actions import RunActions
 from kdviewer.gui.lab.pager import Pager
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
-from kdviewer.gui.page_view import Context
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, row
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, row
-from kdviewer.lab.methods import METHODS
-from kdviewer.lab.tuning.commands import sweep_command
-from kdviewer.lab.tuning.sweeps import Sweep
-from kdviewer.lab.tuning.trials import Setting, Trial, best_of, differing_paths
+from kdviewer.pages.lab import mistakes
+from kdviewer.tuning.commands import sweep_command
+from kdviewer.tuning.sweeps import Sweep
+from kdviewer.tuning.trials import Setting, Trial, best_of, differing_paths
 
 _FIRST_METHODS = "pixels", "hog", "kdes-g"
 _SCORES = (

@@ -11,13 +11,13 @@ from PyQt6.QtCore import QObject, pyqtSignal
 
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.io.samples import SETS, set_path
-from kdviewer.lab.tuning.bench import Bench, Updates
-from kdviewer.lab.tuning.data import Data
-from kdviewer.lab.tuning.estimate import duration, seconds_for
-from kdviewer.lab.tuning.pools import LocalPool
-from kdviewer.lab.tuning.trials import Setting, Trial, Update
 from kdviewer.params.tuning import Holdout
 from kdviewer.progress import Progress
+from kdviewer.tuning.data import Data
+from kdviewer.tuning.estimate import duration, seconds_for
+from kdviewer.tuning.executors.local import LocalPool
+from kdviewer.tuning.trials import Setting, Trial, Update
+from kdviewer.tuning.tuner import Bench, Updates
 
 BUNDLED = {set_path(name): name for name in SETS}
 FIRST_SET = set_path("fashion")

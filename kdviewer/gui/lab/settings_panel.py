@@ -7,14 +7,14 @@ from functools import cache
 from PyQt6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from kdviewer.errors import InputError
-from kdviewer.figures.page import Controls
-from kdviewer.gui import dialogs
+from kdviewer.features.methods import paths_used
+from kdviewer.gui.files import dialogs
+from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.range_row import text_box
 from kdviewer.gui.lab.session import BUNDLED, Session
-from kdviewer.gui.page_view import Context
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row, tip
 from kdviewer.gui.widgets.form import Form
-from kdviewer.gui.widgets.parts import STRETCH, Button, column, frame, label, row, tip
-from kdviewer.lab.methods import paths_used
+from kdviewer.pages.page import Controls
 from kdviewer.params.declare import AUTO, declaration
 from kdviewer.params.tuning import Holdout
 

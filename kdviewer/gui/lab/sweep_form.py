@@ -4,14 +4,14 @@ from PyQt6.QtCore import QSignalBlocker, pyqtSignal
 from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QWidget
 
 from kdviewer.errors import InputError
+from kdviewer.features.methods import METHODS, paths_used
 from kdviewer.gui.lab.range_row import RangeRow, text_box
 from kdviewer.gui.lab.settings_panel import leading_paths
-from kdviewer.gui.widgets.parts import Button, column, frame, label, row
-from kdviewer.lab.methods import METHODS, paths_used
-from kdviewer.lab.tuning.sweeps import Sweep
-from kdviewer.lab.tuning.trials import Setting
+from kdviewer.gui.widgets.basics import Button, column, frame, label, row
 from kdviewer.params import Parameters
 from kdviewer.params.tuning import Budget
+from kdviewer.tuning.sweeps import Sweep
+from kdviewer.tuning.trials import Setting
 
 _MOST_IN_GRID, _MOST_IN_SEARCH = 2, 4
 

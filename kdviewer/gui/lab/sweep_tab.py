@@ -7,18 +7,18 @@ from PyQt6.QtWidgets import QSizePolicy
 
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Changes
-from kdviewer.figures.lab.scores import sweep_plots
+from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.actions import RunActions
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.sweep_form import SweepForm
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
 from kdviewer.gui.lab.table import Cell, Row, Table
-from kdviewer.gui.page_view import Context
+from kdviewer.gui.widgets.basics import STRETCH, column, eliding_label, frame, label, row, tip
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.gui.widgets.parts import STRETCH, column, eliding_label, frame, label, row, tip
-from kdviewer.lab.tuning.commands import sweep_command
-from kdviewer.lab.tuning.sweeps import Sweep
-from kdviewer.lab.tuning.trials import Trial, Update, best_of
+from kdviewer.pages.lab.scores import sweep_plots
+from kdviewer.tuning.commands import sweep_command
+from kdviewer.tuning.sweeps import Sweep
+from kdviewer.tuning.trials import Trial, Update, best_of
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from PyQt6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from kdviewer.errors import InputError, message_for
 from kdviewer.figures.elements import Figure
-from kdviewer.gui import dialogs
+from kdviewer.gui.files import dialogs
+from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.session import Job, Session
-from kdviewer.gui.page_view import Context
-from kdviewer.gui.widgets.figure_grid import FigureGrid
-from kdviewer.gui.widgets.parts import Button, eliding_label, row
-from kdviewer.io.stored import refuse_overwriting
-from kdviewer.lab.tuning.trials import Trial, write_trials
+from kdviewer.gui.plots.figure_grid import FigureGrid
+from kdviewer.gui.widgets.basics import Button, eliding_label, row
+from kdviewer.io.formats import refuse_overwriting
+from kdviewer.tuning.trials import Trial, write_trials
 from kdviewer.workspace.pins import Pin
 
 

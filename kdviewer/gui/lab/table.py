@@ -9,7 +9,7 @@ from PyQt6.QtGui import QPainter
 from PyQt6.QtWidgets import QHeaderView, QTableView
 
 from kdviewer.gui.theme import look, theme
-from kdviewer.gui.widgets.parts import tip
+from kdviewer.gui.widgets.basics import tip
 
 _Role = Qt.ItemDataRole
 _NARROWEST = 100  # For a column of long text, before the table scrolls instead

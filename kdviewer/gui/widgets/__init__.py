@@ -1,1 +1,1 @@
-"""Parts of the window that know nothing of any one page."""
+"""Labels, buttons and the controls of parameters."""

@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QLineEdit, QSlider,
 
 from kdviewer.gui.store import Store
 from kdviewer.gui.theme import theme
-from kdviewer.gui.widgets.parts import Button, column, eliding_label, frame, row, tip
+from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, row, tip
 from kdviewer.params import Settings
 from kdviewer.params.declare import AUTO, declaration
 

@@ -6,10 +6,10 @@ from itertools import pairwise
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QWidget
 
-from kdviewer.figures.page import Controls
 from kdviewer.gui.store import Store
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, row, set_flag
 from kdviewer.gui.widgets.control import Control, NumberControl, make_control
-from kdviewer.gui.widgets.parts import STRETCH, Button, column, row, set_flag
+from kdviewer.pages.page import Controls
 
 
 class ControlList(QWidget):

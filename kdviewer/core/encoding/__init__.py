@@ -1,0 +1,1 @@
+"""From an image's set of patch descriptors to one feature vector."""

@@ -1,0 +1,1 @@
+"""Support vector machines over features that come in several parts."""

@@ -1,0 +1,113 @@
+"""Classifiers over several parts of a feature vector, each with its own weight in the kernel."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdviewer.core.arrays import Floats
+from kdviewer.core.svm.distances import l1_distances
+from kdviewer.core.svm.solver import Rows
+
+_SLAB_VALUES = 2**25  # Features are read 128 MB at a time.
+
+
+def column_slabs(*matrices: Rows) -> list[slice]:
+    """Ranges of columns that are small enough to read from all these matrices at once."""
+    width = max(1, _SLAB_VALUES // sum(matrix.shape[0] for matrix in matrices))
+    return [slice(start, start + width) for start in range(0, matrices[0].shape[1], width)]
+
+
+def row_blocks(matrix: Rows) -> Iterator[Floats]:
+    height = max(1, _SLAB_VALUES // matrix.shape[1])
+    return (matrix[start : start + height] for start in range(0, matrix.shape[0], height))
+
+
+def compare(kernel: str, first: Floats, second: Floats) -> Floats:
+    """What the kernel is made from, for each pair of rows. It adds up over ranges of columns.
+
+    The linear kernel is centred on `first`. Intersection extends to signed features as
+    (‖x‖₁ + ‖y‖₁ − ‖x − y‖₁) / 2, which is Σ min(x, y) for histograms.
+    """
+    if kernel == "linear":
+        mean = first.mean(axis=0)
+        centred = first - mean
+        products: Floats = centred @ (centred if second is first else second - mean).T
+        return products
+    distances = l1_distances(first, second)
+    if kernel == "laplacian":
+        return distances
+    overlaps: Floats = (np.abs(first).sum(1)[:, None] + np.abs(second).sum(1) - distances) / 2
+    return overlaps
+
+
+def typical_size(kernel: str, comparisons: Floats) -> float:
+    """The training images' mean distance for the Laplacian kernel, and otherwise their variance."""
+    mean = comparisons.mean(dtype=np.float64)
+    return float(mean if kernel == "laplacian" else comparisons.diagonal().mean() - mean)
+
+
+def part_scale(share: float, size: float) -> float:
+    """The factor that brings a part's typical size to its `share`. A constant part is dropped."""
+    return float(share / size) if size > 1e-9 else 0.0
+
+
+def kernel_from(kernel: str, joined: Floats, gamma: float) -> Floats:
+    """The kernel, from the scaled sum of the parts' comparisons."""
+    return np.exp(-gamma * joined) if kernel == "laplacian" else joined
+
+
+def mean_and_variance(features: Rows) -> tuple[Floats, float]:
+    """The mean row, and the mean squared distance from it."""
+    origin = features[:1][0].copy()  # Sums about a row lose no precision to a large mean.
+    total, energy = np.zeros(features.shape[1]), 0.0
+    for block in row_blocks(features):
+        shifted = block - origin
+        total += shifted.sum(axis=0)
+        energy += float(np.vecdot(shifted, shifted).sum())
+    mean = total / features.shape[0]
+    return (origin + mean).astype(np.float32), energy / features.shape[0] - float(mean @ mean)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearClassifier:
+    weights: Sequence[Floats]  # For each part, (classes, features).
+    bias: Floats  # (classes,)
+
+    def scores(self, parts: Sequence[Rows]) -> Floats:
+        """(images, classes): the highest score names the class."""
+        scores = self.bias
+        for part, weights in zip(parts, self.weights, strict=True):
+            scores = scores + np.concatenate([block @ weights.T for block in row_blocks(part)])
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class KernelClassifier:
+    kernel: str
+    gamma: float
+    supports: Sequence[Rows]  # For each part, the training images' features.
+    scales: Floats  # (parts,)
+    coefficients: Floats  # (classes, training images)
+
+    def scores(self, parts: Sequence[Rows]) -> Floats:
+        """(images, classes): the highest score names the class."""
+        joined = np.zeros((self.coefficients.shape[1], parts[0].shape[0]), np.float32)
+        for part, support, scale in zip(parts, self.supports, self.scales, strict=True):
+            for slab in column_slabs(support, part):
+                joined += scale * compare(self.kernel, support[:, slab], part[:, slab])
+        return (self.coefficients @ (kernel_from(self.kernel, joined, self.gamma) + 1)).T
+
+    def as_linear(self) -> LinearClassifier:
+        """The same scores from one weight vector a class, if the kernel is linear."""
+        totals = self.coefficients.sum(axis=1)
+        centring = self.coefficients - self.coefficients.mean(axis=1, keepdims=True)
+        all_weights, bias = [], totals
+        for support, scale in zip(self.supports, self.scales, strict=True):
+            weights = np.empty((len(totals), support.shape[1]), np.float32)
+            for slab in column_slabs(support):
+                columns = support[:, slab]
+                weights[:, slab] = scale * centring @ columns
+                bias = bias - weights[:, slab] @ columns.mean(axis=0)
+            all_weights.append(weights)
+        return LinearClassifier(all_weights, bias)

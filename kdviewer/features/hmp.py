@@ -1,0 +1,170 @@
+"""HMP from its parameters: one network, or a grey and an RGB one side by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from math import ceil
+from typing import Self
+
+import numpy as np
+
+from kdviewer.core.arrays import Floats
+from kdviewer.core.image import enlarge, to_grey, to_rgb
+from kdviewer.core.lazy import LazyList
+from kdviewer.core.sparse.hmp import Architecture, Encoding, Network
+from kdviewer.core.sparse.hmp_training import training_steps
+from kdviewer.core.sparse.inputs import Whitener, WindowPlan
+from kdviewer.core.sparse.omp import unit_rows
+from kdviewer.errors import InputError
+from kdviewer.params.declare import AUTO
+from kdviewer.params.sparse import MAX_POOLED_ATOMS, Hmp
+from kdviewer.progress import Steps
+
+_COLOR_WEIGHT = 0.4  # Of the RGB network in inner products, where the grey one counts 1.
+_CELLS_A_SIDE = 64
+_TINY_SIDE = 24  # Smaller images hold hardly any windows of cells 2 px apart.
+_IMAGES_LOOKED_AT = 64
+_TINT = 0.02  # Channels of a grey image differ by less than this share of its brightest value.
+_MAX_TRAINING_VALUES = 2**29
+
+
+@dataclass(frozen=True, eq=False)
+class HmpModel:
+    params: Hmp  # With nothing left on `auto`.
+    networks: tuple[Network, ...]
+
+    def features(self, image: Floats) -> Floats:
+        """One row of unit length, or of zeros for a flat image."""
+        parts = [encode(network, image).feature for network in self.networks]
+        weighted = [*parts[:1], *(part * _COLOR_WEIGHT**0.5 for part in parts[1:])]
+        return np.asarray(unit_rows(np.concatenate(weighted)[None])[0])
+
+    @property
+    def n_features(self) -> int:
+        return sum(network.architecture.n_features for network in self.networks)
+
+    def arrays(self) -> dict[str, Floats]:
+        """All that was learned, as named float32 arrays."""
+        arrays = {}
+        for index, network in enumerate(self.networks):
+            for layer, atoms in enumerate(network.dictionaries):
+                arrays[f"{index}.{layer}.atoms"] = atoms
+            for layer, whitener in enumerate(network.whiteners, 1):
+                arrays |= {f"{index}.{layer}.{name}": one for name, one in vars(whitener).items()}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, params: Hmp, arrays: Mapping[str, Floats]) -> Self:
+        """The model whose settled `params` and `arrays()` these are."""
+        networks = []
+        for index, architecture in enumerate(architectures(params)):
+            layers = [f"{index}.{layer}." for layer in range(params.layers)]
+            whiteners = tuple(
+                Whitener(*(arrays[layer + field.name] for field in fields(Whitener)))
+                for layer in layers[1:]
+            )
+            atoms = tuple(arrays[layer + "atoms"] for layer in layers)
+            networks.append(Network(architecture, atoms, whiteners))
+        return cls(params, tuple(networks))
+
+
+def settle(params: Hmp, images: Sequence[Floats]) -> Hmp:
+    """`params` with no `auto` left, from a look at some of the training images."""
+    if AUTO not in params.flat().values():
+        return params
+    sides, colored = [], False
+    for index in np.random.default_rng(0).permutation(len(images))[:_IMAGES_LOOKED_AT].tolist():
+        image = images[index]
+        sides.append((image.shape[0] * image.shape[1]) ** 0.5)
+        colored = colored or _has_color(image)
+    side = np.median(sides)
+    cell = int(np.clip(round(side / _CELLS_A_SIDE), 1 if side < _TINY_SIDE else 2, 64))
+    suited = {
+        "color": "both" if colored else "grey",
+        "cell_size": cell,
+        "patch_size": min(32, max(cell + 3, 2 * cell)),
+    }
+    return params.updated({name: suited[name] for name in suited if params.get(name) == AUTO})
+
+
+def architectures(params: Hmp) -> tuple[Architecture, ...]:
+    """The networks that the parameters describe. Refuses those too large to train."""
+    _check_size(params)
+    cell, patch_size = params.settled("cell_size"), params.settled("patch_size")
+    # Two patches from one cell to the next are enough, where the spacing divides so.
+    stride = max(step for step in range(1, max(2, cell // 2 + 1)) if cell % step == 0)
+    second = WindowPlan(
+        cell // stride,
+        params.overlap,
+        params.window,
+        params.n_components,
+        params.whitening,
+        params.normalization,
+        params.eps,
+    )
+    upper = params.layers - 1
+    grey = Architecture(
+        channels=1,
+        patch_size=patch_size,
+        patch_stride=stride,
+        windows=(second, replace(second, step=2, size=2))[:upper],
+        n_atoms=(params.patch_atoms, *[params.n_atoms] * upper),
+        n_nonzero=(params.patch_nonzero, *[params.n_nonzero] * upper),
+        tree=params.search == "tree",
+        levels=params.levels,
+    )
+    rgb = replace(grey, channels=3)
+    networks = {"grey": (grey,), "rgb": (rgb,), "both": (grey, _lighter(rgb))}
+    return networks[params.settled("color")]
+
+
+def _check_size(params: Hmp) -> None:
+    if params.layers == 3 and params.n_atoms > MAX_POOLED_ATOMS:
+        raise InputError(
+            f"With three layers, the upper dictionaries have at most {MAX_POOLED_ATOMS:,} atoms, "
+            f"not {params.n_atoms:,}."
+        )
+    longest = 3 * max(params.n_components, params.settled("patch_size") ** 2)
+    if params.n_patches * longest > _MAX_TRAINING_VALUES:
+        raise InputError(
+            f"{params.n_patches:,} training signals of up to {longest:,} values would take over "
+            "2 GiB. Use fewer signals, or a smaller window dimension."
+        )
+
+
+def model_steps(images: Sequence[Floats], params: Hmp) -> Steps[HmpModel]:
+    """Train on images of any sizes, grey or RGB, reading each only when it is drawn from."""
+    params = settle(params, images)
+    networks = []
+    for architecture in architectures(params):
+        prepared = LazyList(partial(_prepared_at, architecture, images), range(len(images)))
+        steps = training_steps(
+            prepared, architecture, params.n_patches, params.iterations, params.seed
+        )
+        networks.append((yield from steps))
+    return HmpModel(params, tuple(networks))
+
+
+def prepare(architecture: Architecture, image: Floats) -> Floats:
+    """The image with the network's channels, enlarged if it is too small for one window."""
+    image = to_rgb(image) if architecture.channels == 3 else to_grey(image)
+    return enlarge(image, architecture.least_side)
+
+
+def encode(network: Network, image: Floats) -> Encoding:
+    return network.encode(prepare(network.architecture, image))
+
+
+def _prepared_at(architecture: Architecture, images: Sequence[Floats], index: int) -> Floats:
+    return prepare(architecture, images[index])
+
+
+def _has_color(image: Floats) -> bool:
+    return image.ndim == 3 and bool(np.abs(np.diff(image)).max() > _TINT * image.max())
+
+
+def _lighter(full: Architecture) -> Architecture:
+    """A cheap network that errs differently: smaller patches, and cells that do not overlap."""
+    second = [replace(plan, step=plan.step * plan.overlap, overlap=1) for plan in full.windows[:1]]
+    size = ceil(full.patch_size * 5 / 8)
+    return replace(full, patch_size=size, windows=(*second, *full.windows[1:]))

@@ -1,1 +1,0 @@
-"""The figures and words of the lab page, as plain data."""

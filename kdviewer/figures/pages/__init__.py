@@ -1,1 +1,0 @@
-"""One module a page, each ending in its `PAGE`."""

@@ -1,0 +1,228 @@
+"""Opening images, folders and dictionaries; opening, saving and recovering workspaces."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QBuffer, QMimeData, QObject, QSettings, pyqtSignal
+from PyQt6.QtGui import QImage
+from PyQt6.QtWidgets import QWidget
+
+from kdviewer.errors import InputError, message_for
+from kdviewer.gui.files import dialogs
+from kdviewer.gui.files.recovery import Recovery
+from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.store import Store
+from kdviewer.io.dictionaries import read_dictionary
+from kdviewer.io.image.sources import Photo, embedded_photo, file_photo, sample_photo
+from kdviewer.io.samples import DEFAULT_PHOTO
+from kdviewer.pages.inputs import DictionarySource, Scene
+from kdviewer.workspace import file, lessons
+from kdviewer.workspace.references import MissingImageError, Relinks
+from kdviewer.workspace.state import State
+
+_RECENT = "recent_files"
+_MOST_RECENT = 8
+
+
+class Documents(QObject):
+    failed = pyqtSignal(str)
+    told = pyqtSignal(str)
+    lesson_opened = pyqtSignal(lessons.Lesson)
+    changed = pyqtSignal()  # The file's name, whether there is unsaved work, or what is loading
+
+    def __init__(self, store: Store, window: QWidget) -> None:
+        super().__init__(window)
+        self._store, self._window = store, window
+        self.path: Path | None = None
+        self._saved: State | None = store.state
+        self.runner = Runner(self)
+        self.runner.idle.connect(self.changed)
+        self.recovery: Recovery | None = None
+        store.changed.connect(self._note_change)
+
+    @property
+    def unsaved(self) -> bool:
+        return self._saved is None or not self._store.state.same_work(self._saved)
+
+    @property
+    def rescued(self) -> bool:
+        """Whether the state was recovered or relinked, and so is in no file as it is."""
+        return self._saved is None
+
+    def recent(self) -> list[Path]:
+        return [Path(name) for name in QSettings().value(_RECENT, [], list)]
+
+    def open(self, path: Path) -> None:
+        """Open whatever `path` is. If that fails, the state stays as it is."""
+        path, suffix = path.absolute(), path.suffix.lower()
+        if path.is_dir():
+            self._store.push(replace(self._store.state, page="lab", folder=path), "Open folder")
+            self._remember(path)
+        elif suffix == file.SUFFIX:
+            if self.may_discard():
+                self._open_workspace(path, {})
+        elif suffix == lessons.SUFFIX:
+            self._load(partial(lessons.open_lesson, path), self.lesson_opened.emit, path)
+        elif suffix == ".npz":
+            self._load(partial(read_dictionary, path), lambda _: self._use_dictionary(path), path)
+        else:
+            self.open_photo(partial(file_photo, path))
+
+    def open_photo(self, find: Callable[[], Photo], second: bool = False) -> None:
+        self._load(
+            partial(_checked, find, self._store.state.scene), partial(self._use_photo, second)
+        )
+
+    def browse(self) -> None:
+        others = f"*{file.SUFFIX} *{lessons.SUFFIX} *.npz"
+        kinds = f"Images, workspaces, lessons and dictionaries ({_image_patterns()} {others})"
+        if path := dialogs.file_to_open(self._window, "Open", kinds):
+            self.open(path)
+
+    def choose_image(self, title: str) -> Path | None:
+        return dialogs.file_to_open(self._window, title, f"Images ({_image_patterns()})")
+
+    def receive(self, data: QMimeData | None) -> None:
+        """Take what was dropped or pasted."""
+        paths = [url.toLocalFile() for url in data.urls() if url.isLocalFile()] if data else []
+        if paths:
+            self.open(Path(paths[0]))
+        elif data and isinstance(image := data.imageData(), QImage):
+            self.open_photo(partial(_pasted, image))
+        else:
+            self.failed.emit("That is neither an image nor a file.")
+
+    def save(self) -> bool:
+        return self._save_to(self.path) if self.path else self.save_as()
+
+    def save_as(self) -> bool:
+        name = (self.path or Path(self._store.state.scene.photo.name)).stem + file.SUFFIX
+        path = dialogs.file_to_save(self._window, "Save workspace", name)
+        return path is not None and self._save_to(path)
+
+    def may_discard(self) -> bool:
+        if not self.unsaved:
+            return True
+        answer = dialogs.ask(self._window, "Save the changes to this workspace?", "Save", "Discard")
+        return self.save() if answer == "Save" else answer == "Discard"
+
+    def take_as_saved(self, path: Path | None) -> None:
+        """The present state can be had again, from `path` or from where it came."""
+        self.path, self._saved = path, self._store.state
+        self._note_change()
+
+    def protect(self, recover: bool) -> None:
+        """Keep a copy of unsaved work from now on, and perhaps bring back what a crash left."""
+        self.recovery = Recovery(self)
+        self.recovery.failed.connect(self.failed)
+        if recover and (orphan := self.recovery.claim_orphan()):
+            self._open_workspace(orphan, {}, self.recovery)
+
+    def shut_down(self) -> None:
+        self.runner.close()
+        if self.recovery:
+            self.recovery.close()
+
+    def _load(
+        self,
+        read: Callable[[], Any],
+        use: Callable[[Any], object],
+        path: Path | None = None,
+        on_error: Callable[[Exception], None] | None = None,
+    ) -> None:
+        def finish(result: Any) -> None:
+            self.failed.emit("")
+            use(result)
+            if path and path not in lessons.bundled_lessons():
+                self._remember(path)
+
+        self.runner.cancel()
+        self.runner.call(read, finish, on_error or self._report)
+        self.changed.emit()
+
+    def _report(self, error: Exception) -> None:
+        self.failed.emit(explain_failure(error))
+
+    def _use_photo(self, second: bool, photo: Photo) -> None:
+        state = self._store.state.with_scene(**{"second_photo" if second else "photo": photo})
+        if state.page in ("kernels", "lab"):  # These do not show it.
+            state = replace(state, page="descriptors")
+        self._store.push(state, "Open image")
+        if photo.origin == "file":
+            self._remember(photo.path)
+
+    def _use_dictionary(self, path: Path) -> None:
+        state = self._store.state.with_scene(dictionary=DictionarySource.at("file", path))
+        page = "pursuit" if state.page == "pursuit" else "dictionary"
+        self._store.push(replace(state, page=page), "Open dictionary")
+
+    def _open_workspace(
+        self, path: Path, relinks: Relinks, recovery: Recovery | None = None
+    ) -> None:
+        def use(state: State) -> None:
+            if recovery:
+                recovery.adopt()
+            self._store.push(state, "Open workspace")
+            self.take_as_saved(None if recovery else path)
+            if recovery or relinks:
+                self._saved = None
+                self._note_change()
+            if recovery:
+                self.told.emit("Unsaved work from the last session has been brought back.")
+
+        def fail(error: Exception) -> None:
+            if isinstance(error, MissingImageError) and (photo := self._relink(error)):
+                self._open_workspace(path, {**relinks, error.image: photo}, recovery)
+            else:
+                self._report(error)
+
+        self._load(
+            partial(file.open_workspace, path, relinks), use, None if recovery else path, fail
+        )
+
+    def _relink(self, error: MissingImageError) -> Photo | None:
+        answer = dialogs.ask(self._window, str(error), "Locate it…", "Use a sample")
+        if answer == "Use a sample":
+            return sample_photo(DEFAULT_PHOTO)
+        path = self.choose_image(f"Locate {error.image.name}") if answer else None
+        return file_photo(path) if path else None
+
+    def _save_to(self, path: Path) -> bool:
+        try:
+            file.save_workspace(path, self._store.state)
+        except (InputError, OSError) as error:
+            self.failed.emit(f"The workspace was not saved. {message_for(error)}")
+            return False
+        self.take_as_saved(path)
+        self._remember(path)
+        return True
+
+    def _note_change(self) -> None:
+        if self.recovery:
+            self.recovery.keep(self._store.state if self.unsaved else None)
+        self.changed.emit()
+
+    def _remember(self, path: Path) -> None:
+        recent = list(dict.fromkeys([path, *self.recent()]))[:_MOST_RECENT]
+        QSettings().setValue(_RECENT, [str(each) for each in recent])
+
+
+def _checked(find: Callable[[], Photo], scene: Scene) -> Photo:
+    photo = find()
+    scene.working(photo).load()
+    return photo
+
+
+def _pasted(image: QImage) -> Photo:
+    buffer = QBuffer()
+    image.save(buffer, "PNG")
+    return embedded_photo("Pasted image", buffer.data().data())
+
+
+def _image_patterns() -> str:
+    from kdviewer.io.image.files import IMAGE_SUFFIXES
+
+    return " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)

@@ -1,0 +1,1 @@
+"""The one host that shows any page, and keeps it up to date."""

@@ -1,0 +1,158 @@
+"""Keeps a page's figures following the scene, with its training beside them."""
+
+from functools import partial
+from typing import Any
+
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+
+from kdviewer.errors import InputError
+from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.pages.catalog import draw, train
+from kdviewer.pages.inputs import Scene
+from kdviewer.pages.page import Frame, Page, Training
+from kdviewer.progress import Progress
+
+_REFINE_AFTER = 0.1  # Seconds of stillness
+_LATE_MILLISECONDS = 250
+
+
+class Runners:
+    """One follows the sliders and one trains. The pages share them, as only one is on show."""
+
+    def __init__(self, parent: QObject) -> None:
+        self.drawer, self.trainer = Runner(parent, _REFINE_AFTER), Runner(parent)
+
+    def close(self) -> None:
+        self.trainer.cancel()
+        self.drawer.close()
+        self.trainer.close()
+
+
+class Studio(QObject):
+    drawn = pyqtSignal(Frame)
+    failed = pyqtSignal(str)
+    status_changed = pyqtSignal()
+
+    def __init__(self, page: Page, runners: Runners, parent: QObject) -> None:
+        super().__init__(parent)
+        self.page = page
+        self.learned: Any = None
+        self.out_of_date = True
+        self.stopped = False
+        self._scene: Scene | None = None
+        self._training: Training | None = None
+        self._progress: dict[str, Progress | None] = {"training": None, "drawing": None}
+        self._drawer, self._trainer = runners.drawer, runners.trainer
+        self._drawer.idle.connect(self._drawer_is_idle)
+        self._trainer.idle.connect(self.status_changed)
+        self._late = QTimer(self)
+        self._late.setSingleShot(True)
+        self._late.setInterval(_LATE_MILLISECONDS)
+        self._late.timeout.connect(self._mark_out_of_date)
+
+    @property
+    def progress(self) -> Progress | None:
+        if self._scene is None or not (self._drawer.busy or self._trainer.busy):
+            return None
+        known = self._progress["training"] or self._progress["drawing"]
+        return known or Progress("Computing (the first time also compiles)")
+
+    def show(self, scene: Scene) -> None:
+        if scene == self._scene:
+            return
+        self._scene = scene
+        try:
+            training = self.page.training(scene) if self.page.training else None
+        except InputError as error:
+            self.forget()
+            self._fail(error)
+            return
+        if training != self._training:
+            self._start(training)
+        if training is None or self.learned is not None:
+            self._draw()
+        self.status_changed.emit()
+
+    def stop(self) -> None:
+        """Leave the figures as they are. What was learned so far still follows the controls."""
+        self.stopped = self.stopped or self.progress is not None
+        self.out_of_date = self.out_of_date or self._late.isActive()
+        if self.learned is None:
+            self._training = None
+        self._cancel()
+        self.status_changed.emit()
+
+    def forget(self) -> None:
+        """Drop the work in hand, so that the next scene starts afresh from the cache."""
+        self._cancel()
+        self.stopped, self._scene, self._training, self.learned = False, None, None, None
+
+    def _cancel(self) -> None:
+        self._late.stop()
+        self._drawer.cancel()
+        self._trainer.cancel()
+        self._progress = dict.fromkeys(self._progress)
+
+    def _start(self, training: Training | None) -> None:
+        """The training before it may still deliver a step, which keeps a drag moving."""
+        assert self._scene is not None
+        self._training, self.learned, self.out_of_date, self.stopped = training, None, True, False
+        if training is not None:
+            origin = training, self._scene
+            self._trainer.submit(
+                partial(train, training),
+                partial(self._take_step, *origin),
+                partial(self._fail_training, training),
+            )
+
+    def _take_step(
+        self, training: Training, scene: Scene, step: tuple[Progress | None, Any]
+    ) -> None:
+        self._progress["training"], learned = step
+        if learned is not None and learned is not self.learned:
+            if training == self._training:
+                self.learned = learned
+                self._draw()
+            elif self.learned is None:
+                self._drawer.submit(
+                    partial(draw, self.page, scene, learned),
+                    partial(self._take_frame, scene),
+                    id,
+                )
+        self.status_changed.emit()
+
+    def _draw(self) -> None:
+        assert self._scene is not None
+        self.stopped = self.stopped and self._training is not None
+        work = partial(draw, self.page, self._scene, self.learned)
+        self._drawer.submit(work, partial(self._take_frame, self._scene), self._fail)
+        if not self._late.isActive():
+            self._late.start()
+
+    def _take_frame(self, scene: Scene, frame: Frame) -> None:
+        self._progress["drawing"] = frame.progress
+        if scene == self._scene:
+            self._late.stop()
+            self.out_of_date = False
+        elif not self.out_of_date:
+            self._late.start()  # An overtaken frame is recent, but the one that is due may be slow.
+        self.drawn.emit(frame)
+        self.status_changed.emit()
+
+    def _drawer_is_idle(self) -> None:
+        self._progress["drawing"] = None
+        self.status_changed.emit()
+
+    def _fail_training(self, training: Training, error: Exception) -> None:
+        if training == self._training:
+            self._cancel()
+            self._training = self.learned = None
+            self._fail(error)
+
+    def _fail(self, error: Exception) -> None:
+        self._mark_out_of_date()
+        self.failed.emit(explain_failure(error))
+
+    def _mark_out_of_date(self) -> None:
+        self.out_of_date = True
+        self.status_changed.emit()

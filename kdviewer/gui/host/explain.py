@@ -1,0 +1,204 @@
+"""The equation with live values, its symbols, what to notice and one thing to try."""
+
+from collections.abc import Sequence
+from functools import partial
+from html import escape
+
+from PyQt6.QtCore import QEvent, QRectF, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QEnterEvent, QMouseEvent, QPainter, QPaintEvent
+from PyQt6.QtSvg import QSvgRenderer
+from PyQt6.QtWidgets import QFrame, QLabel, QWidget
+from superqt import QFlowLayout
+
+from kdviewer.figures.typeset import INK, Typeset, typeset
+from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.theme import look, theme
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row, set_flag
+from kdviewer.pages.page import Explanation, Term
+
+_THROTTLE_MILLISECONDS = 150  # Typesetting is pure Python, and would slow a drag.
+_SPACE = 3
+
+
+class Equation(QWidget):
+    hovered = pyqtSignal(int)  # A term's index, or -1
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMouseTracking(True)
+        self.setAccessibleName("Equation")
+        self._terms: Sequence[Term] = ()
+        self._pieces: Sequence[Typeset] = ()
+        self._lit = -1
+
+    def show_terms(self, terms: Sequence[Term], pieces: Sequence[Typeset]) -> None:
+        self._terms, self._pieces = terms, pieces
+        self.setAccessibleDescription(" ".join(term.latex for term in terms))
+        self.update()
+
+    def light(self, index: int) -> None:
+        self._lit = index
+        self.update()
+
+    def areas(self) -> list[QRectF]:
+        """The pieces on one baseline, shrunk if they would not fit."""
+        if not (pieces := self._pieces):
+            return []
+        ascent, descent = max(p.ascent for p in pieces), max(p.descent for p in pieces)
+        width = sum(piece.width + _SPACE for piece in pieces)
+        zoom = min(theme().scale, self.width() / width, self.height() / (ascent + descent))
+        x, baseline = _SPACE / 2, (self.height() + zoom * (ascent - descent)) / 2
+        areas = []
+        for piece in pieces:
+            height = piece.ascent + piece.descent
+            areas.append(
+                QRectF(x, baseline - zoom * piece.ascent, zoom * piece.width, zoom * height)
+            )
+            x += zoom * (piece.width + _SPACE)
+        return areas
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            for index, area in enumerate(self.areas()):
+                term = self._terms[index]
+                if index == self._lit:
+                    painter.setBrush(theme().color("wash"))
+                    painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), 4, 4)
+                svg = self._pieces[index].svg.replace(
+                    INK, theme().colors["accent" if term.is_value else "ink"]
+                )
+                QSvgRenderer(svg.encode()).render(painter, area)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        assert event is not None
+        x = event.position().x()
+        under = [
+            i for i, area in enumerate(self.areas()) if area.left() - 2 <= x <= area.right() + 2
+        ]
+        self.hovered.emit(under[0] if under and self._terms[under[0]].name else -1)
+
+    def leaveEvent(self, event: QEvent | None) -> None:
+        self.hovered.emit(-1)
+
+
+class _Definition(QLabel):
+    hovered = pyqtSignal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("chip")
+        self.index = -1
+
+    def define(self, index: int, term: Term) -> None:
+        self.index = index
+        name = f"{term.name} = {term.latex}" if term.is_value else term.name
+        muted = theme().colors["muted"]
+        self.setText(
+            f"<b>{escape(name)}</b> <span style='color:{muted}'>{escape(term.meaning)}</span>"
+        )
+
+    def enterEvent(self, event: QEnterEvent | None) -> None:
+        self.hovered.emit(self.index)
+
+    def leaveEvent(self, event: QEvent | None) -> None:
+        self.hovered.emit(-1)
+
+
+class ExplainPanel(QFrame):
+    lit = pyqtSignal(str)
+    toggle_asked = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.runner = Runner(self)
+        self.equation = Equation()
+        self.equation.hovered.connect(self._light)
+        self.definitions: list[_Definition] = []
+        self._wanted: Explanation | None = None
+        self._symbols = QFlowLayout()
+        self._symbols.setContentsMargins(0, 0, 0, 0)
+        self._symbols.setHorizontalSpacing(6)
+        self._symbols.setVerticalSpacing(0)
+        self._source = label(role="hint")
+        self._notice, self._attempt = QLabel(), QLabel()
+        for text in self._notice, self._attempt:
+            text.setWordWrap(True)
+            text.setObjectName("small")
+        self._fold = Button(
+            "Explain",
+            "chevron-down",
+            self.toggle_asked.emit,
+            "Show or hide the explanation",
+            "flat",
+        )
+        self._mathematics = frame(column(self.equation, self._symbols, STRETCH, spacing=0))
+        self._prose = frame(column(self._notice, self._attempt, STRETCH, spacing=4, margins=(0, 2)))
+        left = column(row(self._fold, self._source, STRETCH), self._mathematics, spacing=0)
+        self.setLayout(row((left, 8), (self._prose, 5), spacing=16, margins=(10, 6)))
+        self._throttle = QTimer(self)
+        self._throttle.setSingleShot(True)
+        self._throttle.setInterval(_THROTTLE_MILLISECONDS)
+        self._throttle.timeout.connect(self._typeset)
+        look().changed.connect(self._show_words)
+
+    @property
+    def busy(self) -> bool:
+        return self._throttle.isActive() or self.runner.busy
+
+    def explain(self, explanation: Explanation) -> None:
+        earlier, self._wanted = self._wanted, explanation
+        if explanation == earlier:
+            return
+        if earlier is None or earlier.source != explanation.source:
+            self.equation.show_terms((), ())
+            self._show_words()
+        if not self._throttle.isActive():
+            self._throttle.start()
+
+    @property
+    def is_open(self) -> bool:
+        return not self._mathematics.isHidden()
+
+    def set_open(self, is_open: bool, with_prose: bool) -> None:
+        self._prose.setVisible(is_open and with_prose)
+        self._mathematics.setVisible(is_open)
+        self._fold.show_icon("chevron-down" if is_open else "chevron-right")
+
+    def _show_words(self) -> None:
+        if (wanted := self._wanted) is None:
+            return
+        self.equation.setFixedHeight(theme().size(52))
+        self._source.setText(wanted.source)
+        self._notice.setText(f"<b>Notice.</b> {escape(wanted.notice)}")
+        self._attempt.setText(f"<b>Try.</b> {escape(wanted.attempt)}")
+        named = [index for index, term in enumerate(wanted.equation) if term.name]
+        while len(self.definitions) < len(named):
+            self.definitions.append(definition := _Definition())
+            definition.hovered.connect(self._light)
+            self._symbols.addWidget(definition)
+        while len(self.definitions) > len(named):
+            self._symbols.removeWidget(definition := self.definitions.pop())
+            definition.hide()
+            definition.deleteLater()
+        for definition, index in zip(self.definitions, named, strict=True):
+            definition.define(index, wanted.equation[index])
+
+    def _typeset(self) -> None:
+        self._show_words()
+        if wanted := self._wanted:
+            show = partial(self.equation.show_terms, wanted.equation)
+            self.runner.call(partial(_pieces_of, wanted.equation), show, explain_failure)
+
+    def _light(self, index: int) -> None:
+        terms = self._wanted.equation if self._wanted else ()
+        self.equation.light(index)
+        for definition in self.definitions:
+            set_flag(definition, "lit", definition.index == index)
+        self.lit.emit(terms[index].link if 0 <= index < len(terms) else "")
+
+
+def _pieces_of(terms: Sequence[Term]) -> list[Typeset]:
+    return [typeset(term.latex) for term in terms]

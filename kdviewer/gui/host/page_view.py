@@ -1,0 +1,190 @@
+"""The window's side of a page: its figures, its controls, and its work in hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+
+from PyQt6.QtCore import QPoint, Qt, pyqtSignal
+from PyQt6.QtWidgets import QLabel, QWidget
+
+from kdviewer.errors import InputError
+from kdviewer.gui.files.documents import Documents
+from kdviewer.gui.host.controller import Runners, Studio
+from kdviewer.gui.host.player import Player
+from kdviewer.gui.plots.figure_grid import FigureGrid
+from kdviewer.gui.store import Store
+from kdviewer.gui.theme import look, theme
+from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row, tip
+from kdviewer.gui.widgets.form import Form
+from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page
+from kdviewer.progress import Progress
+
+
+@dataclass(frozen=True)
+class Context:
+    store: Store
+    documents: Documents
+
+
+class PageView(QWidget):
+    """What the window asks of every page. The widget itself is the middle of the window."""
+
+    failed = pyqtSignal(str)  # An empty message withdraws the last one.
+    status_changed = pyqtSignal()
+    menu_asked = pyqtSignal(object, QPoint)  # A card, and where
+    enlarged_changed = pyqtSignal()
+    explanation_changed = pyqtSignal()  # For another reason than a change in the store
+    told = pyqtSignal(str)
+
+    panel: QWidget  # Goes in the side bar.
+    grid: FigureGrid  # The figures on show, for pinning and export
+    inputs: tuple[str, ...] = ()  # As `Page.inputs`
+    player: Player | None = None
+    numbers: tuple[Number, ...] = ()
+
+    @property
+    def progress(self) -> Progress | None:
+        """None once the page has settled."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        """Follow the store. Called on entering the page and on every change while it shows."""
+        raise NotImplementedError
+
+    def controls(self) -> Controls:
+        raise NotImplementedError
+
+    def explanation(self) -> Explanation:
+        raise NotImplementedError
+
+    def script(self) -> str:
+        raise NotImplementedError
+
+    def light(self, link: str) -> None:
+        raise NotImplementedError
+
+    def veil(self, keys: Sequence[str]) -> None:
+        """Cover the figures that would give away the answer to a lesson's question."""
+        for key, card in self.grid.cards.items():
+            card.veil.setVisible(key in keys)
+
+    def leave(self) -> None:
+        """Another page is about to show."""
+
+    def stop(self) -> None:
+        raise NotImplementedError
+
+    def shut_down(self) -> None:
+        """End all threads and processes."""
+        raise NotImplementedError
+
+
+class FigurePage(PageView):
+    """The one host of every page that `kdviewer.figures` describes."""
+
+    def __init__(self, name: str, page: Page, runners: Runners, context: Context) -> None:
+        super().__init__()
+        self.name, self.page, self.inputs, self._store = name, page, page.inputs, context.store
+        self.studio = Studio(page, runners, self)
+        self.grid = FigureGrid(page.layout)
+        self.panel = self.form = Form(self._store)
+        self._pins = self._store.state.pins
+        self._numbers, self._remark = QLabel(), eliding_label(role="hint")
+        self._numbers.setObjectName("small")
+        self._numbers.setTextFormat(Qt.TextFormat.RichText)
+        self._numbers.setMinimumWidth(1)
+        self._remark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.stale_mark = label("Out of date", "badge")
+        self.resume = Button("Resume", "play", self._resume, "Go on with the stopped work", "flat")
+        footer = row(
+            self._numbers,
+            (frame(row(self._remark)), 1),
+            self.stale_mark,
+            self.resume,
+            margins=(2, 0),
+        )
+        footer.addStrut(22)
+        layout = column((self.grid, 1), footer, spacing=4)
+        if page.playback:
+            self.player = Player(self._store, page.playback)
+            layout.insertWidget(1, self.player)
+        self.setLayout(layout)
+        self.grid.pointed.connect(self._store.set)
+        self.grid.menu_asked.connect(self.menu_asked)
+        self.grid.enlarged_changed.connect(self.enlarged_changed)
+        self.studio.drawn.connect(self._show_frame)
+        self.studio.failed.connect(self.failed)
+        self.studio.status_changed.connect(self._show_status)
+        look().changed.connect(self._show_numbers)
+
+    @property
+    def progress(self) -> Progress | None:
+        return self.studio.progress
+
+    def refresh(self) -> None:
+        state = self._store.state
+        self.studio.show(state.scene)
+        self.form.show_controls(self.controls())
+        if self.player:
+            self.player.refresh()
+        if state.pins != self._pins:
+            self._pins = state.pins
+            self._show_figures(Frame(self.grid.figures))
+
+    def controls(self) -> Controls:
+        return self.page.controls(self._store.state.scene)
+
+    def explanation(self) -> Explanation:
+        return self.page.explain(self._store.state.settings)
+
+    def script(self) -> str:
+        if self.page.training and self.studio.learned is None:
+            raise InputError("This page has no numbers yet.")
+        return self.page.script(self._store.state.scene, self.studio.learned)
+
+    def light(self, link: str) -> None:
+        self.form.light(link)
+        self.grid.light(link)
+
+    def veil(self, keys: Sequence[str]) -> None:
+        super().veil(keys)
+        self._remark.setVisible(not keys)
+
+    def leave(self) -> None:
+        self.studio.forget()
+
+    def stop(self) -> None:
+        self.studio.stop()
+        if self.player:
+            self.player.pause()
+
+    def shut_down(self) -> None:
+        self.studio.forget()
+
+    def _resume(self) -> None:
+        self.studio.forget()
+        self.refresh()
+
+    def _show_frame(self, frame: Frame) -> None:
+        self._show_figures(frame)
+        self.numbers = frame.numbers
+        self._show_numbers()
+        self._remark.setText(frame.remark)
+        self._remark.setToolTip(tip(frame.remark))
+        self.failed.emit("")
+
+    def _show_figures(self, frame: Frame) -> None:
+        self.grid.show_figures(frame.figures, [pin for pin in self._pins if pin.page == self.name])
+
+    def _show_numbers(self) -> None:
+        muted = theme().colors["muted"]
+        parts = (
+            f"<span style='color:{muted}'>{escape(each.label)}</span> <b>{escape(each.text)}</b>"
+            for each in self.numbers
+        )
+        self._numbers.setText(("&nbsp;" * 5).join(parts))
+
+    def _show_status(self) -> None:
+        self.stale_mark.setVisible(self.studio.out_of_date and bool(self.numbers))
+        self.resume.setVisible(self.studio.stopped)
+        self.status_changed.emit()

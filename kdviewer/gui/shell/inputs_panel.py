@@ -1,0 +1,124 @@
+"""The top of the side bar: the image, and whatever else the page reads."""
+
+from functools import partial
+
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QWidget
+
+from kdviewer.figures.elements import Pictures, Tile
+from kdviewer.gui.files import dialogs
+from kdviewer.gui.host.page_view import Context
+from kdviewer.gui.plots.pictures_view import PicturesView
+from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, eliding_label, frame, label, row
+from kdviewer.gui.widgets.form import ControlList
+from kdviewer.io.image.sources import LoadedPhoto, file_photo, sample_photo
+from kdviewer.io.samples import PHOTOS
+from kdviewer.pages.inputs import DictionarySource, Working
+
+_ORIGINS = {
+    "image": "Learned from this image",
+    "samples": "Learned from the samples",
+    "folder": "Learned from a folder…",
+    "file": "Loaded from a file…",
+}
+
+
+class InputsPanel(QWidget):
+    described = pyqtSignal(str)
+    save_dictionary_asked = pyqtSignal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._store, self._documents = context.store, context.documents
+        self.runner = Runner(self)
+        self._working: Working | None = None
+        self._thumbnail = PicturesView()
+        self._thumbnail.setFixedSize(56, 56)
+        self._name, self._size = eliding_label(role="heading"), eliding_label(role="hint")
+        self.working_size = ControlList(self._store)
+        self.second, self.dictionary = QComboBox(), QComboBox()
+        self.second.addItems(["Automatic", *PHOTOS, "Open…"])
+        self.second.activated.connect(self._choose_second)
+        self.dictionary.addItems(_ORIGINS.values())
+        self.dictionary.activated.connect(self._choose_dictionary)
+        for choice, name in (self.second, "Second image"), (self.dictionary, "Dictionary"):
+            choice.setAccessibleName(name)
+            choice.setMinimumWidth(60)
+        save = Button(
+            "", "content-save-outline", self.save_dictionary_asked.emit, "Save the dictionary…"
+        )
+        self._rows = {
+            "image": self.working_size,
+            "second": frame(row(label("Compare with"), (self.second, 1), margins=(6, 2))),
+            "dictionary": frame(row((self.dictionary, 1), save, spacing=4, margins=(6, 2))),
+        }
+        words = column(STRETCH, self._name, self._size, STRETCH, spacing=1)
+        self.setLayout(
+            column(
+                row(self._thumbnail, (words, 1), margins=(6, 0)), *self._rows.values(), spacing=4
+            )
+        )
+
+    def refresh(self, inputs: tuple[str, ...]) -> None:
+        scene = self._store.state.scene
+        for name, part in self._rows.items():
+            part.setVisible(name in inputs)
+        self.working_size.show_controls(("image.max_size",))
+        self._show_choices()
+        if scene.working() != self._working:
+            self._working = working = scene.working()
+            self.runner.call(working.load, partial(self._show_photo, working), self._lose_photo)
+
+    def _show_choices(self) -> None:
+        scene = self._store.state.scene
+        second = scene.second_photo
+        if second is None or second.origin == "sample":
+            self.second.setCurrentIndex(1 + PHOTOS.index(second.name) if second else 0)
+        else:
+            self.second.setPlaceholderText(second.name)
+            self.second.setCurrentIndex(-1)
+        if path := scene.dictionary.path:
+            self.dictionary.setPlaceholderText(path.name)
+        self.dictionary.setCurrentIndex(
+            -1 if path else list(_ORIGINS).index(scene.dictionary.origin)
+        )
+
+    def _show_photo(self, working: Working, loaded: LoadedPhoto) -> None:
+        (height, width), (full_height, full_width) = loaded.pixels.shape[:2], loaded.full_size
+        step = max(1, max(height, width) // 224)
+        self._thumbnail.show_figure(Pictures("", (Tile(loaded.pixels[::step, ::step]),)))
+        self._name.setText(working.photo.name)
+        self._size.setText(f"{width}×{height} pixels")
+        summary = f"{working.photo.name}  {full_width}×{full_height}"
+        if (height, width) != loaded.full_size:
+            summary += f", shown at {width}×{height}"
+        if loaded.gain != 1:
+            summary += f", brightened {loaded.gain:g}×"
+        self.described.emit(summary)
+
+    def _lose_photo(self, error: Exception) -> None:
+        self._working = None
+        self.described.emit(explain_failure(error))
+
+    def _choose_second(self, index: int) -> None:
+        self._show_choices()
+        if index == 0:
+            self._store.push(self._store.state.with_scene(second_photo=None), "Second image")
+        elif index <= len(PHOTOS):
+            self._documents.open_photo(partial(sample_photo, PHOTOS[index - 1]), second=True)
+        elif path := self._documents.choose_image("Second image"):
+            self._documents.open_photo(partial(file_photo, path), second=True)
+
+    def _choose_dictionary(self, index: int) -> None:
+        self._show_choices()
+        source = None
+        if index < 2:
+            source = DictionarySource("samples" if index else "image")
+        elif index == 2:
+            folder = dialogs.folder_to_open(self, "Learn a dictionary from")
+            source = DictionarySource.at("folder", folder) if folder else None
+        elif path := dialogs.file_to_open(self, "Load a dictionary", "Dictionaries (*.npz)"):
+            self._documents.open(path)
+        if source:
+            self._store.push(self._store.state.with_scene(dictionary=source), "Dictionary source")

@@ -1,0 +1,224 @@
+"""The window: its parts, and how they are wired together."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QPoint, QSize, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
+from PyQt6.QtWidgets import QMainWindow, QMenu
+
+from kdviewer.gui.files.documents import Documents
+from kdviewer.gui.files.exports import Exports
+from kdviewer.gui.host.explain import ExplainPanel
+from kdviewer.gui.host.page_stack import PageStack
+from kdviewer.gui.host.page_view import Context, PageView
+from kdviewer.gui.plots.card import Card
+from kdviewer.gui.shell.banner import Banner
+from kdviewer.gui.shell.inputs_panel import InputsPanel
+from kdviewer.gui.shell.lesson_panel import LessonPanel
+from kdviewer.gui.shell.menus import Menus
+from kdviewer.gui.shell.navigation import Navigation
+from kdviewer.gui.shell.side_bar import SideBar
+from kdviewer.gui.shell.status import Status
+from kdviewer.gui.shell.view_mode import Arrangement
+from kdviewer.gui.store import Store
+from kdviewer.gui.theme import ASSETS, look
+from kdviewer.gui.widgets.basics import (
+    column,
+    eliding_label,
+    frame,
+    label,
+    row,
+)
+from kdviewer.gui.widgets.form import ControlList
+from kdviewer.pages.catalog import PAGES
+from kdviewer.progress import Progress
+from kdviewer.workspace.state import State
+
+_DECORATION = QSize(0, 40)  # Room for a title bar
+_WARM_UP_MILLISECONDS = 1000
+_TOLD_MILLISECONDS = 4000
+
+
+class Window(QMainWindow):
+    bug_found = pyqtSignal(str)
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        look()
+        self._page_error = ""
+        self.store = Store(state, self)
+        self.documents = Documents(self.store, self)
+        context = Context(self.store, self.documents)
+        self.exports = Exports(self.store, self)
+        self.pages, self.lessons = PageStack(context), LessonPanel(context)
+        self.inputs = InputsPanel(context)
+        self.side = SideBar(self.store, self.inputs)
+        self.navigation, self.banner = Navigation(self.store), Banner()
+        self.explain, self.status = ExplainPanel(), Status()
+        self.quick_controls = ControlList(self.store, across=True)
+        self.arrangement = Arrangement(self)
+        self.menus = Menus(self)
+        self._lay_out()
+        self._connect()
+        self._follow()
+
+    @property
+    def progress(self) -> Progress | None:
+        opening = Progress("Opening") if self.documents.runner.busy else None
+        return opening or self.exports.progress or self.pages.progress
+
+    @property
+    def settled(self) -> bool:
+        """Whether everything on show is final."""
+        return not (self.progress or self.explain.busy or self.inputs.runner.busy)
+
+    def begin(self, path: Path | None, changes: Mapping[str, Any], page: str | None) -> None:
+        """Show the window to a user, who may have named a file, parameters and a page."""
+
+        def apply_flags() -> None:
+            self.documents.runner.idle.disconnect(apply_flags)
+            # The command line can give this state again; recovered or relinked work it cannot.
+            repeatable = not self.documents.rescued
+            state = self.store.state
+            self.store.enter(replace(state.with_values(changes), page=page or state.page))
+            if repeatable and not self.documents.path:
+                self.documents.take_as_saved(None)
+
+        room = self.screen().availableSize() - _DECORATION
+        if self.size().boundedTo(room) != self.size():
+            self.resize(self.size().boundedTo(room))
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.show()
+        self.documents.protect(recover=path is None)
+        self.documents.runner.idle.connect(apply_flags)
+        if path:
+            self.documents.open(path)
+        if not self.documents.runner.busy:
+            apply_flags()
+        QTimer.singleShot(_WARM_UP_MILLISECONDS, self.pages.warm_up)
+
+    def shut_down(self) -> None:
+        for runner in self.exports.runner, self.explain.runner, self.inputs.runner:
+            runner.close()
+        self.documents.shut_down()
+        self.pages.shut_down()
+
+    def stop(self) -> None:
+        if self.documents.runner.busy or self.exports.runner.busy:
+            self.documents.runner.cancel()
+            self.exports.runner.cancel()
+        else:
+            self.pages.stop()
+        self._show_progress()
+
+    def escape(self) -> None:
+        view = self.pages.view
+        # It never stops a run that belongs to another page.
+        if not self.arrangement.go_back() and view and (view.progress or not self.pages.progress):
+            self.stop()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.arrangement.arrange()
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        assert event is not None
+        event.setAccepted(self.lessons.end() and self.documents.may_discard())
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and (data := event.mimeData()) and (data.hasUrls() or data.hasImage()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        assert event is not None
+        event.acceptProposedAction()
+        self.documents.receive(event.mimeData())
+
+    def _lay_out(self) -> None:
+        self.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
+        self.setAcceptDrops(True)
+        self.setStatusBar(self.status)
+        self._title, self._question = label(role="title"), eliding_label(role="question")
+        header = row(self._title, (self._question, 1), self.menus.toolbar, spacing=12)
+        below = self.quick_controls, self.lessons, self.explain
+        middle = column(header, self.banner, (self.pages, 1), *below, spacing=6, margins=(12, 8))
+        self.setCentralWidget(frame(row(self.navigation, (middle, 1), self.side, spacing=0)))
+        self.centralWidget().setFocus()
+        self.resize(1366, 768)
+
+    def _connect(self) -> None:
+        self.store.changed.connect(self._follow)
+        self.store.refused.connect(self.banner.say)
+        self.bug_found.connect(self.banner.say)
+        self.pages.built.connect(self._adopt)
+        self.pages.entered.connect(self._enter)
+        self.documents.changed.connect(self._show_title)
+        self.documents.lesson_opened.connect(self.lessons.begin)
+        self.documents.told.connect(lambda message: self.banner.say(message, error=False))
+        self.exports.told.connect(
+            lambda message: self.status.showMessage(message, _TOLD_MILLISECONDS)
+        )
+        self.exports.status_changed.connect(self._show_progress)
+        for source in self.documents, self.exports, self.lessons:
+            source.failed.connect(self.banner.say)
+        self.inputs.described.connect(self.status.summary.setText)
+        self.inputs.save_dictionary_asked.connect(
+            lambda: self.exports.save_dictionary(self.pages.view)
+        )
+        self.status.stop_asked.connect(self.stop)
+
+    def _adopt(self, view: PageView) -> None:
+        self.side.add_panel(view.panel)
+        view.failed.connect(self._show_page_error)
+        view.status_changed.connect(self._show_progress)
+        view.menu_asked.connect(self._show_figure_menu)
+        view.explanation_changed.connect(lambda: self.explain.explain(view.explanation()))
+        view.told.connect(self.exports.told)
+
+    def _follow(self) -> None:
+        if self.banner.message != self._page_error:
+            self.banner.say("")
+        self.pages.show_page(self.store.state.page)
+        view = self.pages.view
+        self.inputs.refresh(view.inputs if view else ())
+        self.menus.refresh()
+        if view:
+            view.refresh()
+            self.explain.explain(view.explanation())
+            self.arrangement.refresh_controls()
+        self._show_title()
+
+    def _enter(self) -> None:
+        name = self.store.state.page
+        self._title.setText(PAGES[name].title)
+        self._question.setText(PAGES[name].question)
+        self.navigation.buttons[name].setChecked(True)
+        self._show_page_error("")
+        for about_the_photo in self.inputs, self.status.summary:
+            about_the_photo.setVisible(name != "lab")  # It has images of its own.
+        self.side.show_panel(self.pages.view.panel if self.pages.view else None)
+        self._follow()
+        self.arrangement.enter_page()
+
+    def _show_page_error(self, message: str) -> None:
+        if message or self.banner.message == self._page_error:
+            self.banner.say(message)
+        self._page_error = message
+
+    def _show_title(self) -> None:
+        path = self.documents.path
+        self.setWindowTitle(f"{path.name.replace('[*]', '') if path else 'Untitled'}[*] – kdviewer")
+        self.setWindowModified(self.documents.unsaved)
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        self.status.show_progress(self.progress)
+
+    def _show_figure_menu(self, card: Card, place: QPoint) -> None:
+        if card.figure:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self.exports.fill_figure_menu(menu, card)
+            menu.popup(place)

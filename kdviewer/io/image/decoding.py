@@ -1,0 +1,143 @@
+"""From an image file's bytes to its pixels: Pillow, except where it would drop bits or be slow."""
+
+import io
+import struct
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+import imagecodecs
+import numpy as np
+import pi_heif
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageFile
+
+from kdviewer.core.image import shrunk_size
+from kdviewer.errors import InputError
+from kdviewer.io.image.raster import Raster, check_size, stretched, upright
+
+# Content decides the format, not the name. Pillow's other formats include some that run programs.
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF", "JPEG2000")
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PNG_DEPTH_OFFSET = 24
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
+_JPEG_FRAMES = (0xFFC0, 0xFFC2)  # Baseline and progressive.
+_JPEG_PLAIN_SEGMENTS = (0xFFC4, 0xFFDB, 0xFFDD, 0xFFE0, 0xFFFE)  # Tables, JFIF and comments.
+_HEAD_BYTES = 2**16
+_LARGE_PIXELS = 2_000_000
+_DRAFT_MARGIN = 3  # A coarse decode keeps at least this many pixels for each one wanted.
+
+Image.init()
+pi_heif.register_heif_opener()
+
+
+def decode(file: BinaryIO, max_size: int | None = None) -> Raster:
+    """The first frame. Given `max_size`, a large 8-bit image may come back already shrunk."""
+    head = file.read(_HEAD_BYTES)
+    if _is_small_plain_jpeg(head):
+        samples = imagecodecs.jpeg8_decode(head)
+        return Raster(samples, samples.shape[:2])
+    if head.startswith(_TIFF_SIGNATURES):
+        from kdviewer.io.image.tiff import decode_tiff  # tifffile is slow to import.
+
+        file.seek(0)
+        if raster := decode_tiff(file):
+            return raster
+
+    picture = _open(file, head)
+    size = picture.height, picture.width
+    check_size(*size)
+    if picture.format == "PNG" and _needs_libpng(picture, head[_PNG_DEPTH_OFFSET]):
+        file.seek(0)
+        samples = imagecodecs.png_decode(file.read())
+    elif picture.format == "PPM" and picture.tile[0].codec_name == "ppm":
+        samples = _netpbm_samples(picture, file)
+    else:
+        samples = _pillow_samples(picture, max_size)
+    return upright(samples, size, _orientation(picture))
+
+
+def _is_small_plain_jpeg(data: bytes) -> bool:
+    """Whether this is a whole grey or colour JPEG with no orientation, as data sets hold.
+
+    On a thumbnail, Pillow's bookkeeping takes several times as long as the decoding, and holds
+    the GIL meanwhile.
+    """
+    if not (data.startswith(_JPEG_START) and data.endswith(_JPEG_END)) or len(data) == _HEAD_BYTES:
+        return False
+    offset = len(_JPEG_START)
+    while offset + 10 <= len(data):
+        marker, length, depth, height, width, channels = struct.unpack_from(">HHBHHB", data, offset)
+        if marker in _JPEG_FRAMES:
+            return bool(depth == 8 and channels in (1, 3) and height * width <= _LARGE_PIXELS)
+        if marker not in _JPEG_PLAIN_SEGMENTS:
+            break
+        offset += 2 + length
+    return False
+
+
+def _open(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
+    """`Image.open` without its pixel limit, which is global and lower than a phone's photos."""
+    failure: Exception = InputError("it is not an image, or not in a format that kdviewer reads")
+    for name in _FORMATS:
+        opener, accepts = Image.OPEN[name]
+        if accepts and accepts(head[:16]) is True:
+            file.seek(0)
+            try:
+                return opener(file, "")
+            except SyntaxError as error:  # AVIF and HEIF files can begin alike.
+                failure = error
+    raise failure
+
+
+def _pillow_samples(picture: Image.Image, max_size: int | None) -> NDArray[Any]:
+    if picture.mode == "F":
+        return stretched(np.asarray(picture))
+    if picture.mode.startswith("I"):
+        return np.asarray(picture).astype(np.uint16)
+    if max_size is None or picture.width * picture.height <= _LARGE_PIXELS:
+        return np.asarray(_in_plain_mode(picture))
+    width, height = shrunk_size(picture.size, max_size)
+    draft = picture.draft(None, (_DRAFT_MARGIN * width, _DRAFT_MARGIN * height))
+    shrunk = _in_plain_mode(picture).resize(
+        (width, height), Image.Resampling.BICUBIC, draft[1] if draft else None, reducing_gap=3
+    )
+    return np.asarray(shrunk)
+
+
+def _in_plain_mode(picture: Image.Image) -> Image.Image:
+    """As L, LA, RGB or RGBA."""
+    if picture.mode == "CMYK" and (profile := picture.info.get("icc_profile")):
+        from PIL import ImageCms
+
+        screen = ImageCms.createProfile("sRGB")
+        with suppress(ImageCms.PyCMSError):  # Viewers also pass over a profile that does not fit.
+            inks_to_screen = ImageCms.buildTransform(io.BytesIO(profile), screen, "CMYK", "RGB")
+            return inks_to_screen.apply(picture)
+    mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    if picture.has_transparency_data:
+        mode += "A"
+    return picture if picture.mode == mode else picture.convert(mode)
+
+
+def _needs_libpng(picture: Image.Image, depth: int) -> bool:
+    """Pillow keeps only 8 bits of colour, and can miss the clear grey of a shallow file."""
+    return depth == 16 or (picture.mode in ("1", "L") and picture.has_transparency_data)
+
+
+def _netpbm_samples(picture: ImageFile.ImageFile, file: BinaryIO) -> NDArray[Any]:
+    """Binary PGM and PPM whose white is not 255, which Pillow rounds pixel by pixel in Python."""
+    tile: Any = picture.tile[0]
+    white = tile.args[-1]
+    file.seek(tile.offset)
+    shape = picture.height, picture.width, len(picture.getbands())
+    samples = np.frombuffer(file.read(), ">u2" if white > 255 else "u1", np.prod(shape))
+    return samples.reshape(shape).clip(max=white).astype(np.float32) / np.float32(white)
+
+
+def _orientation(picture: Image.Image) -> object:
+    if picture.format == "TIFF":
+        return None  # Pillow has turned it.
+    try:
+        return picture.getexif().get(ExifTags.Base.Orientation)
+    except (SyntaxError, ValueError, struct.error):
+        return None  # Viewers show a picture whose metadata is damaged.

@@ -1,1 +1,0 @@
-"""Finding good settings: sweeps, searches and ready-made experiments, kept in Optuna studies."""

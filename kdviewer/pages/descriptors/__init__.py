@@ -1,0 +1,3 @@
+from kdviewer.pages.descriptors.page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,249 @@
+"""What does a descriptor see?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kdviewer import cache
+from kdviewer.core.arrays import principal_axes
+from kdviewer.core.kdes.dense import describe_patches
+from kdviewer.core.kdes.exact import match_kernel
+from kdviewer.core.kdes.histograms import histogram_filters
+from kdviewer.core.kdes.pixels import Pixels
+from kdviewer.figures.elements import (
+    KIND_NAMES,
+    Axis,
+    Figure,
+    Note,
+    Pictures,
+    Plot,
+    Scale,
+    Series,
+    Tile,
+    Values,
+)
+from kdviewer.pages.descriptors import robustness
+from kdviewer.pages.descriptors.attribute_tiles import attribute_tile
+from kdviewer.pages.descriptors.robustness import cosines
+from kdviewer.pages.inputs import Scene, Working
+from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.shared import scripts
+from kdviewer.pages.shared.descriptors import (
+    Describer,
+    dense,
+    describer,
+    dimension_remark,
+    kind_controls,
+    measured_at,
+)
+from kdviewer.params import Settings
+from kdviewer.params.kdes import KINDS, Kind
+from kdviewer.progress import Progress
+
+_HEAT_CELLS = 75  # Along the longer side
+_QUICK_COST = 2 * 300**2 * 200 * 16 / 8  # Twice that of the defaults
+_PAIRS = np.array([[0, 0], [0, 1], [1, 1]])
+
+
+def draw(scene: Scene, _: None) -> Iterator[Frame]:
+    settings, working, kind = scene.settings, scene.working(), scene.settings.view.kind
+    used = describer(settings, kind)
+    corners = scene.corner("a", used.size), scene.corner("b", used.size)
+    patches = measured_at(working, kind, corners, used.size)
+    a, b = describe_patches(patches, used.bank)
+    hog = describe_patches(
+        measured_at(working, "gradient", corners, used.size),
+        histogram_filters(used.size, soft=False),
+    )
+    exact = match_kernel(patches, _PAIRS, used.basis.attribute, used.basis.gamma_p)
+    similarities = {
+        "Exact": exact[1] / (np.sqrt(exact[0] * exact[2]) or 1),
+        "Grid": float(cosines(*_grid_features(patches, used))),
+        "KPCA": float(cosines(a, b)),
+        "HOG": float(cosines(*hog)),
+    }
+    boxes = scene.box("a", used.size), scene.box("b", used.size)
+    components = np.arange(1, len(a) + 1)
+    figures: dict[str, Figure] = {
+        "image": Pictures("Drag the patches", (Tile(working.pixels, boxes=boxes),)),
+        "attributes": _attributes(working, corners, used.size, kind),
+        "vectors": Plot(
+            "Their descriptors",
+            Axis("Component", (1, max(len(a), 2)), log=True),
+            Axis("Value"),
+            (
+                Series("Patch A", components, a, "a", weight=0.7),
+                Series("Patch B", components, b, "b", "dash", weight=0.7),
+            ),
+        ),
+        "similarity": _similarity_bars(similarities, kind),
+        "robustness": _robustness(working, corners[0], used, kind, settings.view.change),
+    }
+    numbers = (
+        Number("exact_kernel", "Exact kernel", exact[1], "{:.4g}"),
+        Number("inner_product", "Inner product", float(a @ b), "{:.4g}"),
+        Number("similarity", "Similarity", similarities["KPCA"], "{:.2f}"),
+        Number("hog_similarity", "By HOG", similarities["HOG"], "{:.2f}"),
+    )
+    flat = "" if exact[0] and exact[2] else "A flat patch has no weight, so it is like nothing."
+    remark, stride = dimension_remark(settings, used) or flat, settings.settled("patch.stride")
+    cost = (
+        working.pixels.shape[0]
+        * working.pixels.shape[1]
+        * used.n_components
+        * used.size
+        / min(stride, 8)
+    )
+    if cost > _QUICK_COST and not cache.holds(_false_colors, working, used, stride):
+        yield Frame(figures, numbers, Progress("Describing the whole image"), remark)
+    maps = {"heat": _heat(scene, used, a), "colors": _false_colors(working, used, stride)}
+    yield Frame(figures | maps, numbers, remark=remark)
+
+
+def _grid_features(patches: Pixels, used: Describer) -> Values:
+    """Both patches on the whole joint basis, before KPCA drops any of it."""
+    attribute, taps = used.basis.attribute, used.kpca.taps(used.size)
+    values = attribute.vectors(patches.readings.reshape(patches.weights.size, -1))
+    channels = attribute.factor.features(values) * patches.weights.reshape(-1, 1)
+    return (np.kron(taps, taps) @ channels.reshape(2, used.size**2, -1)).reshape(2, -1)
+
+
+@cache.cached
+def _attributes(
+    working: Working, corners: tuple[tuple[int, int], ...], size: int, chosen: Kind
+) -> Pictures:
+    tiles = []
+    for kind in KINDS:
+        for name, corner in zip("ab", corners, strict=True):
+            tile = attribute_tile(working, corner, size, kind, name * (kind == chosen))
+            tiles.append(replace(tile, caption=f"{name.upper()} · {tile.caption}"))
+    return Pictures("Their pixel attributes", tuple(tiles), columns=2)
+
+
+def _heat(scene: Scene, used: Describer, reference: Values) -> Pictures:
+    working = scene.working(scene.second_photo)
+    stride = -(-max(working.pixels.shape[:2]) // _HEAT_CELLS)
+    similarity = cosines(dense(working, used, stride).vectors, reference)
+    box, boxes = scene.box("a", used.size), []
+    if scene.second_photo is None and (move := box.move):
+        # A cell of the map stands for the patch whose corner lies `stride` times as far.
+        side = min(used.size / stride, *similarity.shape)
+        offset = (side - 1) / 2
+        boxes.append(
+            replace(
+                box,
+                top=box.top / stride - offset,
+                left=box.left / stride - offset,
+                height=side,
+                width=side,
+                move=lambda top, left: move((top + offset) * stride, (left + offset) * stride),
+            )
+        )
+    title = f"Likeness to A in {working.photo.name}" if scene.second_photo else "Likeness to A"
+    return Pictures(title, (Tile(similarity, boxes=tuple(boxes)),), Scale(0, 1, "magma"))
+
+
+@cache.cached
+def _false_colors(working: Working, used: Describer, stride: int) -> Pictures:
+    """The three directions in which this image's descriptors vary most, as red, green and blue."""
+    vectors = dense(working, used, stride).vectors[..., :64]  # Nearly all the variance is here.
+    flat = vectors.reshape(-1, vectors.shape[2])
+    flat = flat - flat.mean(axis=0)
+    axes = principal_axes(flat)[1][:, np.arange(3) % flat.shape[1]]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])
+    scores = flat @ axes
+    colors = 0.5 + 0.5 * np.tanh(scores / (1.5 * scores.std(axis=0) + 1e-5))
+    return Pictures(
+        "All descriptors in false colour", (Tile(colors.reshape(*vectors.shape[:2], 3)),)
+    )
+
+
+def _similarity_bars(similarities: dict[str, float], kind: Kind) -> Plot:
+    x, y = np.arange(4), np.array(list(similarities.values()))
+    return Plot(
+        "Similarity of A and B",
+        Axis("Measure", (-0.6, 3.6), ticks=tuple(enumerate(similarities))),
+        Axis("Cosine", (-1.0 if y.min() < -0.05 else 0, 1.2)),
+        (Series("", x[:3], y[:3], kind, "bars"), Series("", x[3:], y[3:], "muted", "bars")),
+        notes=tuple(Note(at, max(value, 0), f"{value:.2f}") for at, value in enumerate(y)),
+    )
+
+
+@cache.cached
+def _robustness(
+    working: Working, corner: tuple[int, int], used: Describer, kind: Kind, change: str
+) -> Plot:
+    axis, tried, _ = robustness.amounts(change, used.size)
+    stack = robustness.altered_patches(working, corner, used.size, change)
+    ours = robustness.similarity_to_original(stack, used.bank)
+    hog = robustness.similarity_to_original(stack, histogram_filters(used.size, soft=False))
+    series = Series(KIND_NAMES[kind], tried, ours, kind), Series("HOG", tried, hog, "muted", "dash")
+    limits = (-1.0 if ours.min() < -0.05 else 0, 1.05)
+    return Plot(f"A against itself under {change}", axis, Axis("Cosine", limits), series)
+
+
+def controls(scene: Scene) -> Controls:
+    gamma, *rest = kind_controls(scene.settings.view.kind)
+    return Controls(
+        ("view.kind", gamma, "kpca.n_components", "patch.size", "view.change"),
+        (*rest, "position.gamma", "position.grid", "patch.stride", "kpca.centred"),
+    )
+
+
+def explain(settings: Settings) -> Explanation:
+    kind = settings.view.kind
+    number, attribute, weight = {
+        "gradient": (5, "gradient direction", "gradient magnitude"),
+        "color": (7, "colour", "the same weight for every pixel"),
+        "shape": (8, "binary pattern", "local contrast"),
+    }[kind]
+    return Explanation(
+        f"Bo, Ren and Fox (2010), Eq. {number}",
+        (
+            Term("K(A, B) =", "K", "the match kernel", "similarity"),
+            Term(r"\sum_{z \in A} \sum_{z' \in B}", "z", "a pixel's position", "image"),
+            Term(r"\tilde{w}(z) \tilde{w}(z')", "w̃", f"{weight}, normalised", f"{kind}.eps"),
+            Term(r"\exp({-}"),
+            Term(
+                f"{settings.get(kind).gamma:g}", "γ", "how exact a match must be", f"{kind}.gamma"
+            ),
+            Term(r"\|a(z) - a(z')\|^2)", "a", f"the pixel's {attribute}", "attributes"),
+            Term(r"\exp({-}"),
+            Term(f"{settings.position.gamma:g}", "γₚ", "how near it must lie", "position.gamma"),
+            Term(r"\|z - z'\|^2)"),
+        ),
+        "Every pixel of A meets every pixel of B, so a small turn or shift costs little. "
+        "HOG compares only pixels that share a cell and a bin, and falls off faster.",
+        "Put A on an edge and raise γ: the bright parts of the map narrow to edges like it.",
+    )
+
+
+def script(scene: Scene, _: None) -> str:
+    settings, kind = scene.settings, scene.settings.view.kind
+    used = describer(settings, kind)
+    return scripts.script(
+        """
+        image = {image}
+        kdes = {kdes}
+
+        corners = {corners}
+        a, b = kdes.describe_at(image, corners)
+        print("exact_kernel", kdes.exact_kernel(image, corners, [(0, 1)])[0])
+        print("inner_product", a @ b)
+        print("similarity", a @ b / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
+        """,
+        image=scripts.image_code(scene.working()),
+        kdes=scripts.descriptor_code(settings, kind, used.n_components),
+        corners=[scene.corner("a", used.size), scene.corner("b", used.size)],
+    )
+
+
+PAGE = Page(
+    ("image heat colors attributes", "vectors similarity robustness attributes"),
+    controls,
+    draw,
+    explain,
+    script,
+    inputs=("image", "second"),
+)

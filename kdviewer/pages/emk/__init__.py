@@ -1,0 +1,3 @@
+from kdviewer.pages.emk.page import PAGE
+
+__all__ = ["PAGE"]

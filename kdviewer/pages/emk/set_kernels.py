@@ -1,0 +1,114 @@
+"""The sum match kernel between images, and the set features that approximate it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from kdviewer.core.arrays import Floats
+from kdviewer.core.encoding.cksvd import cksvd_steps
+from kdviewer.core.encoding.codebook import sample_descriptors
+from kdviewer.core.encoding.emk import SetEncoder, power_normalize, sum_match_kernel
+from kdviewer.core.encoding.pyramid import Pyramid
+from kdviewer.core.kdes.sets import DescriptorSet
+from kdviewer.features.encoders import set_encoder
+from kdviewer.pages.inputs import Working
+from kdviewer.pages.shared.codebook import Described, Lexicon, described
+from kdviewer.params.recognition import Emk
+from kdviewer.progress import Progress
+
+SIZES = (8, 16, 32, 64, 128, 256)
+_ACROSS = 30
+_CKSVD_SAMPLES = 3000
+_SUBSET = 150  # Descriptors of each image behind the error curves
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    lexicon: Lexicon
+    images: tuple[Described, Described]
+    exact: float  # Like every similarity here, a cosine: a bag of words has a scale of its own.
+    encoders: Mapping[str, SetEncoder]
+    similarities: Mapping[str, float]
+    objectives: tuple[float, ...] = ()
+    errors: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # At each of `SIZES`
+
+
+@dataclass(frozen=True)
+class SetTraining:
+    lexicon: Lexicon
+    first: Working
+    second: Working
+    gamma: float
+    iterations: int
+
+    def steps(self) -> Iterator[tuple[Progress, Comparison]]:
+        a, b = (described(image, self.lexicon.used, _ACROSS) for image in (self.first, self.second))
+        pair, gamma = [a.patches, b.patches], self.lexicon.vocabulary().gamma(self.gamma)
+        result = Comparison(self.lexicon, (a, b), float(_exact_cosines(pair, gamma)[0, 1]), {}, {})
+        for step, (encoders, objective) in enumerate(self._encoders(self.lexicon)):
+            found = {
+                name: float(_cosines(pair, encoder)[0, 1]) for name, encoder in encoders.items()
+            }
+            result = replace(
+                result,
+                encoders={**result.encoders, **encoders},
+                similarities={**result.similarities, **found},
+                objectives=(*result.objectives, objective),
+            )
+            yield Progress("CKSVD", step, self.iterations), result
+
+        subsets = [_subset(patches) for patches in (*pair, *self.lexicon.sets())]
+        exact = _exact_cosines(subsets, gamma)
+        for done, size in enumerate(SIZES, start=1):
+            finished: dict[str, SetEncoder] = {}
+            for encoders, _ in self._encoders(self.lexicon.resized(size)):
+                finished |= encoders
+            errors = {
+                name: (*result.errors.get(name, ()), _rmse(_cosines(subsets, encoder), exact))
+                for name, encoder in finished.items()
+            }
+            result = replace(result, errors=errors)
+            yield Progress("Other basis sizes", done, len(SIZES)), result
+
+    def _encoders(self, lexicon: Lexicon) -> Iterator[tuple[dict[str, SetEncoder], float]]:
+        """Every encoder at first, then the CKSVD one after each step, with its objective."""
+        # One γ at every size, so that all approximate the same kernel.
+        vocabulary = replace(lexicon.vocabulary(), spread=self.lexicon.vocabulary().spread)
+        seed, emk = lexicon.words.seed, Emk(gamma=self.gamma)
+        fixed = {
+            name: set_encoder(vocabulary, emk.updated({"encoder": name}), seed)
+            for name in ("bow", "kmeans", "fourier")
+        }
+        samples = sample_descriptors(lexicon.sets(), _CKSVD_SAMPLES, seed)
+        for step in cksvd_steps(
+            samples, vocabulary.words, vocabulary.gamma(self.gamma), self.iterations
+        ):
+            if step.iteration == 0:
+                yield fixed | {"cksvd": fixed["kmeans"]}, step.objective
+            else:
+                yield (
+                    {"cksvd": set_encoder(replace(vocabulary, words=step.words), emk, seed)},
+                    step.objective,
+                )
+
+
+def _subset(patches: DescriptorSet) -> DescriptorSet:
+    chosen = np.random.default_rng(0).permutation(len(patches.vectors))[:_SUBSET]
+    return DescriptorSet(patches.vectors[chosen], patches.centres[chosen], patches.weights[chosen])
+
+
+def _exact_cosines(sets: list[DescriptorSet], gamma: float) -> Floats:
+    gram = np.zeros((len(sets), len(sets)))
+    for i, j in zip(*np.triu_indices(len(sets)), strict=True):
+        gram[i, j] = gram[j, i] = sum_match_kernel(sets[i].vectors, sets[j].vectors, gamma)
+    return gram / np.sqrt(np.outer(gram.diagonal(), gram.diagonal()))
+
+
+def _cosines(sets: list[DescriptorSet], encoder: SetEncoder) -> Floats:
+    features = power_normalize(encoder.encode(sets, Pyramid(1))[:, 0], 1)
+    return features @ features.T
+
+
+def _rmse(found: Floats, exact: Floats) -> float:
+    return max(float(np.sqrt(np.mean((found - exact)[np.triu_indices(len(exact), 1)] ** 2))), 1e-7)

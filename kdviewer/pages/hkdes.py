@@ -1,0 +1,231 @@
+"""What does a second layer add?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from kdviewer.cache import cached
+from kdviewer.core.encoding.hierarchy import Layer, exact_layer_kernel, patch_weights
+from kdviewer.core.image import shrink
+from kdviewer.estimators.arguments import arguments_of
+from kdviewer.features.encoders import layer_of, whitened
+from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile, Values
+from kdviewer.figures.mosaic import mosaic
+from kdviewer.pages.inputs import Scene, Working
+from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.shared import scripts
+from kdviewer.pages.shared.codebook import (
+    AUTO_WORDS,
+    SAMPLES,
+    Described,
+    Lexicon,
+    described,
+    nearest_pictures,
+    sets_code,
+)
+from kdviewer.pages.shared.descriptors import kind_controls
+from kdviewer.params import Settings
+from kdviewer.params.recognition import Hkdes
+from kdviewer.progress import Progress
+
+_ACROSS = 20
+_WORDS_SHOWN = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Second:
+    """The image, then the other samples, through the second layer at its full rank."""
+
+    lexicon: Lexicon
+    images: tuple[Described, ...]
+    layer: Layer
+    descriptors: Values
+    pairs: Values
+    exact: Values  # The kernel of each pair
+
+
+@dataclass(frozen=True)
+class LayerTraining:
+    lexicon: Lexicon
+    working: Working
+    params: Hkdes
+
+    def steps(self) -> Iterator[tuple[Progress, Second]]:
+        others = (sample for sample in SAMPLES if sample.photo != self.working.photo)
+        images = tuple(
+            described(each, self.lexicon.used, _ACROSS) for each in (self.working, *others)
+        )
+        vocabulary, params = self.lexicon.vocabulary(), self.params
+        layer = layer_of(vocabulary, params)
+        descriptors = layer.encode(image.patches for image in images)[:, : len(layer.spectrum)]
+        pairs, exact = list(combinations_with_replacement(range(len(images)), 2)), []
+        kernel = vocabulary.gamma(params.gamma), params.gamma_p, params.weighted
+        for i, j in pairs:
+            exact.append(exact_layer_kernel(images[i].patches, images[j].patches, *kernel))
+            if j == len(images) - 1 and i in (0, j):
+                known = np.array(pairs[: len(exact)]), np.array(exact)
+                progress = Progress("Exact kernels", len(exact), len(pairs))
+                yield progress, Second(self.lexicon, images, layer, descriptors, *known)
+
+
+def training(scene: Scene) -> LayerTraining:
+    longest = scene.settings.hkdes.updated({"n_components": 20_000, "layers": 2, "whitening": 0})
+    return LayerTraining(Lexicon.of(scene.settings), scene.working(), longest)
+
+
+def draw(scene: Scene, second: Second) -> Iterator[Frame]:
+    kind, own = scene.settings.view.kind, second.images[0]
+    descriptors = second.descriptors[:, : scene.settings.hkdes.n_components]
+    length = descriptors.shape[1]
+    products = (descriptors @ descriptors.T)[tuple(second.pairs.T)]
+    unit = whitened(descriptors, second.layer, scene.settings.hkdes.whitening)
+    similarities = unit[1:] @ unit[0]
+    weights = patch_weights(own.patches, weighted=True).reshape(own.shape)
+    ranked = (
+        Tile(
+            _thumbnail(second.images[at + 1].working),
+            f"{second.images[at + 1].working.photo.name} {similarities[at]:.2f}",
+        )
+        for at in np.argsort(-similarities)
+    )
+    diagonal, shown = np.array([0, second.exact.max() or 1]), min(length, 300)
+    figures: dict[str, Figure] = {
+        "weights": Pictures(
+            "1. Pixels become weighted patches",
+            (
+                Tile(own.working.pixels, "Image", scaled=False),
+                Tile(weights, "Weights" if second.layer.weighted else "Weights, switched off"),
+            ),
+            Scale(0, float(weights.max()) or 1),
+        ),
+        "basis": _basis(second.lexicon),
+        "descriptor": Plot(
+            "3. One descriptor for the image",
+            Axis("Component", (1, max(shown, 2)), log=True),
+            Axis("Value"),
+            (Series("", np.arange(1, shown + 1), descriptors[0, :shown], kind, weight=0.7),),
+        ),
+        "spectrum": _spectrum(second.layer, length),
+        "agreement": Plot(
+            f"Pairs of images, at {length:,} dimensions",
+            Axis("Exact second-layer kernel"),
+            Axis("Inner product"),
+            (
+                Series("", diagonal, diagonal, "muted", weight=0.5),
+                Series("", second.exact, products, kind, "points", weight=0.8),
+            ),
+        ),
+        "ranking": Pictures("The samples, most alike first", tuple(ranked), columns=4),
+    }
+    error = np.linalg.norm(products - second.exact) / (np.linalg.norm(second.exact) or 1)
+    numbers = (
+        Number("error", "Relative error", float(error), "{:.2g}"),
+        Number("nearest", "Nearest sample", float(similarities.max()), "{:.2f}"),
+        Number("rank", "Rank", len(second.layer.spectrum), "{:,}"),
+    )
+    yield Frame(figures, numbers, remark="The words are learned from the eight sample photographs.")
+
+
+@cached
+def _thumbnail(working: Working) -> Values:
+    side = min(working.pixels.shape[:2])
+    top, left = (np.array(working.pixels.shape[:2]) - side) // 2
+    return shrink(working.pixels[top : top + side, left : left + side], 160)
+
+
+@cached
+def _basis(lexicon: Lexicon) -> Pictures:
+    words = lexicon.vocabulary().words
+    pictures = nearest_pictures(lexicon.samples(), words[:_WORDS_SHOWN], 1)[:, 0]
+    caption = f"{len(pictures)} of {len(words):,}, each by its nearest patch"
+    return Pictures("2. Patches meet k-means words", (Tile(mosaic(pictures).image, caption),))
+
+
+def _spectrum(layer: Layer, length: int) -> Plot:
+    def curve(values: Values) -> tuple[Values, Values]:
+        ranks = np.unique(np.geomspace(1, len(values), 120).round().astype(int))
+        return ranks, values[ranks - 1]
+
+    series = (
+        Series("Product", *curve(layer.spectrum), link="product"),
+        Series("Words", *curve(layer.word_spectrum), "2", "dash", link="words"),
+        Series("Places", *curve(layer.position.values), "3", "dot", link="places"),
+    )
+    most = max(min(len(layer.spectrum), 20_000), 2)
+    return Plot(
+        "The spectrum of words ⊗ places",
+        Axis("Component", (1, most), log=True),
+        Axis("Eigenvalue", log=True),
+        series,
+        guide=length,
+        pointer=lambda x, _: {"hkdes.n_components": round(min(max(x, 1), most))},
+    )
+
+
+def controls(scene: Scene) -> Controls:
+    return Controls(
+        ("view.kind", "hkdes.n_components", "hkdes.gamma", "hkdes.gamma_p", "hkdes.weighted"),
+        (
+            "words.count",
+            "hkdes.grid_p",
+            "hkdes.whitening",
+            kind_controls(scene.settings.view.kind)[0],
+            "kpca.n_components",
+            "patch.size",
+        ),
+        autos={"words.count": AUTO_WORDS},
+    )
+
+
+def explain(settings: Settings) -> Explanation:
+    return Explanation(
+        "Reubold, Eq. 17",
+        (
+            Term(r"K = \sum_{A, A'}", "A", "a patch of an image", "weights"),
+            Term(r"\tilde{W}_A \tilde{W}_{A'}", "W̃", "its weight", "hkdes.weighted"),
+            Term(r"\exp({-}"),
+            Term(f"{settings.hkdes.gamma:g}", "γ", "how alike descriptors must be", "hkdes.gamma"),
+            Term(
+                r"\|F_A - F_{A'}\|^2 / s)",
+                "F",
+                "its descriptor; s their mean squared distance",
+                "words",
+            ),
+            Term(r"\exp({-}"),
+            Term(f"{settings.hkdes.gamma_p:g}", "γₚ", "how near", "hkdes.gamma_p"),
+            Term(r"\|C_A - C_{A'}\|^2)", "C", "its centre", "places"),
+        ),
+        "This is the patch kernel again, one level up: patches stand where pixels stood. "
+        "No grid can cover descriptors, so k-means words are the basis.",
+        "Lower the place γ to 0.01: layout stops counting, and the images become bags of patches.",
+    )
+
+
+def script(scene: Scene, second: Second) -> str:
+    params = scene.settings.hkdes.model_dump() | {"layers": 2}
+    params["n_components"] = min(params["n_components"], len(second.layer.spectrum))
+    return scripts.script(
+        """
+        {sets}
+
+        hierarchy = {hierarchy}
+        own, *others = hierarchy.fit(training).transform(sets)
+        print("nearest", np.max(others @ own))
+        """,
+        sets=sets_code(scene.settings, second.images),
+        hierarchy=scripts.call(
+            "kd.HierarchicalDescriptor", **params, **arguments_of(second.lexicon.words)
+        ),
+    )
+
+
+PAGE = Page(
+    ("weights basis descriptor", "spectrum agreement ranking"),
+    controls,
+    draw,
+    explain,
+    script,
+    training,
+)

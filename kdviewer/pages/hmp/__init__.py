@@ -1,0 +1,3 @@
+from kdviewer.pages.hmp.page import PAGE
+
+__all__ = ["PAGE"]

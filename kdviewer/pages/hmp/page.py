@@ -1,0 +1,209 @@
+"""How do sparse codes become an image feature?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kdviewer.core.sparse.omp import Codes
+from kdviewer.estimators.arguments import arguments_of
+from kdviewer.figures.elements import (
+    Axis,
+    Figure,
+    Note,
+    Pictures,
+    Plot,
+    Scale,
+    Series,
+    Tile,
+    Values,
+    signed,
+)
+from kdviewer.figures.mosaic import atom_pictures
+from kdviewer.pages.hmp.training import HmpTraining, Stages
+from kdviewer.pages.inputs import Scene
+from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.shared import scripts
+from kdviewer.pages.shared.codebook import SAMPLES_CODE
+from kdviewer.params import Settings
+
+_ATOMS_SHOWN = 4
+_REGIONS_SHOWN = 5
+
+
+def training(scene: Scene) -> HmpTraining:
+    """The page follows one network of two layers."""
+    hmp = scene.settings.hmp
+    fixed = {
+        "layers": 2,
+        "color": "rgb" if hmp.color == "rgb" else "grey",
+        **{name: hmp.settled(name) for name in ("cell_size", "patch_size")},
+    }
+    return HmpTraining(hmp.updated(fixed), scene.working())
+
+
+def draw(scene: Scene, stages: Stages) -> Iterator[Frame]:
+    architecture, upper = stages.trained.network.architecture, stages.encoding.layers[1]
+    side, spacing = architecture.field(1)
+    place = np.rint(np.array(scene.corner("a", side)) / spacing).astype(int)
+    row, col = np.minimum(place, np.array(upper.shape) - 1)
+    values, indices = (
+        part[row * upper.shape[1] + col] for part in (upper.codes.values, upper.codes.indices)
+    )
+    strongest = np.argsort(-np.abs(values))
+    figures: dict[str, Figure] = {
+        "image": Pictures("Drag the region", (Tile(stages.image, boxes=(scene.box("a", side),)),)),
+        **_first_layer(stages, row, col),
+        "contrast": _contrast(stages),
+        "atoms": _upper_atoms(stages, indices[strongest], values[strongest]),
+        "pyramid": _pyramid(stages, indices[strongest[0]]),
+        "time": _times(stages),
+    }
+    feature = stages.encoding.feature
+    numbers = (
+        Number("length", "Feature length", len(feature), "{:,}"),
+        Number("nonzero", "Not zero", 100 * np.count_nonzero(feature) / len(feature), "{:.0f}%"),
+        Number("contrast", "Strongest window over median", _spread(stages.lengths[1]), "{:.1f}×"),
+        Number("time", "Time", 1000 * sum(stages.encoding.seconds.values()), "{:.0f} ms"),
+    )
+    yield Frame(figures, numbers, remark="Learned from the eight sample photographs.")
+
+
+def _spread(lengths: Values) -> float:
+    return float(lengths.max() / (np.median(lengths) or lengths.max() or 1))
+
+
+def _first_layer(stages: Stages, row: int, col: int) -> dict[str, Pictures]:
+    """The atoms that the region uses most: their codes, and those codes pooled."""
+    network, (lower, upper) = stages.trained.network, stages.encoding.layers
+    plan, atoms = network.architecture.windows[0], network.dictionaries[0]
+    rows, cols = (start * plan.step + np.arange(plan.reach) for start in (row, col))
+    inside = (rows[:, None] * lower.shape[1] + cols).ravel()
+    codes = Codes(lower.codes.indices[inside], lower.codes.values[inside])
+    used = np.argsort(-np.bincount(codes.indices.ravel(), codes.values.ravel() ** 2, len(atoms)))[
+        :_ATOMS_SHOWN
+    ]
+    used.sort()  # So that they keep their places as the region moves
+    maps = np.array([codes.of_atom(atom).reshape(plan.reach, -1) for atom in used])
+    limit = float(np.abs(maps).max()) or 1
+    pictures = atom_pictures(atoms[used], network.architecture.patch_size)
+    scale = limit if pictures.ndim == 3 else 1
+    assert upper.cells is not None
+    pooled = plan.windows(upper.cells)[row, col] ** 2
+    pooled = pooled.reshape(plan.size, plan.size, -1, 2).max(axis=3)
+    pairs = [
+        (Tile(scale * picture, f"No. {atom + 1}"), Tile(code, "Codes"))
+        for atom, picture, code in zip(used, pictures, maps, strict=True)
+    ]
+    return {
+        "codes": Pictures(
+            "1. Code every small patch",
+            tuple(tile for pair in pairs for tile in pair),
+            signed(limit),
+            4,
+        ),
+        "pooling": Pictures(
+            "2. Keep each cell's largest",
+            tuple(Tile(pooled[..., atom], f"No. {atom + 1}") for atom in used),
+            Scale(0, limit),
+        ),
+    }
+
+
+def _contrast(stages: Stages) -> Pictures:
+    captions = "Before", "Unchanged" if stages.params.normalization == "none" else "After"
+    tiles = (
+        Tile(lengths / (lengths.max() or 1), caption)
+        for lengths, caption in zip(stages.lengths, captions, strict=True)
+    )
+    return Pictures("3. Even out windows' contrast", tuple(tiles), Scale(0, 1, "magma"))
+
+
+def _upper_atoms(stages: Stages, atoms: Values, values: Values) -> Pictures:
+    side = stages.trained.network.architecture.field(1)[0]
+    tiles = []
+    for atom, value in zip(atoms[:_ATOMS_SHOWN], values, strict=False):
+        strip = np.full((side, _REGIONS_SHOWN * (side + 2) - 2, *stages.image.shape[2:]), np.nan)
+        for number, region in enumerate(
+            stages.trained.exciting_regions(atom, value < 0, _REGIONS_SHOWN) if value else ()
+        ):
+            strip[:, number * (side + 2) :][:, :side] = region
+        tiles.append(Tile(strip, f"Atom {atom + 1}: {value:+.2f}" if value else "None needed"))
+    return Pictures("4. Its upper atoms, by what excites them most", tuple(tiles))
+
+
+def _pyramid(stages: Stages, atom: int) -> Pictures:
+    grids = [level[..., 2 * atom : 2 * atom + 2].max(axis=2) for level in stages.encoding.pyramid]
+    tiles = tuple(Tile(grid, f"{len(grid)}×{len(grid)}") for grid in grids)
+    return Pictures(
+        f"5. The pyramid of atom {atom + 1}", tiles, Scale(0, float(grids[0].max()) or 1)
+    )
+
+
+def _times(stages: Stages) -> Plot:
+    ours = 1000 * np.array(list(stages.encoding.seconds.values()))
+    theirs = 1000 * np.array(list(stages.kdes_seconds.values()))
+    names = ("Code 1", "Pool", "Code 2", "Final", "Grad.", "Colour", "Shape")
+    series = (
+        Series("HMP", np.arange(4), ours, style="bars"),
+        Series("KDES patches", np.arange(4, 7), theirs, "muted", "bars"),
+    )
+    notes = (Note(at, value, f"{value:.1f}") for at, value in enumerate([*ours, *theirs]))
+    x = Axis("Stage", (-0.5, 6.5), ticks=tuple(enumerate(names)))
+    return Plot("Time for this image", x, Axis("Milliseconds"), series, notes=tuple(notes))
+
+
+def controls(scene: Scene) -> Controls:
+    main = "normalization", "patch_nonzero", "cell_size", "n_atoms", "n_nonzero"
+    more = ["patch_size", "patch_atoms", "window", "levels", "search"]
+    if scene.settings.hmp.normalization != "none":
+        more.insert(0, "eps")
+    return Controls(tuple(f"hmp.{name}" for name in main), tuple(f"hmp.{name}" for name in more))
+
+
+def explain(settings: Settings) -> Explanation:
+    hmp = settings.hmp
+    normalised = (
+        Term(r", \quad \bar{F} = F / (", "F̄", "the window, normalised", "contrast"),
+        Term(r"\|F\|_1^2 +" if hmp.normalization == "l1" else r"\|F\|^2 +"),
+        Term(f"{hmp.eps:g}", "ε", "keeps faint windows faint", "hmp.eps"),
+        Term("m)^{1/2}", "m", "the mean squared norm", "contrast"),
+    )
+    return Explanation(
+        "Reubold, Eqs. 25 and 27",
+        (
+            Term("F_i =", "F", "a window's pooled codes", "pooling"),
+            Term(r"\max_{j \in P}", "P", "a cell", "hmp.cell_size"),
+            Term(r"|x_{ji}|, \quad \|x_j\|_0 \le", "x", "atom i's code in patch j", "codes"),
+            Term(str(hmp.patch_nonzero), "K", "the sparsity", "hmp.patch_nonzero"),
+            *(() if hmp.normalization == "none" else normalised),
+        ),
+        "A maximum says that an atom is in a cell, but not where: that buys tolerance to shifts. "
+        "The second layer codes whole windows of cells, so its atoms are parts and textures.",
+        "Switch the normalisation to None: busy regions then outweigh the quiet ones.",
+    )
+
+
+def script(scene: Scene, stages: Stages) -> str:
+    return scripts.script(
+        """
+        {samples}
+        hmp = {hmp}.fit(samples)
+
+        feature = hmp.transform([{image}])[0]
+        print("length", len(feature))
+        print("nonzero", 100 * np.count_nonzero(feature) / len(feature))
+        """,
+        samples=SAMPLES_CODE,
+        hmp=scripts.call("kd.HMP", **arguments_of(stages.params)),
+        image=scripts.image_code(scene.working()),
+    )
+
+
+PAGE = Page(
+    ("image:3 codes:3 pooling:3 contrast:3", "atoms:4 pyramid:3 time:5"),
+    controls,
+    draw,
+    explain,
+    script,
+    training,
+)

@@ -1,0 +1,124 @@
+"""Two-layer HMP learned from the sample photographs, and one image at each of its stages."""
+
+import timeit
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from kdviewer import cache
+from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.image import enlarge
+from kdviewer.core.kdes.dense import describe_grid
+from kdviewer.core.sparse.hmp import Encoding, Network
+from kdviewer.features.descriptors import kpca_of
+from kdviewer.features.hmp import model_steps, prepare
+from kdviewer.figures.elements import KIND_NAMES
+from kdviewer.pages.inputs import Working
+from kdviewer.pages.shared.codebook import SAMPLES
+from kdviewer.params import DEFAULTS
+from kdviewer.params.kdes import KINDS
+from kdviewer.params.sparse import Hmp
+from kdviewer.progress import Progress, mapped_steps
+
+_FIRST_LOOK = {"n_patches": 2000, "iterations": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A network, and every upper code that it gives the samples, strongest first."""
+
+    network: Network
+    images: tuple[Floats, ...]
+    channels: Ints  # Twice the atom, plus one if the code is negative
+    places: Ints  # (n, 3): sample, row, column
+
+    def exciting_regions(self, atom: int, negative: bool, count: int) -> list[Floats]:
+        """The regions that excite an upper atom most, no two of them much overlapping."""
+        side, spacing = self.network.architecture.field(1)
+        places = self.places[self.channels == 2 * atom + negative]
+        regions: list[Floats] = []
+        while len(places) and len(regions) < count:
+            sample, top, left = places[0] * (1, spacing, spacing)
+            regions.append(self.images[sample][top : top + side, left : left + side])
+            places = places[
+                (np.abs(places - places[0]) * (side, spacing, spacing)).max(axis=1) > side / 2
+            ]
+        return regions
+
+
+@dataclass(frozen=True, eq=False)
+class Stages:
+    params: Hmp
+    trained: Trained
+    image: Floats
+    encoding: Encoding
+    lengths: tuple[Floats, ...]  # Of every window, before and after contrast normalisation
+    kdes_seconds: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class HmpTraining:
+    params: Hmp
+    working: Working
+
+    def steps(self) -> Iterator[tuple[Progress, Stages | None]]:
+        params, rounds = self.params, [self.params]
+        if cache.recall((Trained, params)) is None:
+            rounds.insert(
+                0,
+                params.updated(
+                    {name: min(most, params.get(name)) for name, most in _FIRST_LOOK.items()}
+                ),
+            )
+        for each in rounds:
+            trained = cache.recall((Trained, each)) or (yield from _train(each))
+            yield Progress("Coding the image"), self._stages(each, trained)
+
+    def _stages(self, params: Hmp, trained: Trained) -> Stages:
+        network = trained.network
+        self.working.require_patch(network.architecture.least_side)
+        image = prepare(network.architecture, self.working.pixels)
+        encoding = network.encode(image)
+        upper = encoding.layers[1]
+        assert upper.cells is not None
+        signals = network.whitened_windows(1, upper.cells)
+        lengths = tuple(np.linalg.norm(rows, axis=1).reshape(upper.shape) for rows in signals)
+        return Stages(params, trained, image, encoding, lengths, _kdes_seconds(self.working))
+
+
+def _train(params: Hmp) -> Generator[tuple[Progress, None], None, Trained]:
+    steps = model_steps([sample.pixels for sample in SAMPLES], params)
+    network = (yield from mapped_steps(lambda progress: (progress, None), steps)).networks[0]
+    images = tuple(prepare(network.architecture, sample.pixels) for sample in SAMPLES)
+    channels, strengths, places = [], [], []
+    for number, image in enumerate(images):
+        upper = network.encode(image).layers[1]
+        signal, _ = used = np.nonzero(upper.codes.values)
+        channels.append(2 * upper.codes.indices[used] + (upper.codes.values[used] < 0))
+        strengths.append(np.abs(upper.codes.values[used]))
+        places.append(
+            np.stack([np.full_like(signal, number), *np.divmod(signal, upper.shape[1])], 1)
+        )
+    order = np.argsort(-np.concatenate(strengths), kind="stable")
+    trained = Trained(
+        network, images, np.concatenate(channels)[order], np.concatenate(places)[order]
+    )
+    cache.remember((Trained, params), trained)
+    return trained
+
+
+@cache.cached
+def _kdes_seconds(working: Working) -> dict[str, float]:
+    """The time that each default patch descriptor takes on this image."""
+    size, stride, seconds = DEFAULTS.settled("patch.size"), DEFAULTS.settled("patch.stride"), {}
+    for kind in KINDS:
+        describe = partial(
+            describe_grid,
+            enlarge(working.pixels, size),
+            kpca_of(kind, DEFAULTS).filters(size),
+            stride,
+        )
+        seconds[KIND_NAMES[kind]] = min(timeit.repeat(describe, number=1, repeat=2))
+    return seconds

@@ -1,0 +1,95 @@
+"""Everything that figures are computed from."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from kdviewer.cache import cached
+from kdviewer.core.arrays import Floats
+from kdviewer.errors import InputError
+from kdviewer.figures.elements import Box, Changes
+from kdviewer.io.image.sources import LoadedPhoto, Photo, load_photo, sample_photo
+from kdviewer.io.samples import DEFAULT_PHOTO
+from kdviewer.params import DEFAULTS, Settings
+
+Origin = Literal["image", "samples", "folder", "file"]
+PatchName = Literal["a", "b"]
+
+
+@dataclass(frozen=True)
+class Working:
+    """A photo at a working size: the cheap, hashable stand-in for its pixels."""
+
+    photo: Photo
+    max_size: int
+
+    @cached
+    def load(self) -> LoadedPhoto:
+        return load_photo(self.photo.path, self.max_size)
+
+    @property
+    def pixels(self) -> Floats:
+        return self.load().pixels
+
+    def require_patch(self, size: int) -> None:
+        height, width = self.pixels.shape[:2]
+        if min(height, width) < size:
+            was_shrunk = (height, width) != self.load().full_size
+            raise InputError(
+                f"{self.photo.name} is {width}×{height} pixels at the working size, and this page "
+                f"needs {size}×{size}. Use a smaller patch, or "
+                + ("raise the working size." if was_shrunk else "a larger image.")
+            )
+
+
+@dataclass(frozen=True)
+class DictionarySource:
+    """What the dictionary is learned from, or the file that it is read from."""
+
+    origin: Origin = "image"
+    path: Path | None = None
+    modified: int = 0
+
+    @classmethod
+    def at(cls, origin: Origin, path: Path | None = None) -> Self:
+        return cls(origin, path, path.stat().st_mtime_ns if path and path.exists() else 0)
+
+
+@dataclass(frozen=True)
+class Scene:
+    settings: Settings = DEFAULTS
+    photo: Photo = field(default_factory=partial(sample_photo, DEFAULT_PHOTO))
+    second_photo: Photo | None = None
+    dictionary: DictionarySource = field(default_factory=DictionarySource)
+
+    def working(self, photo: Photo | None = None) -> Working:
+        return Working(photo or self.photo, self.settings.image.max_size)
+
+    def files(self) -> list[Path]:
+        """The inputs, which no export may overwrite."""
+        sources = self.photo, self.second_photo, self.dictionary
+        return [source.path for source in sources if source and source.path]
+
+    def corner(self, patch: PatchName, size: int) -> tuple[int, int]:
+        """The top left pixel of a patch, kept inside the working image."""
+        self.working().require_patch(size)
+        shape = np.array(self.working().pixels.shape[:2])
+        centre = [self.settings.get(f"patches.{patch}_{axis}") for axis in ("row", "col")]
+        top, left = np.clip(np.rint(shape * centre - size / 2), 0, shape - size)
+        return int(top), int(left)
+
+    def box(self, patch: PatchName, size: int) -> Box:
+        """A patch as a box that can be dragged over the working image."""
+        height, width = self.working().pixels.shape[:2]
+
+        def move(top: float, left: float) -> Changes:
+            return {
+                f"patches.{patch}_row": (min(max(round(top), 0), height - size) + size / 2)
+                / height,
+                f"patches.{patch}_col": (min(max(round(left), 0), width - size) + size / 2) / width,
+            }
+
+        return Box(*self.corner(patch, size), size, size, patch, patch.upper(), move)

@@ -1,0 +1,3 @@
+from kdviewer.pages.kpca.page import PAGE
+
+__all__ = ["PAGE"]

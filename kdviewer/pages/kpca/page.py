@@ -1,0 +1,220 @@
+"""How many dimensions does a descriptor need? ([KDES] Fig. 2, right.)"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kdviewer.cache import cached
+from kdviewer.figures.elements import (
+    KIND_NAMES,
+    KIND_STYLES,
+    Axis,
+    Figure,
+    Pictures,
+    Plot,
+    Series,
+    Tile,
+    Values,
+    signed,
+)
+from kdviewer.pages.inputs import Scene
+from kdviewer.pages.kpca.errors import PARTNERS, ErrorCurve, Errors, batch_edges
+from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.shared import scripts
+from kdviewer.pages.shared.descriptors import (
+    MAX_DIMENSIONS,
+    Describer,
+    describer,
+    dimension_remark,
+    kind_controls,
+)
+from kdviewer.params import Settings
+from kdviewer.params.kdes import KINDS, Kind
+from kdviewer.progress import Progress
+
+_USUAL_SPAN = 625
+_GALLERY = 15
+_TILE = 32
+
+
+def draw(scene: Scene, _: None) -> Iterator[Frame]:
+    settings, kind = scene.settings, scene.settings.view.kind
+    span = _USUAL_SPAN if settings.kpca.n_components <= _USUAL_SPAN else MAX_DIMENSIONS
+
+    def curve(kind: Kind, centred: bool) -> ErrorCurve:
+        used = describer(settings, kind)
+        longest = replace(used, n_components=min(span, used.basis.size), centred=centred)
+        return ErrorCurve(scene.working(), kind, longest)
+
+    centred = settings.kpca.centred
+    curves = {(each, centred): curve(each, centred) for each in KINDS}
+    curves[kind, not centred] = curve(kind, not centred)
+    used = describer(settings, kind)
+    edges = batch_edges(used.size)
+    total = edges[-1] * PARTNERS
+    fixed: dict[str, Figure] = {
+        "spectrum": _spectrum(settings, [curves[each, centred] for each in KINDS], span),
+        "gallery": _gallery(curves[kind, centred].used, kind),
+    }
+    for _batch in edges[1:]:
+        errors = {key: curve.known() for key, curve in curves.items()}
+        done = min(known.pairs for known in errors.values())
+        own = errors[kind, centred]
+        rmse = own.rmse(settings.view.relative)[used.n_components - 1]
+        yield Frame(
+            fixed | _error_plots(settings, errors, used, span),
+            (
+                Number("rmse", f"{KIND_NAMES[kind]} RMSE", rmse, "{:.2g}"),
+                Number("rank", "Rank", used.kpca.rank, "{:,}"),
+                Number("pairs", "Patch pairs", done, "{:,}"),
+            ),
+            Progress("Comparing patch pairs", done, total) if done < total else None,
+            dimension_remark(settings, used)
+            or "RMSE is least as γ → 0, so it cannot choose γ: use the Lab for that.",
+        )
+        if done == total:
+            return
+        for key, known in errors.items():
+            if known.pairs == done:
+                curves[key].refine()
+
+
+def _by_dimension(title: str, y: Axis, series: list[Series], settings: Settings, span: int) -> Plot:
+    return Plot(
+        title,
+        Axis("Dimensions", (0, span)),
+        y,
+        tuple(series),
+        guide=min(settings.kpca.n_components, span),
+        pointer=lambda x, _: {"kpca.n_components": min(max(round(x), 1), span)},
+    )
+
+
+def _curve(kind: str, values: Values, label: str = "") -> Series:
+    dimensions = np.arange(1, len(values) + 1)
+    return Series(label or KIND_NAMES[kind], dimensions, values, kind, KIND_STYLES[kind], link=kind)
+
+
+def _error_plots(
+    settings: Settings, errors: dict[tuple[Kind, bool], Errors], used: Describer, span: int
+) -> dict[str, Plot]:
+    view, kind = settings.view, settings.view.kind
+    rmse = {key: np.maximum(known.rmse(view.relative), 1e-7) for key, known in errors.items()}
+    axis = Axis("Relative RMSE" if view.relative else "RMSE", log=view.log_error)
+    kinds = [_curve(each, rmse[each, used.centred]) for each in KINDS]
+    centring = [
+        _curve(kind, rmse[kind, False], "Uncentred"),
+        replace(_curve(kind, rmse[kind, True], "Centred"), color="muted", style="dot"),
+    ]
+    own = errors[kind, used.centred]
+    diagonal = np.array([0, own.exact.max() or 1])
+    agreement = (
+        Series("", diagonal, diagonal, "muted", weight=0.5),
+        Series("", own.exact, own.running[:, used.n_components - 1], kind, "points", weight=0.55),
+    )
+    return {
+        "rmse": _by_dimension("Error against the exact kernel", axis, kinds, settings, span),
+        "centring": _by_dimension("What centring costs", axis, centring, settings, span),
+        "agreement": Plot(
+            f"Pair by pair, at {used.n_components} dimensions",
+            Axis("Exact kernel"),
+            Axis("Inner product"),
+            agreement,
+        ),
+    }
+
+
+def _spectrum(settings: Settings, curves: list[ErrorCurve], span: int) -> Plot:
+    series = [_curve(curve.kind, curve.used.kpca.spectrum[:span]) for curve in curves]
+    return _by_dimension("Spectrum", Axis("Eigenvalue", log=True), series, settings, span)
+
+
+@cached
+def _gallery(used: Describer, kind: Kind) -> Pictures:
+    """Each component through its strongest point: over the patch, and below it over the basis."""
+    kpca, factor = used.kpca, used.basis.attribute.factor
+    taps, channels = kpca.taps(_TILE), factor.vectors
+    channels = channels * np.sqrt(factor.values)
+    shown = np.arange(_TILE) * len(channels) // _TILE
+    tiles = []
+    for index in range(min(_GALLERY, kpca.rank)):
+        products, amounts = kpca.terms(index)
+        channel, row, col = products.T
+        over_basis = channels[:, channel] * amounts
+        strongest = over_basis[np.abs(over_basis).sum(axis=1).argmax()]
+        image = np.full((_TILE + 9, _TILE), np.nan)
+        image[:_TILE] = picture = (taps[row].T * strongest) @ taps[col]
+        y, x = divmod(np.abs(picture).argmax(), _TILE)
+        image[-7:] = over_basis[shown] @ (taps[row, y] * taps[col, x])
+        tiles.append(Tile(image / np.abs(picture).max()))
+    below = {"gradient": "angle", "color": "colour", "shape": "pattern"}[kind]
+    return Pictures(f"Components: position over {below}", tuple(tiles), signed(1))
+
+
+def controls(scene: Scene) -> Controls:
+    kind = scene.settings.view.kind
+    own = kind_controls(kind)
+    return Controls(
+        ("view.kind", "kpca.n_components", *(p for p in own if "eps" not in p), "kpca.centred"),
+        (
+            "position.gamma",
+            "position.grid",
+            *(path for path in own if "eps" in path),
+            "patch.size",
+            "view.relative",
+            "view.log_error",
+        ),
+    )
+
+
+def explain(settings: Settings) -> Explanation:
+    kind = settings.view.kind
+    return Explanation(
+        "Bo, Ren and Fox (2010), Eq. 12",
+        (
+            Term("K(P, Q)", "K", "the exact kernel", "agreement"),
+            Term(r"\approx"),
+            Term(
+                rf"\sum_{{t=1}}^{{{settings.kpca.n_components}}}",
+                "t",
+                "the components kept",
+                "kpca.n_components",
+            ),
+            Term(r"F^t(P) F^t(Q), \quad F^t(P) =", "F", "the descriptor", kind),
+            Term(r"\sum_{i,j} \alpha_{ij}^t", "α", "an eigenvector over √λ", "gallery"),
+            Term(r"\sum_{z \in P} \tilde{w}(z)", "w̃", "pixel z's weight", f"{kind}.eps"),
+            Term("k_a(a(z), x_i)", "kₐ", "the attribute kernel", f"{kind}.gamma"),
+            Term("k_p(z, y_j)", "kₚ", "the position kernel", "position.gamma"),
+        ),
+        "The error falls with the spectrum until the grid's own error is all that is left. "
+        "Centring removes the mean direction, and no number of dimensions brings it back.",
+        "Drag the line down to 20 dimensions and watch the pairs leave the diagonal.",
+    )
+
+
+def script(scene: Scene, _: None) -> str:
+    settings, kind = scene.settings, scene.settings.view.kind
+    used = describer(settings, kind)
+    return scripts.script(
+        """
+        image = {image}
+        kdes = {kdes}
+
+        room = np.array(image.shape[:2]) - kdes.patch_size + 1
+        corners = np.random.default_rng(0).integers(room, size=({count} + {partners}, 2))
+        pairs = np.array([(i, i + step + 1) for i in range({count}) for step in range({partners})])
+        exact = kdes.exact_kernel(image, corners, pairs)
+        descriptors = kdes.describe_at(image, corners)
+        errors = np.sum(descriptors[pairs[:, 0]] * descriptors[pairs[:, 1]], axis=1) - exact
+        print("rmse", np.sqrt(np.mean(errors**2){divisor}))
+        """,
+        image=scripts.image_code(scene.working()),
+        kdes=scripts.descriptor_code(settings, kind, used.n_components),
+        count=batch_edges(used.size)[-1],
+        partners=PARTNERS,
+        divisor=" / np.mean(exact**2)" if settings.view.relative else "",
+    )
+
+
+PAGE = Page(("rmse rmse spectrum", "agreement centring gallery"), controls, draw, explain, script)

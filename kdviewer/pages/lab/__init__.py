@@ -1,0 +1,1 @@
+"""The figures and the explanation of the Lab page."""

@@ -1,0 +1,101 @@
+"""What a page supplies. One host in the window does the rest for all of them."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from kdviewer.figures.elements import Figure
+from kdviewer.pages.inputs import Scene
+from kdviewer.params import Settings
+from kdviewer.progress import Progress
+
+
+@dataclass(frozen=True)
+class Number:
+    """A figure of merit under the plots. Lessons and copied scripts know it by `name`."""
+
+    name: str
+    label: str
+    value: float
+    format: str = "{:.3g}"
+
+    @property
+    def text(self) -> str:
+        return self.format.format(self.value)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One state of a page. The first must be quick; later ones refine it or fill its gaps."""
+
+    figures: Mapping[str, Figure]
+    numbers: tuple[Number, ...] = ()
+    progress: Progress | None = None  # Given while more is to come
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class Term:
+    """A piece of an equation. One with a name is defined beside it, and lights `link`."""
+
+    latex: str
+    name: str = ""
+    meaning: str = ""
+    link: str = ""  # A parameter's path, a series' link or a figure's key
+
+    @property
+    def is_value(self) -> bool:
+        """Whether this is a parameter's present value, in place of its symbol."""
+        return bool(self.name) and re.fullmatch(r"[\d.e+-]+", self.latex) is not None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    source: str
+    equation: tuple[Term, ...]
+    notice: str
+    attempt: str
+
+
+@dataclass(frozen=True)
+class Controls:
+    """Paths of the parameters on show. Each must change what is drawn."""
+
+    main: tuple[str, ...]
+    more: tuple[str, ...] = ()
+    ends: Mapping[str, int] = field(default_factory=dict)  # Sliders that end early here
+    autos: Mapping[str, int] = field(default_factory=dict)  # What auto means here, if not the usual
+
+
+class Training(Hashable, Protocol):
+    """Slow work that a page draws from. It is a value: an equal one is not run again."""
+
+    def steps(self) -> Iterator[tuple[Progress, Any]]:
+        """Progress, each time with what is learned so far, or None if nothing can be shown."""
+        ...
+
+
+@dataclass(frozen=True)
+class Playback:
+    path: str  # The parameter that counts steps from 0
+    last: Callable[[Scene], int]
+    milliseconds: int
+
+
+@dataclass(frozen=True)
+class Page:
+    layout: tuple[str, ...]  # Rows of figure keys, as `layout_cells` reads them
+    controls: Callable[[Scene], Controls]
+    draw: Callable[[Scene, Any], Iterator[Frame]]  # Also given what `training` has learned
+    explain: Callable[[Settings], Explanation]
+    script: Callable[[Scene, Any], str]  # Python that prints some of the page's numbers
+    training: Callable[[Scene], Training] | None = None
+    playback: Playback | None = None
+    inputs: tuple[Literal["image", "second", "dictionary"], ...] = ("image",)
+
+
+def layout_cells(layout: Sequence[str]) -> list[list[str]]:
+    """The key in each cell. A repeated key spans cells, and key:3 stands for three."""
+    words = ([word.partition(":") for word in line.split()] for line in layout)
+    return [[key for key, _, count in line for _ in range(int(count or 1))] for line in words]

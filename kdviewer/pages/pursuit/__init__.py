@@ -1,0 +1,3 @@
+from kdviewer.pages.pursuit.page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,59 @@
+"""The working image, made noisy and rebuilt from sparse codes."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdviewer.cache import cached
+from kdviewer.core.arrays import Floats
+from kdviewer.core.sparse.patches import extract_patches, psnr, rebuild_image
+from kdviewer.pages.inputs import Working
+from kdviewer.pages.shared.dictionary import Atoms
+
+_TIMED_PATCHES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Rebuilt:
+    image: Floats
+    psnr: float
+
+
+@cached
+def _unit_noise(shape: tuple[int, ...]) -> Floats:
+    return np.random.default_rng(0).standard_normal(shape, np.float32)
+
+
+@cached
+def noisy_image(working: Working, atoms: Atoms, noise: float) -> Floats:
+    clean = atoms.prepared(working.pixels)
+    return clean + np.float32(noise) * _unit_noise(clean.shape)
+
+
+def fine_stride(working: Working, atoms: Atoms) -> int:
+    """Patches overlap as much as stays quick at this size."""
+    return min(atoms.size, max(2, max(working.pixels.shape[:2]) // 150))
+
+
+@cached
+def rebuilt(
+    working: Working, atoms: Atoms, noise: float, n_nonzero: int, groups: int | None, stride: int
+) -> Rebuilt:
+    noisy = noisy_image(working, atoms, noise)
+    image = rebuild_image(noisy, atoms.pursuit(groups), atoms.size, n_nonzero, stride)
+    return Rebuilt(image, psnr(image, atoms.prepared(working.pixels)))
+
+
+@cached
+def microseconds_a_patch(
+    working: Working, atoms: Atoms, n_nonzero: int, groups: int | None
+) -> float:
+    stride = max(1, round(np.sqrt(np.prod(working.pixels.shape[:2]) / _TIMED_PATCHES)))
+    signals = extract_patches(atoms.prepared(working.pixels), atoms.size, stride).signals
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        atoms.pursuit(groups).encode(signals, n_nonzero)
+        times.append(time.perf_counter() - start)
+    return 1e6 * min(times) / len(signals)

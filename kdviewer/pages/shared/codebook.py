@@ -1,0 +1,116 @@
+"""Visual words learned from the sample photographs, shared by the EMK and hierarchy pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kdviewer.cache import cached
+from kdviewer.core.arrays import Floats
+from kdviewer.core.encoding.codebook import Vocabulary
+from kdviewer.core.image import to_rgb
+from kdviewer.core.kdes.dense import describe_set, grid_shape
+from kdviewer.core.kdes.sets import DescriptorSet
+from kdviewer.features.encoders import learn_words
+from kdviewer.io.image.sources import sample_photo
+from kdviewer.io.samples import PHOTOS
+from kdviewer.pages.inputs import Working
+from kdviewer.pages.shared import scripts
+from kdviewer.pages.shared.descriptors import Describer, describer
+from kdviewer.params import DEFAULTS, Settings
+from kdviewer.params.declare import AUTO
+from kdviewer.params.recognition import Words
+
+AUTO_WORDS = 200  # Eight photographs have too few patches for the usual thousand.
+SAMPLES = tuple(Working(sample_photo(name), DEFAULTS.image.max_size) for name in PHOTOS)
+SAMPLES_CODE = (
+    f"names = {list(PHOTOS)}\n"
+    f"samples = [kd.working_image(kd.photo_path(name), {SAMPLES[0].max_size}) for name in names]"
+)
+_SAMPLE_STRIDE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """An image and its set of descriptors."""
+
+    working: Working
+    size: int
+    stride: int
+    patches: DescriptorSet
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns of patches."""
+        return grid_shape(self.working.pixels.shape, self.size, self.stride)
+
+    def corner(self, index: int) -> tuple[int, int]:
+        row, col = divmod(int(index), self.shape[1])
+        return row * self.stride, col * self.stride
+
+    def picture(self, index: int) -> Floats:
+        top, left = self.corner(index)
+        return to_rgb(self.working.pixels[top : top + self.size, left : left + self.size])
+
+
+@cached
+def described(working: Working, used: Describer, across: int | None = None) -> Described:
+    """With `across`, about that many patches lie along the longer side, whatever its length."""
+    working.require_patch(used.size)
+    stride = -(-max(working.pixels.shape[:2]) // across) if across else _SAMPLE_STRIDE
+    return Described(working, used.size, stride, describe_set(working.pixels, [used.bank], stride))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """All that decides the words."""
+
+    used: Describer
+    words: Words
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Lexicon":
+        count = AUTO_WORDS if settings.words.count == AUTO else settings.words.count
+        return cls(
+            describer(settings, settings.view.kind), settings.words.updated({"count": count})
+        )
+
+    def resized(self, count: int) -> "Lexicon":
+        return Lexicon(self.used, self.words.updated({"count": count}))
+
+    def samples(self) -> list[Described]:
+        return [described(working, self.used) for working in SAMPLES]
+
+    def sets(self) -> list[DescriptorSet]:
+        return [sample.patches for sample in self.samples()]
+
+    @cached
+    def vocabulary(self) -> Vocabulary:
+        return learn_words(self.sets(), self.words)
+
+
+def nearest_pictures(images: Sequence[Described], words: Floats, count: int) -> Floats:
+    """The `count` patches most like each word, as (words, count, size, size, 3)."""
+    vectors = np.vstack([image.patches.vectors for image in images])
+    owners = [(image, index) for image in images for index in range(len(image.patches.vectors))]
+    distances = np.vecdot(vectors, vectors) - 2 * words @ vectors.T
+    nearest = (
+        np.argsort(distances, axis=1)[:, :count] if count > 1 else distances.argmin(1)[:, None]
+    )
+    return np.array([[owners[at][0].picture(owners[at][1]) for at in row] for row in nearest])
+
+
+def sets_code(settings: Settings, images: Sequence[Described]) -> str:
+    """Python that leaves the samples' descriptors in `training`, and these images' in `sets`."""
+    used = describer(settings, settings.view.kind)
+    kdes = scripts.descriptor_code(settings, settings.view.kind, used.n_components)
+    lines = [
+        f"kdes = {kdes}",
+        SAMPLES_CODE,
+        f"training = kdes.set_params(stride={_SAMPLE_STRIDE}).transform(samples)",
+        "sets = []",
+    ]
+    for image in images:
+        lines.append(f"image = {scripts.image_code(image.working)}")
+        lines.append(f"sets += kdes.set_params(stride={image.stride}).transform([image])")
+    return "\n".join(lines)

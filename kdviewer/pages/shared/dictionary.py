@@ -1,0 +1,191 @@
+"""The dictionary that the sparse pages share: learned by K-SVD, or read from a file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from math import isqrt
+from pathlib import Path
+
+from kdviewer.cache import cached
+from kdviewer.core.arrays import Floats
+from kdviewer.core.image import to_grey, to_rgb
+from kdviewer.core.sparse.dct import dct_atoms
+from kdviewer.core.sparse.ksvd import Iteration, kmeans_error, ksvd_steps, sampled_atoms
+from kdviewer.core.sparse.omp import BatchOmp, Pursuit
+from kdviewer.core.sparse.patches import sample_patches
+from kdviewer.core.sparse.tree import TreeOmp
+from kdviewer.errors import InputError
+from kdviewer.figures.mosaic import Mosaic, atom_pictures, mosaic
+from kdviewer.io.dataset.folder import find_images
+from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
+from kdviewer.io.formats import refuse_overwriting
+from kdviewer.io.image.sources import Photo, file_photo, sample_photo
+from kdviewer.io.samples import PHOTOS
+from kdviewer.pages.inputs import DictionarySource, Scene, Working
+from kdviewer.pages.shared import scripts
+from kdviewer.params.sparse import Dictionary
+from kdviewer.progress import Progress
+
+_MOST_IMAGES = 100
+_MAX_VALUES = 2**27
+
+
+@dataclass(frozen=True)
+class Atoms:
+    """One iteration's dictionary. It keys the cache by where it came from."""
+
+    training: "DictionaryTraining"
+    iteration: int
+    size: int
+    color: bool
+    record: Iteration = field(compare=False)
+
+    def prepared(self, image: Floats) -> Floats:
+        return _prepared(image, self.color)
+
+    @cached
+    def pursuit(self, groups: int | None) -> Pursuit:
+        atoms = self.record.atoms
+        return BatchOmp(atoms) if groups is None else TreeOmp(atoms, groups)
+
+    @cached
+    def mosaic(self) -> Mosaic:
+        return mosaic(atom_pictures(self.record.atoms, self.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    history: tuple[Atoms, ...]
+    photos: tuple[Photo, ...]
+    skipped: int
+    n_nonzero: int
+    dct_error: float
+    kmeans_error: float | None = None
+
+    def on_show(self, scene: Scene) -> Atoms:
+        return self.history[min(scene.settings.settled("view.iteration"), len(self.history) - 1)]
+
+    def save(self, path: Path, scene: Scene) -> None:
+        """Write the dictionary that the Dictionary page shows."""
+        refuse_overwriting(path, scene.files())
+        atoms = self.on_show(scene)
+        shape = atoms.size, 3 if atoms.color else 1
+        write_dictionary(path, StoredDictionary(atoms.record.atoms, self.n_nonzero, *shape))
+
+
+@dataclass(frozen=True)
+class DictionaryTraining:
+    params: Dictionary
+    source: DictionarySource
+    photo: Photo | None  # Only where it is learned from
+    max_size: int
+
+    def steps(self) -> Iterator[tuple[Progress, Learned | None]]:
+        params, start = self.params, None
+        if self.source.origin == "file":
+            params, start = self._stored()
+        channels = 3 if params.color else 1
+        _check_size(params, params.patch_size**2 * channels)
+        candidates, images = self._candidates(), {}
+        for done, photo in enumerate(candidates):
+            if self.source.origin == "folder":
+                yield Progress("Reading images", done, len(candidates)), None
+            try:
+                working = Working(photo, self.max_size)
+                working.require_patch(params.patch_size)
+                images[photo] = _prepared(working.pixels, params.color)
+            except InputError:
+                if not images and photo is candidates[-1]:
+                    raise
+        signals = sample_patches(
+            list(images.values()), params.patch_size, params.n_patches, params.seed
+        )
+        cosines = dct_atoms(params.n_atoms, params.patch_size, channels)
+        if start is None:
+            start = (
+                cosines
+                if params.init == "dct"
+                else sampled_atoms(signals, params.n_atoms, params.seed)
+            )
+        records = ksvd_steps(signals, start, params.n_nonzero, params.iterations, params.update)
+        first = next(records)
+        with_dct = (
+            first if start is cosines else next(ksvd_steps(signals, cosines, params.n_nonzero, 0))
+        )
+        learned = Learned(
+            (), tuple(images), len(candidates) - len(images), params.n_nonzero, with_dct.error
+        )
+        for index, record in enumerate(chain([first], records)):
+            atoms = Atoms(self, index, params.patch_size, params.color, record)
+            learned = replace(learned, history=(*learned.history, atoms))
+            yield Progress("K-SVD", index, params.iterations), learned
+        yield Progress("k-means, for comparison"), learned
+        error = kmeans_error(signals, params.n_atoms)
+        yield Progress("k-means, for comparison"), replace(learned, kmeans_error=error)
+
+    def _candidates(self) -> list[Photo]:
+        if self.photo:
+            return [self.photo]
+        if self.source.path is None:
+            return [sample_photo(name) for name in PHOTOS]
+        paths = [path for path in find_images([self.source.path]) if path.exists()]
+        if not paths:
+            raise InputError(f"There are no images in {self.source.path}.")
+        return [file_photo(path) for path in paths[:: -(-len(paths) // _MOST_IMAGES)]]
+
+    def _stored(self) -> tuple[Dictionary, Floats]:
+        """A file's atoms, and parameters that fit them and learn nothing."""
+        assert self.source.path is not None
+        stored = read_dictionary(self.source.path)
+        count, length = stored.atoms.shape
+        size = stored.patch_size or isqrt(length)
+        if size**2 * (stored.channels or 1) != length:
+            raise InputError(f"The atoms of {self.source.path} are not known to be square patches.")
+        values = {
+            "n_atoms": count,
+            "patch_size": size,
+            "color": stored.channels == 3,
+            "iterations": 0,
+        }
+        return self.params.updated(values), stored.atoms
+
+
+def dictionary_training(scene: Scene) -> DictionaryTraining:
+    source, settings = scene.dictionary, scene.settings
+    photo = scene.photo if source.origin in ("image", "file") else None
+    return DictionaryTraining(settings.dictionary, source, photo, settings.image.max_size)
+
+
+def _prepared(image: Floats, color: bool) -> Floats:
+    return to_rgb(image) if color else to_grey(image)
+
+
+def _check_size(params: Dictionary, length: int) -> None:
+    rows = max(params.n_patches, params.n_atoms * (params.iterations + 1))
+    if rows * length > _MAX_VALUES:
+        raise InputError(
+            f"{params.n_patches:,} patches of {length:,} values, with {params.n_atoms:,} atoms for "
+            f"each of {params.iterations:,} iterations, are too much to hold. Lower one of them."
+        )
+
+
+def learning_code(scene: Scene, learned: Learned, atoms: Atoms) -> str:
+    """Python that leaves these atoms in `atoms`, and their training patches in `patches`."""
+    params, convert = scene.settings.dictionary, "kd.to_rgb" if atoms.color else "kd.to_grey"
+    images = "".join(
+        f"    {scripts.image_code(scene.working(photo))},\n" for photo in learned.photos
+    )
+    sampling = f"size={atoms.size}, count={params.n_patches}, seed={params.seed}"
+    if scene.dictionary.origin == "file":
+        ksvd = scripts.call("kd.KSVD.load", str(scene.dictionary.path))
+    else:
+        names = {"max_iter": atoms.iteration, "update": params.update, "init": params.init}
+        fresh = scripts.call(
+            "kd.KSVD", params.n_atoms, params.n_nonzero, **names, random_state=params.seed
+        )
+        ksvd = f"{fresh}.fit(patches)"
+    return (
+        f"images = [\n{images}]\n"
+        f"patches = kd.sample_patches([{convert}(image) for image in images], {sampling})\n"
+        f"atoms = {ksvd}.components_"
+    )

@@ -1,0 +1,39 @@
+"""Pieces of the scripts that "Copy as Python" gives. Users' text enters only through `repr`."""
+
+from textwrap import dedent
+from typing import Any
+
+from kdviewer.pages.inputs import Working
+from kdviewer.params import Settings
+from kdviewer.params.kdes import Kind
+
+
+def script(body: str, **pieces: Any) -> str:
+    """The usual imports, then `body` with its `{fields}` filled."""
+    return "import numpy as np\n\nimport kdviewer as kd\n" + dedent(body).format(**pieces)
+
+
+def call(name: str, *arguments: Any, **keywords: Any) -> str:
+    given = [*map(repr, arguments), *(f"{key}={value!r}" for key, value in keywords.items())]
+    one_line = f"{name}({', '.join(given)})"
+    return one_line if len(one_line) < 80 else f"{name}(\n    " + ",\n    ".join(given) + ",\n)"
+
+
+def image_code(working: Working) -> str:
+    photo = working.photo
+    path = call("kd.photo_path", photo.name) if photo.origin == "sample" else repr(str(photo.path))
+    return f"kd.working_image({path}, max_size={working.max_size})"
+
+
+def descriptor_code(settings: Settings, kind: Kind, n_components: int) -> str:
+    return call(
+        "kd.KernelDescriptor",
+        kind,
+        **settings.get(kind).model_dump(),
+        gamma_p=settings.position.gamma,
+        grid_p=settings.position.grid,
+        n_components=n_components,
+        centred=settings.kpca.centred,
+        patch_size=settings.settled("patch.size"),
+        stride=settings.settled("patch.stride"),
+    )

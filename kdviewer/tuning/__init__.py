@@ -1,0 +1,1 @@
+"""Finding good settings: sweeps and searches, kept in Optuna studies."""

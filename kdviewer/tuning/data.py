@@ -1,0 +1,91 @@
+"""A folder as the lab uses it: test images set aside, and validation splits of the rest."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from kdviewer import cache
+from kdviewer.io.dataset.folder import LabelledFolder, OtherImagesError, folder_steps
+from kdviewer.io.dataset.layout import find_layout
+from kdviewer.lab.splits import Split, draw_splits, subset_of, validation_splits
+from kdviewer.params.tuning import Holdout
+from kdviewer.progress import Steps
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    folder: LabelledFolder
+    stamp: Hashable  # Of the files, when they were read
+    holdout: Holdout
+    reserved: Split
+    validation: tuple[Split, ...]
+
+    @classmethod
+    def steps(cls, root: Path, holdout: Holdout) -> Steps[Self]:
+        stamp = _stamp(root)
+        folder = yield from reading_steps(root, stamp)
+        reserved = draw_splits(folder, holdout.updated({"splits": 1}))[0]
+        reserved = subset_of(folder, reserved, holdout.subset, holdout.seed)
+        validation = validation_splits(folder, reserved, holdout.splits, holdout.seed)
+        return cls(folder, stamp, holdout, reserved, tuple(validation))
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """All that makes two scores comparable, but for their settings."""
+        sides = [side for s in (self.reserved, *self.validation) for side in (s.train, s.test)]
+        drawn = hashlib.sha256(ascii([side.tolist() for side in sides]).encode()).hexdigest()[:32]
+        return {"images": self.folder.digest, **self.holdout.flat(), "drawn": drawn}
+
+    @cached_property
+    def duplicates(self) -> list[list[int]]:
+        """Groups of images that have the same pixels."""
+        groups = defaultdict(list)
+        for index, digest in enumerate(self.folder.digests):
+            groups[digest].append(index)
+        return [group for group in groups.values() if len(group) > 1]
+
+    def class_counts(self) -> dict[str, list[int]]:
+        """For each class: all its images, and those in the first split and in the test set."""
+        first, labels = self.validation[0], self.folder.labels
+        parts = {
+            "Images": labels,
+            "Training": labels[first.train],
+            "Validation": labels[first.test],
+            "Test": labels[self.reserved.test],
+        }
+        n_classes = len(self.folder.classes)
+        return {name: np.bincount(own, minlength=n_classes).tolist() for name, own in parts.items()}
+
+    def check_unchanged(self) -> None:
+        if _stamp(self.folder.root) != self.stamp:
+            raise OtherImagesError(f"The images in {self.folder.root} changed during the run.")
+
+
+def reading_steps(root: Path, stamp: Hashable = None) -> Steps[LabelledFolder]:
+    """The folder, read again only if a file has come, gone or changed."""
+    key = reading_steps, stamp or _stamp(root)
+    folder: LabelledFolder | None = cache.recall(key)
+    if folder is None:
+        folder = yield from folder_steps(root)
+        cache.remember(key, folder)
+    return folder
+
+
+def _stamp(root: Path) -> Hashable:
+    layout = find_layout(root.absolute())
+    files = [(path, _file_stamp(path)) for each in layout.class_folders for path in each.images]
+    return hashlib.sha256(ascii((files, layout.skipped)).encode()).digest()
+
+
+def _file_stamp(path: Path) -> Hashable:
+    try:
+        status = path.stat()
+    except OSError:
+        return None  # Reading it will say why.
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

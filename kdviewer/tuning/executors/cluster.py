@@ -1,0 +1,75 @@
+"""Jobs on an existing Dask cluster, whose workers see the images at the same path."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from distributed import Client, get_worker
+
+from kdviewer.errors import InputError
+from kdviewer.io.dataset.folder import LabelledFolder, OtherImagesError
+from kdviewer.lab.disk_cache import stage_key
+from kdviewer.progress import Progress, finish
+from kdviewer.tuning.data import reading_steps
+from kdviewer.tuning.executors.local import Ended, Events
+from kdviewer.tuning.executors.worker import HEARTBEAT_SECONDS
+from kdviewer.tuning.jobs import Job
+from kdviewer.tuning.trials import Score
+
+CONNECT_SECONDS = 10
+
+
+class ClusterPool:
+    """The scheduler itself gives a lost worker's jobs to another."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        try:
+            self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+
+    def run(self, folder: LabelledFolder, jobs: Sequence[Job]) -> Events:
+        shared = folder.root, folder.digest, stage_key()
+        waiting = {}
+        try:
+            for place, job in enumerate(jobs):
+                waiting[self._client.submit(_run, job, *shared, pure=False, priority=-place)] = (
+                    place
+                )
+            while waiting:
+                time.sleep(HEARTBEAT_SECONDS)
+                count = len(self._client.nthreads())
+                running = f"Running on {count} Dask worker{'s' * (count > 1)}"
+                yield Progress(running if count else "Waiting for a Dask worker", 0, 0)
+                for future in [future for future in waiting if future.done()]:
+                    yield Ended(waiting.pop(future), future.exception() or future.result())
+        except Exception as error:  # A broken connection takes many forms.
+            raise InputError(
+                f"The scheduler at {self._address} was lost, but no finished trial: {error}"
+            ) from error
+        finally:
+            for future in waiting:
+                future.release()
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _run(job: Job, root: Path, digest: str, code: str) -> Score | None:
+    worker = get_worker()
+    if code != stage_key():
+        raise OtherImagesError(f"The worker {worker.address} has another version of kdviewer.")
+    try:
+        folder = finish(reading_steps(root))
+    except InputError as error:
+        raise OtherImagesError(f"The worker {worker.address} lacks the images. {error}") from None
+    if folder.digest != digest:
+        raise OtherImagesError(f"The worker {worker.address} has other images in {root}.")
+    task = worker.state.tasks[worker.get_current_task()]
+    for step in job(folder):
+        if isinstance(step, Score):
+            return step
+        if task.state == "cancelled":  # Dask marks a running task, but cannot interrupt it.
+            break
+    return None

@@ -1,0 +1,64 @@
+"""Which settings to try: every point of a grid, or what a search proposes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import Any
+
+from kdviewer.errors import InputError
+from kdviewer.params.tuning import MAX_TRIALS, Budget
+from kdviewer.tuning.ranges import Range
+from kdviewer.tuning.trials import Setting, Trial
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """With no ranges it is a single run; with a budget, a search."""
+
+    base: Setting
+    ranges: tuple[Range, ...] = ()
+    budget: Budget | None = None
+
+    def __post_init__(self) -> None:
+        for path in self.paths:
+            if self.paths.count(path) > 1:
+                raise InputError(f"{path} is varied twice.")
+        # The varied parameters' own values play no part, so they must not tell sweeps apart.
+        object.__setattr__(self, "base", self.at([each.values[0] for each in self.ranges]))
+        if self.budget and not self.ranges:
+            raise InputError("A search needs a parameter to vary.")
+        if self.size > MAX_TRIALS:
+            raise InputError(
+                f"The grid has {self.size:,} points, and the limit is {MAX_TRIALS:,}. "
+                "Take fewer steps, or search."
+            )
+
+    @property
+    def paths(self) -> list[str]:
+        return [each.path for each in self.ranges]
+
+    @property
+    def size(self) -> int:
+        """The most trials that it can take."""
+        return self.budget.trials if self.budget else prod(len(r.values) for r in self.ranges)
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """What all its trials share."""
+        values = {path: value for path, value in self.base.items if path not in self.paths}
+        return {"method": self.base.method, "varied": " and ".join(sorted(self.paths)), **values}
+
+    def at(self, values: Sequence[Any]) -> Setting:
+        return self.base.with_values(dict(zip(self.paths, values, strict=True)))
+
+    def grid(self) -> list[Setting]:
+        return [self.at(values) for values in product(*(each.values for each in self.ranges))]
+
+    def rounds(self, trials: Mapping[Setting, Trial], seed: int) -> Iterator[list[Setting]]:
+        """Settings that can be tried side by side. `trials` must hold a round before the next."""
+        if self.budget is None:
+            return iter([self.grid()])
+        from kdviewer.tuning.search import search_rounds
+
+        return search_rounds(self.base, self.ranges, self.size, trials, seed)

@@ -1,0 +1,146 @@
+"""Trying settings on one set of images. The window, the command and the library all do it here."""
+
+import time
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from kdviewer.errors import InputError
+from kdviewer.io.dataset.folder import OtherImagesError
+from kdviewer.io.formats import check_writable, refuse_overwriting
+from kdviewer.io.image.files import UnreadableImageError
+from kdviewer.progress import Progress
+from kdviewer.tuning import jobs
+from kdviewer.tuning.data import Data
+from kdviewer.tuning.executors.local import Ended, Pool
+from kdviewer.tuning.study import Study, notebook_path
+from kdviewer.tuning.sweeps import Sweep
+from kdviewer.tuning.trials import Score, Setting, Trial, Update, best_of
+
+Updates = Generator[Update, None, None]
+
+_FATAL = OSError, UnreadableImageError, OtherImagesError  # Every other trial would fail too.
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Each method is a generator. Closing it stops the work, and loses only the trials in hand."""
+
+    data: Data
+    study: Study
+    pool: Pool
+
+    @classmethod
+    def open(cls, data: Data, pool: Pool) -> "Bench":
+        """With the notebook as its study."""
+        return cls(data, Study(notebook_path(data), data, {}), pool)
+
+    def close(self) -> None:
+        self.study.close()
+
+    def score(self, settings: Sequence[Setting], earlier: Sequence[Setting] = ()) -> Updates:
+        """Validate those of `settings` that the study lacks. Updates also list the `earlier`."""
+        known, splits = self.study.trials, self.data.validation
+        settings = list(dict.fromkeys(settings))
+        waiting = [each for each in settings if each not in known or known[each].retry]
+        planned, left = [*earlier, *settings], set(waiting)
+
+        def tally() -> Update:
+            return Update(
+                "Starting", tuple(known[s] for s in planned if s not in left), len(planned)
+            )
+
+        yield (update := tally())
+        work = [partial(jobs.score, setting, splits) for setting in waiting]
+        with closing(self.pool.run(self.data.folder, work)) as events:
+            for event in events:
+                if isinstance(event, Ended):
+                    self.data.check_unchanged()
+                    self.study.add(_trial(waiting[event.job], event.outcome))
+                    left.remove(waiting[event.job])
+                    yield (update := tally())
+                else:
+                    yield replace(update, stage=_describe(event, len(splits)))
+
+    def sweep(self, sweep: Sweep, earlier: Iterable[Setting] = ()) -> Updates:
+        """Try the sweep's settings, then test the best of them and of the `earlier` ones."""
+        for update in self._try(sweep):
+            yield update
+        known = self.study.trials
+        tried = dict.fromkeys([*earlier, *(trial.setting for trial in update.trials)])
+        trials = tuple(known[setting] for setting in tried)
+        if best := best_of(trials):
+            for step in self.test(best.setting):
+                yield Update(step.stage, trials, len(trials))
+        yield Update("Done", tuple(known[setting] for setting in tried), len(trials))
+
+    def test(self, setting: Setting) -> Updates:
+        """Train on the whole training part, and score the reserved images."""
+        if self.study.trials[setting].test is None:
+            job = partial(jobs.score, setting, [self.data.reserved])
+            score = yield from self._run(job, "Scoring the test images")
+            assert score is not None
+            self.data.check_unchanged()
+            self.study.add_test(setting, score)
+        yield Update("Done", (self.study.trials[setting],))
+
+    def save_model(self, setting: Setting, out: Path) -> Updates:
+        refuse_overwriting(out, [*self.data.folder.paths, self.study.path])
+        check_writable(out)
+        yield from self._run(partial(jobs.train, setting, out), "Training the model")
+
+    def _try(self, sweep: Sweep) -> Updates:
+        """A search's time counts across interruptions, so the study keeps it."""
+        clock = f"seconds {sweep.base} {sweep.ranges}"
+        start = time.monotonic() - self.study.noted(clock, 0.0)
+        tried: list[Setting] = []
+        for settings in sweep.rounds(self.study.trials, self.data.holdout.seed):
+            done = None
+            with closing(self.score(settings, tried)) as updates:
+                for update in updates:
+                    yield replace(update, total=sweep.size)
+                    if sweep.budget is None:
+                        continue
+                    spent = time.monotonic() - start
+                    late = spent > 60 * sweep.budget.minutes and bool(update.trials)
+                    if late or done not in (None, len(update.trials)):
+                        self.study.note(clock, spent)
+                    if late and len(update.trials) < update.total:
+                        return
+                    done = len(update.trials)
+            tried += settings
+
+    def _run(self, job: jobs.Job, stage: str) -> Generator[Update, None, Score | None]:
+        outcome = None
+        with closing(self.pool.run(self.data.folder, [job])) as events:
+            for event in events:
+                if isinstance(event, Ended):
+                    outcome = event.outcome
+                yield Update(stage)
+        if isinstance(outcome, InputError | OSError):
+            raise outcome
+        if isinstance(outcome, Exception):
+            raise InputError(f"{stage} failed. {_reason(outcome)}") from outcome
+        return outcome
+
+
+def _trial(setting: Setting, outcome: Score | Exception | None) -> Trial:
+    assert outcome is not None
+    if isinstance(outcome, Score):
+        return Trial(setting, outcome)
+    if isinstance(outcome, _FATAL):
+        raise outcome
+    return Trial(setting, error=_reason(outcome), retry=not isinstance(outcome, InputError))
+
+
+def _reason(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def _describe(progress: Progress, n_splits: int) -> str:
+    stage = progress.stage.replace("test", "validation")  # An evaluation cannot tell them apart.
+    if n_splits == 1 or not progress.total:
+        return stage
+    return f"{stage} (split {progress.split + 1} of {n_splits})"
