@@ -14,7 +14,7 @@ from kdviewer.io.image.files import read_working_image
 from kdviewer.io.samples import PHOTOS, photo_path
 from kdviewer.params import DEFAULTS
 
-_WORDS = DEFAULTS.settled("words.count")
+_WORDS = DEFAULTS.or_usual("words.count")
 _BATCHES = 4
 
 

@@ -59,7 +59,7 @@ def visit(window: Window, name: str) -> FigurePage:
 
 
 def controls_of(window: Window, view: FigurePage) -> list[Control]:
-    lists = view.form.main, view.form.more, window.inputs.working_size
+    lists = view.form.main, view.form.more, window.inputs_panel.working_size
     return [control for each in lists for control in each.controls.values() if control.isVisible()]
 
 
@@ -86,7 +86,7 @@ def gestures(control: Control) -> Iterator[None]:
 def latencies(window: Window, view: FigurePage, control: Control) -> tuple[list[float], float]:
     """Seconds to each painted result or out-of-date mark; and to a retraining's first result."""
     answers: list[object] = []
-    for signal in view.studio.drawn, view.studio.failed:
+    for signal in view.controller.drawn, view.controller.failed:
         signal.connect(answers.append)
     times, state, start = [], window.store.state, time.perf_counter()
     for _ in gestures(control):
@@ -95,8 +95,8 @@ def latencies(window: Window, view: FigurePage, control: Control) -> tuple[list[
             times.append(time.perf_counter() - start)
         answers.clear()
         state, start = window.store.state, time.perf_counter()
-    wait_until(lambda: not view.studio.out_of_date or window.banner.message)
-    for signal in view.studio.drawn, view.studio.failed:
+    wait_until(lambda: not view.controller.out_of_date or window.banner.message)
+    for signal in view.controller.drawn, view.controller.failed:
         signal.disconnect(answers.append)
     return times, time.perf_counter() - start
 

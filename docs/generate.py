@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.params.declare import Parameter, parameters_of
 
 DOCS = Path(__file__).parent
@@ -33,7 +33,7 @@ def _row(path: str, declared: Parameter) -> str:
 def parameters_page() -> str:
     lines = [_INTRODUCTION]
     for group, items in groupby(
-        parameters_of(Settings).items(), lambda item: item[0].split(".")[0]
+        parameters_of(AppSettings).items(), lambda item: item[0].split(".")[0]
     ):
         lines += [
             f"## {group}\n",
@@ -71,14 +71,14 @@ def pictures() -> None:
     for name in PAGES:
         shot(name, {}).save(DOCS / "images" / f"{name}.png", optimize=True)
     path = zip(np.linspace(0.2, 0.62, 9), np.linspace(0.4, 0.72, 9), strict=True)
-    scenes = [
+    all_inputs = [
         [shot("descriptors", {"patches.a_row": row, "patches.a_col": col}) for row, col in path],
         [shot("kernels", {"gradient.gamma": gamma}) for gamma in (1, 2, 3, 5, 8, 13, 20, 32, 5)],
         [shot("kpca", {"kpca.n_components": count}) for count in (5, 10, 20, 50, 100, 200)],
         [shot("dictionary", {"view.iteration": step}) for step in (0, 1, 2, 4, 8, 20)],
     ]
-    first, *rest = (frame for scene in scenes for frame in scene)
-    pauses = [1400 if frame is scene[-1] else 350 for scene in scenes for frame in scene]
+    first, *rest = (frame for inputs in all_inputs for frame in inputs)
+    pauses = [1400 if frame is inputs[-1] else 350 for inputs in all_inputs for frame in inputs]
     first.save(
         DOCS.parent / "assets" / "tour.gif",
         save_all=True,

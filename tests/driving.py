@@ -51,7 +51,7 @@ def control(window, path):
     """The control of a parameter on the page, unfolding "More" if it is there."""
     view = window.pages.view
     if path == "image.max_size":
-        return window.inputs.working_size.controls[path]
+        return window.inputs_panel.working_size.controls[path]
     if path in view.controls().main:
         return view.form.main.controls[path]
     if view.form.more.isHidden():

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.errors import InputError
-from kdviewer.params import DEFAULTS, Settings, paper_values
+from kdviewer.params import DEFAULTS, AppSettings, paper_values
 from kdviewer.params.declare import parameters_of
 
-DECLARED = parameters_of(Settings)
+DECLARED = parameters_of(AppSettings)
 
 
 @pytest.mark.parametrize("path", DECLARED)
@@ -28,4 +28,4 @@ def test_any_value_is_taken_or_refused_by_name(path, value):
     except InputError as error:
         assert str(error).startswith(f"{path} must be")  # noqa: PT017
     else:
-        assert Settings.parse(settings.model_dump(mode="json")) == settings
+        assert AppSettings.parse(settings.model_dump(mode="json")) == settings

@@ -11,11 +11,11 @@ from rich.progress import track
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.errors import InputError
 from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
-from kdviewer.params import DescriptorParameters, kdes
+from kdviewer.params import DescriptorParams, kdes
 
 
-class _Options(DescriptorParameters):
-    image: kdes.Image = kdes.Image()
+class _Options(DescriptorParams):
+    image: kdes.ImageParams = kdes.ImageParams()
 
 
 def describe(
@@ -70,7 +70,7 @@ def describe(
                 else read_image(path)
             )
             try:
-                descriptors = describe_concentric(image, banks, params.settled("patch.stride"))
+                descriptors = describe_concentric(image, banks, params.or_usual("patch.stride"))
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
             add(f"descriptors_{index}", descriptors)

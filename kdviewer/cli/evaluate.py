@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.recognition import Splitting
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def evaluate(
     as_json: report.JsonFlag = False,
     splitting: SplitFlags = None,
     workspace: WorkspaceFlag = None,
-    flags: Annotated[Parameters | None, Flags] = None,
+    flags: Annotated[MethodParams | None, Flags] = None,
 ) -> None:
     """Score a method on a folder of labelled images, by its mean accuracy per class.
 
@@ -41,7 +41,7 @@ def evaluate(
     from kdviewer.lab.evaluation import evaluation_steps
     from kdviewer.lab.splits import draw_splits
 
-    params = resolve(Parameters, flags, workspace)
+    params = resolve(MethodParams, flags, workspace)
     parts_of(method)  # A mistyped name is refused before the images are read.
     images = report.open_folder(folder)
     splits = draw_splits(images, splitting or Splitting())

@@ -9,7 +9,7 @@ from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.errors import InputError
 from kdviewer.io.image.sources import file_photo
 from kdviewer.pages.catalog import PAGES, check_page
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.workspace.file import SUFFIX, open_workspace
 from kdviewer.workspace.state import State
 
@@ -28,7 +28,7 @@ def render(
     scale: float = 1.0,
     theme: Literal["light", "dark"] = "light",
     workspace: WorkspaceFlag = None,
-    flags: Annotated[Settings | None, Flags] = None,
+    flags: Annotated[AppSettings | None, Flags] = None,
 ) -> None:
     """Draw pages or single figures to files, with no display.
 
@@ -54,11 +54,11 @@ def render(
     stored = source if source and source.suffix.lower() == SUFFIX else None if source else workspace
     state = open_workspace(stored) if stored else State()
     if source and not stored:
-        state = state.with_scene(photo=file_photo(source))
+        state = state.with_inputs(photo=file_photo(source))
     if workspace:
-        state = state.with_scene(settings=resolve(Settings, None, workspace))
+        state = state.with_inputs(settings=resolve(AppSettings, None, workspace))
     state = state.with_values(given(flags))
-    state.scene.working().load()
+    state.inputs.working().load()
     page = page or (state.page if stored else "all")
     pages = list(PAGES) if page == "all" else [check_page(page)]
     if not (sides := re.fullmatch(r"(\d{3,4})[x×](\d{3,4})", size)):

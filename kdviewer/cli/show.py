@@ -5,7 +5,7 @@ from typing import Annotated
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.pages.catalog import check_page
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 
 
 def show(
@@ -14,7 +14,7 @@ def show(
     *,
     page: str | None = None,
     workspace: WorkspaceFlag = None,
-    flags: Annotated[Settings | None, Flags] = None,
+    flags: Annotated[AppSettings | None, Flags] = None,
 ) -> None:
     """Open the window, with parameters as flags.
 
@@ -27,5 +27,5 @@ def show(
     """
     from kdviewer.gui.app import run
 
-    changes = resolve(Settings, flags, workspace).flat() if workspace else given(flags)
+    changes = resolve(AppSettings, flags, workspace).flat() if workspace else given(flags)
     run(path, changes, page and check_page(page))

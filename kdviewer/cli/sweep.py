@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
 from kdviewer.errors import InputError
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.tuning import Budget, Holdout
 from kdviewer.progress import Progress
 
@@ -33,7 +33,7 @@ def sweep(
     budget: Annotated[Budget | None, Parameter(name="*", group="Search")] = None,
     holdout: Annotated[Holdout | None, Parameter(name="*", group="Splits")] = None,
     workspace: WorkspaceFlag = None,
-    flags: Annotated[Parameters | None, Flags] = None,
+    flags: Annotated[MethodParams | None, Flags] = None,
 ) -> None:
     """Score settings on validation images, and the best of them on reserved test images.
 
@@ -56,43 +56,45 @@ def sweep(
         Write the trials to this file too.
     """
     from kdviewer.io.formats import check_writable, refuse_overwriting
-    from kdviewer.tuning.executors.local import open_pool
+    from kdviewer.tuning.executors.local import open_executor
     from kdviewer.tuning.ranges import Range
     from kdviewer.tuning.sweeps import Sweep
-    from kdviewer.tuning.trials import Setting, best_of, write_trials
+    from kdviewer.tuning.trials import Candidate, best_of, write_trials
 
     if experiment and (method or vary or budget or study):
         raise InputError("--experiment takes no --method, --vary, --trials, --minutes or --study.")
     if csv and study and csv.resolve() == study.resolve():
         raise InputError(f"Writing {csv} would overwrite the study.")
-    params = resolve(Parameters, flags, workspace)
-    plan = Sweep(Setting.of(method or "kdes-g", params), tuple(map(Range.parse, vary)), budget)
+    params = resolve(MethodParams, flags, workspace)
+    plan = Sweep(Candidate.of(method or "kdes-g", params), tuple(map(Range.parse, vary)), budget)
     outputs = [path for path in (csv, study) if path]
     for path in outputs:
         check_writable(path)
-    with open_pool(scheduler) as pool:  # Its process makes its slow imports while ours does.
+    with open_executor(
+        scheduler
+    ) as executor:  # Its process makes its slow imports while ours does.
         from kdviewer.tuning import api
         from kdviewer.tuning.data import Data
         from kdviewer.tuning.estimate import duration, seconds_for
         from kdviewer.tuning.experiments import catalog as experiments
-        from kdviewer.tuning.tuner import Bench
+        from kdviewer.tuning.tuner import Tuner
 
         chosen = experiments.experiment_named(experiment) if experiment else None
         data = report.run(Data.steps(folder, holdout or Holdout()))
         report.print_skipped(data.folder.skipped)
-        inputs = [*data.folder.paths, *(file.path for file in data.folder.skipped)]
+        sources = [*data.folder.paths, *(file.path for file in data.folder.skipped)]
         for path in outputs:
-            refuse_overwriting(path, [*inputs, *filter(None, [workspace])])
+            refuse_overwriting(path, [*sources, *filter(None, [workspace])])
         if chosen:
             panels = chosen.panels(params, data)
-            with closing(Bench.open(data, pool)) as bench:
-                last = _follow(experiments.experiment_steps(bench, panels), [])
+            with closing(Tuner.open(data, executor)) as tuner:
+                last = _follow(experiments.experiment_steps(tuner, panels), [])
             assert isinstance(last, experiments.Findings)
             trials, places = experiments.tabulate(panels, last.results)
         else:
             each = duration(seconds_for(data, plan.base))
             report.console(stderr=True).print(f"Expect {each} a trial, or less with cached stages.")
-            trials = list(_follow(api.sweep_steps(data, plan, pool, study), plan.paths).trials)
+            trials = list(_follow(api.sweep_steps(data, plan, executor, study), plan.paths).trials)
             best = best_of(trials)
             places = [{"best": trial is best} for trial in trials]
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 
 
 def train(
@@ -15,7 +15,7 @@ def train(
     out: Path,
     method: report.MethodFlag = "kdes-a",
     workspace: WorkspaceFlag = None,
-    flags: Annotated[Parameters | None, Flags] = None,
+    flags: Annotated[MethodParams | None, Flags] = None,
 ) -> None:
     """Train a method on a folder of labelled images, and save the model.
 
@@ -31,7 +31,7 @@ def train(
     from kdviewer.lab.model import save_model
     from kdviewer.lab.training import training_steps
 
-    params = resolve(Parameters, flags, workspace)
+    params = resolve(MethodParams, flags, workspace)
     parts_of(method)  # A mistyped name is refused before the images are read.
     check_writable(out)
     images = report.open_folder(folder)

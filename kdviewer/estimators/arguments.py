@@ -3,19 +3,19 @@
 from typing import Any, TypeVar
 
 from kdviewer.params.declare import Group, parameters_of
-from kdviewer.params.recognition import Words
-from kdviewer.params.sparse import Hmp
+from kdviewer.params.recognition import WordsParams
+from kdviewer.params.sparse import HmpParams
 
 Values = TypeVar("Values", bound=Group)
 
 _RENAMED: dict[type[Group], dict[str, str]] = {
-    Words: {
+    WordsParams: {
         "count": "n_words",
         "samples": "samples_per_word",
         "dimensions": "word_dimensions",
         "seed": "random_state",
     },
-    Hmp: {"iterations": "max_iter", "seed": "random_state"},
+    HmpParams: {"iterations": "max_iter", "seed": "random_state"},
 }
 
 

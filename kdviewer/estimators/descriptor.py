@@ -28,7 +28,7 @@ from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
 from kdviewer.features.descriptors import ATTRIBUTES
-from kdviewer.params import DEFAULTS, DescriptorParameters
+from kdviewer.params import DEFAULTS, DescriptorParams
 from kdviewer.params.declare import AUTO, declaration
 from kdviewer.params.kdes import KINDS
 
@@ -63,8 +63,8 @@ class KernelDescriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         gamma: float | None = None,
         gamma_p: float = DEFAULTS.position.gamma,
         n_components: int = DEFAULTS.kpca.n_components,
-        patch_size: int | Sequence[int] = DEFAULTS.settled("patch.size"),
-        stride: int = DEFAULTS.settled("patch.stride"),
+        patch_size: int | Sequence[int] = DEFAULTS.or_usual("patch.size"),
+        stride: int = DEFAULTS.or_usual("patch.stride"),
         grid: int | None = None,
         grid_p: int = DEFAULTS.position.grid,
         eps: float | None = None,
@@ -189,7 +189,7 @@ def _histogram(soft: bool, grid: int, eps: float) -> Histogram:
 
 
 def _checked(path: str, value: Any, name: str) -> Any:
-    declared = declaration(DescriptorParameters, path)
+    declared = declaration(DescriptorParams, path)
     checked = declared.check(value, name)
     return declared.usual if checked == AUTO else checked
 

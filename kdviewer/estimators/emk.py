@@ -4,7 +4,7 @@ from kdviewer.estimators.arguments import group_of
 from kdviewer.estimators.sets import SetTransformer
 from kdviewer.features.encoders import Encode, Sets, emk_features, refine_words
 from kdviewer.params import DEFAULTS
-from kdviewer.params.recognition import Emk, Encoder
+from kdviewer.params.recognition import EmkParams, Encoder
 
 
 class EMK(SetTransformer):
@@ -32,9 +32,9 @@ class EMK(SetTransformer):
         self,
         encoder: Encoder = DEFAULTS.emk.encoder,
         *,
-        n_words: int = DEFAULTS.settled("words.count"),
+        n_words: int = DEFAULTS.or_usual("words.count"),
         gamma: float = DEFAULTS.emk.gamma,
-        pyramid: int = DEFAULTS.settled("emk.pyramid"),
+        pyramid: int = DEFAULTS.or_usual("emk.pyramid"),
         soft: bool = DEFAULTS.emk.soft,
         power: float = DEFAULTS.emk.power,
         iterations: int = DEFAULTS.emk.iterations,
@@ -54,10 +54,10 @@ class EMK(SetTransformer):
         self.random_state = random_state
 
     def _fit(self, sets: Sets) -> None:
-        emk = group_of(self, Emk)
+        emk = group_of(self, EmkParams)
         self.vocabulary_ = self._learn_words(sets)
         if emk.encoder == "cksvd":
             self.vocabulary_ = refine_words(sets, self.vocabulary_, emk, self.random_state)
 
     def _encoder(self) -> Encode:
-        return emk_features(self.vocabulary_, group_of(self, Emk), self.random_state)
+        return emk_features(self.vocabulary_, group_of(self, EmkParams), self.random_state)

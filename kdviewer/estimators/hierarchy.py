@@ -10,7 +10,7 @@ from kdviewer.features.encoders import (
     learn_layers,
 )
 from kdviewer.params import DEFAULTS
-from kdviewer.params.recognition import Hkdes, Words
+from kdviewer.params.recognition import HkdesParams, WordsParams
 
 
 class HierarchicalDescriptor(SetTransformer):
@@ -36,7 +36,7 @@ class HierarchicalDescriptor(SetTransformer):
         self,
         layers: int = DEFAULTS.hkdes.layers,
         *,
-        n_words: int = DEFAULTS.settled("words.count"),
+        n_words: int = DEFAULTS.or_usual("words.count"),
         gamma: float = DEFAULTS.hkdes.gamma,
         gamma_p: float = DEFAULTS.hkdes.gamma_p,
         grid_p: int = DEFAULTS.hkdes.grid_p,
@@ -60,9 +60,9 @@ class HierarchicalDescriptor(SetTransformer):
         self.random_state = random_state
 
     def _fit(self, sets: Sets) -> None:
-        words, hkdes = group_of(self, Words), group_of(self, Hkdes)
+        words, hkdes = group_of(self, WordsParams), group_of(self, HkdesParams)
         check_hierarchy(words, hkdes)
         self.vocabularies_ = learn_layers(sets, self._learn_words(sets), words, hkdes)
 
     def _encoder(self) -> Encode:
-        return hierarchy_features(self.vocabularies_, group_of(self, Hkdes))
+        return hierarchy_features(self.vocabularies_, group_of(self, HkdesParams))

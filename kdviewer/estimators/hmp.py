@@ -14,7 +14,7 @@ from kdviewer.core.threads import parallel_map
 from kdviewer.estimators.arguments import group_of
 from kdviewer.features.hmp import HmpModel, model_steps
 from kdviewer.params import DEFAULTS
-from kdviewer.params.sparse import Hmp
+from kdviewer.params.sparse import HmpParams
 from kdviewer.progress import finish
 
 
@@ -88,7 +88,7 @@ class HMP(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, images: Iterable[ArrayLike], y: Any = None) -> Self:
-        self.model_ = finish(model_steps(as_images(images), group_of(self, Hmp)))
+        self.model_ = finish(model_steps(as_images(images), group_of(self, HmpParams)))
         return self
 
     def transform(self, images: Iterable[ArrayLike]) -> Floats:

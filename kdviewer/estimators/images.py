@@ -9,7 +9,7 @@ from kdviewer.core.arrays import Floats
 from kdviewer.core.sparse import patches
 from kdviewer.errors import InputError
 from kdviewer.params.declare import declaration
-from kdviewer.params.sparse import Dictionary
+from kdviewer.params.sparse import DictionaryParams
 
 
 def to_grey(image: ArrayLike) -> Floats:
@@ -27,6 +27,6 @@ def sample_patches(images: Iterable[ArrayLike], size: int, count: int, seed: int
     checked = list(pixels.as_images(images))
     if len({image.ndim for image in checked}) > 1:
         raise InputError("The images mix grey and colour. Apply to_grey or to_rgb to each first.")
-    size = declaration(Dictionary, "patch_size").check(size, "size")
-    count = declaration(Dictionary, "n_patches").check(count, "count")
+    size = declaration(DictionaryParams, "patch_size").check(size, "size")
+    count = declaration(DictionaryParams, "n_patches").check(count, "count")
     return patches.sample_patches(checked, size, count, seed)

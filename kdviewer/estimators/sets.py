@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from kdviewer.core.arrays import Floats
-from kdviewer.core.encoding.codebook import Vocabulary
+from kdviewer.core.encoding.codebook import Codebook
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
 from kdviewer.estimators.arguments import group_of
 from kdviewer.features.encoders import Encode, Sets, learn_words
-from kdviewer.params.recognition import Words
+from kdviewer.params.recognition import WordsParams
 
 _BATCH = 16
 
@@ -40,8 +40,8 @@ class SetTransformer(TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc
     @abstractmethod
     def _encoder(self) -> Encode: ...
 
-    def _learn_words(self, sets: Sets) -> Vocabulary:
-        vocabulary = learn_words(sets, group_of(self, Words))
+    def _learn_words(self, sets: Sets) -> Codebook:
+        vocabulary = learn_words(sets, group_of(self, WordsParams))
         self.n_features_in_ = vocabulary.words.shape[1]
         return vocabulary
 

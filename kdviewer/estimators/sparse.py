@@ -20,8 +20,7 @@ from kdviewer.io import StrPath
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
 from kdviewer.params import DEFAULTS
 from kdviewer.params.declare import AUTO, Auto, declaration
-from kdviewer.params.sparse import MAX_ATOMS, Dictionary
-from kdviewer.params.sparse import Pursuit as PursuitParameters
+from kdviewer.params.sparse import MAX_ATOMS, DictionaryParams, PursuitParams
 
 _FLOATS = (np.float64, np.float32)
 _SAFE_SIZE = 1e20  # Within this factor of one, float32 has room for every intermediate value.
@@ -170,7 +169,7 @@ class KSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
 
 
 def _checked(path: str, value: Any, name: str | None = None) -> Any:
-    return declaration(Dictionary, path).check(value, name or path)
+    return declaration(DictionaryParams, path).check(value, name or path)
 
 
 def _matrix(values: Any, name: str) -> Floats:
@@ -198,7 +197,7 @@ def _pursuit(atoms: Floats, groups: int | Auto | None) -> Pursuit:
         return BatchOmp(atoms)
     if groups == AUTO:
         return TreeOmp(atoms, usual_group_count(len(atoms)))
-    return TreeOmp(atoms, declaration(PursuitParameters, "groups").check(groups, "groups"))
+    return TreeOmp(atoms, declaration(PursuitParams, "groups").check(groups, "groups"))
 
 
 def _encode_at_any_scale(pursuit: Pursuit, signals: Floats, n_nonzero: int) -> Codes:

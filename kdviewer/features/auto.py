@@ -4,13 +4,13 @@ import numpy as np
 
 from kdviewer.core.arrays import Ints
 from kdviewer.core.image import shrunk_size
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import AUTO, parameters_of
 
 _MANY_CLASSES = 30
 
 
-def settle(params: Parameters, sizes: Ints, n_classes: int) -> Parameters:
+def settle(params: MethodParams, sizes: Ints, n_classes: int) -> MethodParams:
     """`params` with no `auto` left, given each training image's (height, width)."""
     shrunk = [shrunk_size(size, params.image.max_size) for size in map(tuple, sizes.tolist())]
     side = float(np.median(np.sqrt(np.prod(shrunk, axis=1))))
@@ -25,8 +25,8 @@ def settle(params: Parameters, sizes: Ints, n_classes: int) -> Parameters:
         # C weighs a sum over the images, so it falls as they grow in number.
         "svm.c": round(float(np.clip(500 * n_classes / len(sizes), 0.3, 10)), 1),
     }
-    open_paths = [path for path in parameters_of(Parameters) if params.get(path) == AUTO]
-    return params.updated({path: suited.get(path, params.settled(path)) for path in open_paths})
+    open_paths = [path for path in parameters_of(MethodParams) if params.get(path) == AUTO]
+    return params.updated({path: suited.get(path, params.or_usual(path)) for path in open_paths})
 
 
 def _patches(side: float, n_classes: int) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 from kdviewer.core.kdes import attributes
 from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
-from kdviewer.params import DescriptorParameters
+from kdviewer.params import DescriptorParams
 from kdviewer.params.kdes import Kind
 
 ATTRIBUTES = {
@@ -12,10 +12,10 @@ ATTRIBUTES = {
 }
 
 
-def joint_basis(kind: Kind, params: DescriptorParameters) -> JointBasis:
+def joint_basis(kind: Kind, params: DescriptorParams) -> JointBasis:
     attribute = ATTRIBUTES[kind](**params.get(kind).model_dump())
     return JointBasis(attribute, params.position.gamma, params.position.grid)
 
 
-def kpca_of(kind: Kind, params: DescriptorParameters) -> Kpca:
+def kpca_of(kind: Kind, params: DescriptorParams) -> Kpca:
     return solve_kpca(joint_basis(kind, params), params.kpca.n_components, params.kpca.centred)

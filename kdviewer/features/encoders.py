@@ -8,7 +8,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.encoding.cksvd import cksvd_steps
-from kdviewer.core.encoding.codebook import Vocabulary, learn_vocabulary, sample_descriptors
+from kdviewer.core.encoding.codebook import Codebook, learn_codebook, sample_descriptors
 from kdviewer.core.encoding.emk import (
     BagOfWords,
     ProjectedKernel,
@@ -22,7 +22,7 @@ from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
-from kdviewer.params.recognition import Emk, Fisher, Hkdes, Words
+from kdviewer.params.recognition import EmkParams, FisherParams, HkdesParams, WordsParams
 
 Sets = Sequence[DescriptorSet]
 Encode = Callable[[Sets], Floats]  # A few sets to their features, one row each.
@@ -36,21 +36,21 @@ def mapped(change: Callable[[DescriptorSet], DescriptorSet], sets: Sets) -> Sets
     return LazyList(lambda index: change(sets[index]), range(len(sets)))
 
 
-def learn_words(sets: Sets, words: Words) -> Vocabulary:
-    count = words.settled("count")
+def learn_words(sets: Sets, words: WordsParams) -> Codebook:
+    count = words.or_usual("count")
     samples = sample_descriptors(sets, count * words.samples, words.seed)
-    return learn_vocabulary(samples, count, words.dimensions)
+    return learn_codebook(samples, count, words.dimensions)
 
 
-def refine_words(sets: Sets, vocabulary: Vocabulary, emk: Emk, seed: int) -> Vocabulary:
+def refine_words(sets: Sets, codebook: Codebook, emk: EmkParams, seed: int) -> Codebook:
     """The words after CKSVD."""
-    samples = sample_descriptors(sets, _CKSVD_SAMPLES * len(vocabulary.words), seed)
-    steps = cksvd_steps(samples, vocabulary.words, vocabulary.gamma(emk.gamma), emk.iterations)
-    return replace(vocabulary, words=deque(steps, maxlen=1)[0].words)
+    samples = sample_descriptors(sets, _CKSVD_SAMPLES * len(codebook.words), seed)
+    steps = cksvd_steps(samples, codebook.words, codebook.gamma(emk.gamma), emk.iterations)
+    return replace(codebook, words=deque(steps, maxlen=1)[0].words)
 
 
-def set_encoder(vocabulary: Vocabulary, emk: Emk, seed: int) -> SetEncoder:
-    words, gamma = vocabulary.words, vocabulary.gamma(emk.gamma)
+def set_encoder(codebook: Codebook, emk: EmkParams, seed: int) -> SetEncoder:
+    words, gamma = codebook.words, codebook.gamma(emk.gamma)
     if emk.encoder == "bow":
         return BagOfWords(words)
     if emk.encoder == "fourier":
@@ -58,16 +58,16 @@ def set_encoder(vocabulary: Vocabulary, emk: Emk, seed: int) -> SetEncoder:
     return ProjectedKernel(words, gamma)
 
 
-def emk_features(vocabulary: Vocabulary, emk: Emk, seed: int) -> Encode:
-    encoder = set_encoder(vocabulary, emk, seed)
-    pyramid = Pyramid(emk.settled("pyramid"), emk.soft)
+def emk_features(codebook: Codebook, emk: EmkParams, seed: int) -> Encode:
+    encoder = set_encoder(codebook, emk, seed)
+    pyramid = Pyramid(emk.or_usual("pyramid"), emk.soft)
     return lambda sets: power_normalize(
         encoder.encode(sets, pyramid).reshape(len(sets), -1), emk.power
     )
 
 
-def check_hierarchy(words: Words, hkdes: Hkdes) -> None:
-    count = words.settled("count")
+def check_hierarchy(words: WordsParams, hkdes: HkdesParams) -> None:
+    count = words.or_usual("count")
     if hkdes.n_components > count * hkdes.grid_p**2:
         raise InputError(
             f"{hkdes.n_components:,} image dimensions were asked for, but the basis holds only "
@@ -75,10 +75,10 @@ def check_hierarchy(words: Words, hkdes: Hkdes) -> None:
         )
 
 
-def layer_of(vocabulary: Vocabulary, hkdes: Hkdes, is_last: bool = True) -> Layer:
+def layer_of(codebook: Codebook, hkdes: HkdesParams, is_last: bool = True) -> Layer:
     return Layer(
-        vocabulary.words,
-        vocabulary.gamma(hkdes.gamma),
+        codebook.words,
+        codebook.gamma(hkdes.gamma),
         gamma_p=hkdes.gamma_p,
         grid_p=hkdes.grid_p,
         n_components=hkdes.n_components if is_last else _WINDOW_COMPONENTS,
@@ -86,19 +86,21 @@ def layer_of(vocabulary: Vocabulary, hkdes: Hkdes, is_last: bool = True) -> Laye
     )
 
 
-def _windows(vocabulary: Vocabulary, hkdes: Hkdes, depth: int) -> Callable[[Sets], Sets]:
+def _windows(codebook: Codebook, hkdes: HkdesParams, depth: int) -> Callable[[Sets], Sets]:
     """A middle layer. Its windows span half the image in the last one, a quarter before that."""
-    layer, extent = layer_of(vocabulary, hkdes, is_last=False), 0.5 ** (hkdes.layers - 2 - depth)
+    layer, extent = layer_of(codebook, hkdes, is_last=False), 0.5 ** (hkdes.layers - 2 - depth)
     return lambda sets: mapped(lambda patches: layer.describe(patches, extent), sets)
 
 
-def learn_layers(sets: Sets, first: Vocabulary, words: Words, hkdes: Hkdes) -> list[Vocabulary]:
+def learn_layers(
+    sets: Sets, first: Codebook, words: WordsParams, hkdes: HkdesParams
+) -> list[Codebook]:
     """The words of each layer above the patches, given those of the first."""
-    vocabularies = [first]
+    codebooks = [first]
     for depth in range(hkdes.layers - 2):
-        sets = _windows(vocabularies[-1], hkdes, depth)(sets)
-        vocabularies.append(learn_words(sets, words))
-    return vocabularies
+        sets = _windows(codebooks[-1], hkdes, depth)(sets)
+        codebooks.append(learn_words(sets, words))
+    return codebooks
 
 
 def whitened(descriptors: Floats, layer: Layer, whitening: float) -> Floats:
@@ -108,9 +110,9 @@ def whitened(descriptors: Floats, layer: Layer, whitening: float) -> Floats:
     return power_normalize(descriptors * gains, 1)
 
 
-def hierarchy_features(vocabularies: Sequence[Vocabulary], hkdes: Hkdes) -> Encode:
-    middle = [_windows(words, hkdes, depth) for depth, words in enumerate(vocabularies[:-1])]
-    last = layer_of(vocabularies[-1], hkdes)
+def hierarchy_features(codebooks: Sequence[Codebook], hkdes: HkdesParams) -> Encode:
+    middle = [_windows(words, hkdes, depth) for depth, words in enumerate(codebooks[:-1])]
+    last = layer_of(codebooks[-1], hkdes)
 
     def encode(sets: Sets) -> Floats:
         for layer in middle:
@@ -120,13 +122,13 @@ def hierarchy_features(vocabularies: Sequence[Vocabulary], hkdes: Hkdes) -> Enco
     return encode
 
 
-def learn_gaussians(sets: Sets, fisher: Fisher, seed: int) -> Mixture:
-    count = fisher.settled("components")
+def learn_gaussians(sets: Sets, fisher: FisherParams, seed: int) -> Mixture:
+    count = fisher.or_usual("components")
     samples = sample_descriptors(mapped(with_places, sets), count * _FISHER_SAMPLES, seed)
     return learn_mixture(samples, count, fisher.dimensions)
 
 
-def fisher_features(mixture: Mixture, fisher: Fisher) -> Encode:
+def fisher_features(mixture: Mixture, fisher: FisherParams) -> Encode:
     return lambda sets: power_normalize(
         np.stack([mixture.encode(patches).ravel() for patches in sets]), fisher.power
     )

@@ -17,7 +17,7 @@ from kdviewer.core.sparse.inputs import Whitener, WindowPlan
 from kdviewer.core.sparse.omp import unit_rows
 from kdviewer.errors import InputError
 from kdviewer.params.declare import AUTO
-from kdviewer.params.sparse import MAX_POOLED_ATOMS, Hmp
+from kdviewer.params.sparse import MAX_POOLED_ATOMS, HmpParams
 from kdviewer.progress import Steps
 
 _COLOR_WEIGHT = 0.4  # Of the RGB network in inner products, where the grey one counts 1.
@@ -30,7 +30,7 @@ _MAX_TRAINING_VALUES = 2**29
 
 @dataclass(frozen=True, eq=False)
 class HmpModel:
-    params: Hmp  # With nothing left on `auto`.
+    params: HmpParams  # With nothing left on `auto`.
     networks: tuple[Network, ...]
 
     def features(self, image: Floats) -> Floats:
@@ -54,7 +54,7 @@ class HmpModel:
         return arrays
 
     @classmethod
-    def from_arrays(cls, params: Hmp, arrays: Mapping[str, Floats]) -> Self:
+    def from_arrays(cls, params: HmpParams, arrays: Mapping[str, Floats]) -> Self:
         """The model whose settled `params` and `arrays()` these are."""
         networks = []
         for index, architecture in enumerate(architectures(params)):
@@ -68,7 +68,7 @@ class HmpModel:
         return cls(params, tuple(networks))
 
 
-def settle(params: Hmp, images: Sequence[Floats]) -> Hmp:
+def settle(params: HmpParams, images: Sequence[Floats]) -> HmpParams:
     """`params` with no `auto` left, from a look at some of the training images."""
     if AUTO not in params.flat().values():
         return params
@@ -87,10 +87,10 @@ def settle(params: Hmp, images: Sequence[Floats]) -> Hmp:
     return params.updated({name: suited[name] for name in suited if params.get(name) == AUTO})
 
 
-def architectures(params: Hmp) -> tuple[Architecture, ...]:
+def architectures(params: HmpParams) -> tuple[Architecture, ...]:
     """The networks that the parameters describe. Refuses those too large to train."""
     _check_size(params)
-    cell, patch_size = params.settled("cell_size"), params.settled("patch_size")
+    cell, patch_size = params.or_usual("cell_size"), params.or_usual("patch_size")
     # Two patches from one cell to the next are enough, where the spacing divides so.
     stride = max(step for step in range(1, max(2, cell // 2 + 1)) if cell % step == 0)
     second = WindowPlan(
@@ -115,16 +115,16 @@ def architectures(params: Hmp) -> tuple[Architecture, ...]:
     )
     rgb = replace(grey, channels=3)
     networks = {"grey": (grey,), "rgb": (rgb,), "both": (grey, _lighter(rgb))}
-    return networks[params.settled("color")]
+    return networks[params.or_usual("color")]
 
 
-def _check_size(params: Hmp) -> None:
+def _check_size(params: HmpParams) -> None:
     if params.layers == 3 and params.n_atoms > MAX_POOLED_ATOMS:
         raise InputError(
             f"With three layers, the upper dictionaries have at most {MAX_POOLED_ATOMS:,} atoms, "
             f"not {params.n_atoms:,}."
         )
-    longest = 3 * max(params.n_components, params.settled("patch_size") ** 2)
+    longest = 3 * max(params.n_components, params.or_usual("patch_size") ** 2)
     if params.n_patches * longest > _MAX_TRAINING_VALUES:
         raise InputError(
             f"{params.n_patches:,} training signals of up to {longest:,} values would take over "
@@ -132,7 +132,7 @@ def _check_size(params: Hmp) -> None:
         )
 
 
-def model_steps(images: Sequence[Floats], params: Hmp) -> Steps[HmpModel]:
+def model_steps(images: Sequence[Floats], params: HmpParams) -> Steps[HmpModel]:
     """Train on images of any sizes, grey or RGB, reading each only when it is drawn from."""
     params = settle(params, images)
     networks = []

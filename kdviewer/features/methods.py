@@ -1,15 +1,23 @@
 """The methods by name. Each is a list of parts, and `+` joins any of them."""
 
 from kdviewer.errors import InputError
-from kdviewer.features.extractors import Emk, Fisher, Hierarchy, Hmp, Hog, Part, Pixels
-from kdviewer.params import Parameters
+from kdviewer.features.extractors import (
+    Emk,
+    FeatureExtractor,
+    Fisher,
+    Hierarchy,
+    Hmp,
+    Hog,
+    Thumbnail,
+)
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import parameters_of
 
 _KDES = (Emk("gradient"), Emk("color"), Emk("shape"))
 _FISHER = (Fisher("gradient"), Fisher("shape"))
 
-METHODS: dict[str, tuple[Part, ...]] = {
-    "pixels": (Pixels(),),
+METHODS: dict[str, tuple[FeatureExtractor, ...]] = {
+    "pixels": (Thumbnail(),),
     "hog": (Hog(),),
     "sift": (Emk("sift"),),
     "kdes-g": (Emk("gradient"),),
@@ -23,7 +31,7 @@ METHODS: dict[str, tuple[Part, ...]] = {
 }
 
 
-def parts_of(method: str) -> tuple[Part, ...]:
+def parts_of(method: str) -> tuple[FeatureExtractor, ...]:
     """The parts of a name such as `kdes-a+hmp`, each once."""
     names = [name.strip().lower() for name in method.split("+")]
     for name in names:
@@ -38,4 +46,4 @@ def parts_of(method: str) -> tuple[Part, ...]:
 def paths_used(method: str) -> list[str]:
     """The parameters that belong to a method, in the order of their declaration."""
     used = {"image", "svm", *(path for part in parts_of(method) for path in part.paths)}
-    return [path for path in parameters_of(Parameters) if {path, path.split(".")[0]} & used]
+    return [path for path in parameters_of(MethodParams) if {path, path.split(".")[0]} & used]

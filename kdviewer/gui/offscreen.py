@@ -75,7 +75,7 @@ def _write(window: "Window", request: Request) -> Iterator[Path]:
     if request.figure is None:
         path = request.folder / f"{state.page}.{request.format}"
         if request.format == "png":
-            refuse_overwriting(path, state.scene.files())
+            refuse_overwriting(path, state.inputs.files())
             with atomic_write(path) as file:
                 ImageQt.fromqpixmap(window.grab()).save(file, "PNG")
         else:

@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from kdviewer.errors import InputError
-from kdviewer.params import DEFAULTS, Settings, paper_values
+from kdviewer.params import DEFAULTS, AppSettings, paper_values
 from kdviewer.params.declare import declaration
 from kdviewer.workspace.state import State
 
@@ -29,7 +29,7 @@ class Store(QObject):
         """Change parameters. Changes with the same `gesture`, such as a drag, undo as one."""
         try:
             for path, value in changes.items():
-                declared = declaration(Settings, path)
+                declared = declaration(AppSettings, path)
                 declared.check(value, declared.label)
                 text = text or declared.label
             self.push(self.state.with_values(changes), text, gesture)
@@ -40,7 +40,7 @@ class Store(QObject):
         self.set(paper_values(), text="Paper values")
 
     def use_defaults(self) -> None:
-        self.push(self.state.with_scene(settings=DEFAULTS), "Reset all")
+        self.push(self.state.with_inputs(settings=DEFAULTS), "Reset all")
 
     def push(self, state: State, text: str, gesture: Hashable = None) -> None:
         if state != self.state:

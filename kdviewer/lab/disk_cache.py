@@ -31,7 +31,7 @@ _FORMAT = "kdviewer stage"
 _ABANDONED_SECONDS = 600  # A half-written file this old has lost its writer.
 
 
-def stage_key(*inputs: object) -> str:
+def cache_key(*inputs: object) -> str:
     """A digest of strings, numbers, parameter groups and other keys."""
     return hashlib.sha256(ascii((_code_digest(), inputs)).encode()).hexdigest()[:32]
 
@@ -58,7 +58,7 @@ class FeatureFile:
 
 
 @dataclass(frozen=True)
-class StageCache:
+class DiskCache:
     """A run may need more than `limit` bytes while it lasts; `trim` then restores the bound."""
 
     folder: Path = field(default_factory=lambda: cache_folder() / "stages")

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from kdviewer.core.arrays import Ints
 from kdviewer.features.methods import paths_used
 from kdviewer.io.dataset.folder import LabelledFolder
-from kdviewer.lab.disk_cache import StageCache
+from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import train_and_extract
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.progress import Progress, Steps, mapped_steps
 
 
@@ -69,20 +69,20 @@ def confusion_matrix(folder: LabelledFolder, images: ArrayLike, predicted: Array
 def evaluation_steps(
     folder: LabelledFolder,
     method: str,
-    params: Parameters,
+    params: MethodParams,
     splits: Sequence[Split],
-    cache: StageCache | None = None,
+    cache: DiskCache | None = None,
 ) -> Steps[Evaluation]:
     """Train and test on each split. The arguments and the result can all be pickled."""
     start, results = time.perf_counter(), []
     for index, split in enumerate(splits):
-        steps = _score(folder, method, params, split, cache or StageCache())
+        steps = _score(folder, method, params, split, cache or DiskCache())
         results.append((yield from mapped_steps(partial(replace, split=index), steps)))
     return Evaluation(method, tuple(results), time.perf_counter() - start)
 
 
 def _score(
-    folder: LabelledFolder, method: str, params: Parameters, split: Split, cache: StageCache
+    folder: LabelledFolder, method: str, params: MethodParams, split: Split, cache: DiskCache
 ) -> Steps[SplitResult]:
     trained = yield from train_and_extract(folder, method, params, [split.train, split.test], cache)
     yield Progress("Labelling test images", 0, 1)

@@ -15,7 +15,7 @@ from kdviewer.core.lazy import LazyList
 from kdviewer.core.threads import parallel_map
 from kdviewer.io.dataset.folder import LabelledFolder
 from kdviewer.io.image.files import read_working_image
-from kdviewer.lab.disk_cache import stage_key
+from kdviewer.lab.disk_cache import cache_key
 
 _SAMPLE_PIXELS = 30 * 10**6
 _SAMPLE_IMAGES = 3000
@@ -45,7 +45,7 @@ class ImageFiles:
     def key(self) -> str:
         """Changes with any pixel, but not with a file's name or place."""
         digests = [self.folder.digests[index] for index in self.indices]
-        return stage_key(digests, self.max_size, self.gain)
+        return cache_key(digests, self.max_size, self.gain)
 
     def with_own_gain(self) -> Self:
         return replace(self, gain=fit_gain(self.images))

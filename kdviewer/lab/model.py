@@ -22,7 +22,7 @@ from kdviewer.io.dataset.folder import Skipped
 from kdviewer.io.formats import read_npz, write_npz
 from kdviewer.io.image.files import UnreadableImageError, read_working_image
 from kdviewer.lab.disk_cache import Arrays
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import first_problem
 from kdviewer.progress import Progress, Steps
 
@@ -41,7 +41,7 @@ class Predictions:
 @dataclass(frozen=True, eq=False)
 class Model:
     method: str
-    params: Parameters  # With nothing left on `auto`.
+    params: MethodParams  # With nothing left on `auto`.
     classes: tuple[str, ...]
     gain: float
     learned: Sequence[Arrays]  # For each of the method's parts.
@@ -144,7 +144,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _assemble(header: _Header, arrays: Arrays) -> Model:
-    params = Parameters().updated(header.params)
+    params = MethodParams().updated(header.params)
     learned, matrices = [], []
     for index, part in enumerate(parts_of(header.method)):
         part.check(params)

@@ -13,22 +13,22 @@ from kdviewer.core.svm.solver import MOST_EPOCHS, class_signs, linear_svm_epochs
 from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
 from kdviewer.features.auto import settle
-from kdviewer.features.extractors import Extract, Part, Training
+from kdviewer.features.extractors import Extract, FeatureExtractor, TrainingData
 from kdviewer.features.methods import parts_of
 from kdviewer.io.dataset.folder import LabelledFolder
-from kdviewer.lab.disk_cache import Arrays, FeatureFile, StageCache, stage_key
+from kdviewer.lab.disk_cache import Arrays, DiskCache, FeatureFile, cache_key
 from kdviewer.lab.images import ImageFiles
 from kdviewer.lab.model import Model
-from kdviewer.params import Parameters
-from kdviewer.params.recognition import Svm
+from kdviewer.params import MethodParams
+from kdviewer.params.recognition import SvmParams
 from kdviewer.progress import Progress, Steps
 
 MOST_FOR_GRAM = 8000  # Training images. With more, the linear SVM streams and the others refuse.
 
 
 @dataclass(frozen=True, eq=False)
-class _LearnedPart:
-    part: Part
+class _Fitted:
+    part: FeatureExtractor
     key: str
     arrays: Arrays
 
@@ -42,20 +42,20 @@ class Trained:
 def training_steps(
     folder: LabelledFolder,
     method: str,
-    params: Parameters,
+    params: MethodParams,
     train: Ints | None = None,
-    cache: StageCache | None = None,
+    cache: DiskCache | None = None,
 ) -> Steps[Model]:
     """Train on the images at the indices `train`; by default on all that are not in test/."""
     if train is None:
         everything = np.arange(len(folder.paths))
         train = everything if folder.is_test is None else everything[~folder.is_test]
-    trained = yield from train_and_extract(folder, method, params, [train], cache or StageCache())
+    trained = yield from train_and_extract(folder, method, params, [train], cache or DiskCache())
     return trained.model
 
 
 def train_and_extract(
-    folder: LabelledFolder, method: str, params: Parameters, lists: list[Ints], cache: StageCache
+    folder: LabelledFolder, method: str, params: MethodParams, lists: list[Ints], cache: DiskCache
 ) -> Steps[Trained]:
     """Train on the first list of images. The others only have their features extracted."""
     parts, train = parts_of(method), lists[0]
@@ -65,7 +65,7 @@ def train_and_extract(
     params = settle(params, folder.sizes[train], len(folder.classes))
     _check(parts, params, len(train))
     try:
-        learned = yield from _learn(parts, Training(files, params, cache))
+        learned = yield from _learn(parts, TrainingData(files, params, cache))
         features = []
         for index, indices in enumerate(lists):
             chosen = ImageFiles(folder, indices, files.max_size, files.gain)
@@ -84,7 +84,7 @@ def train_and_extract(
     return Trained(Model(method, params, folder.classes, files.gain, arrays, classifier), features)
 
 
-def _check(parts: Sequence[Part], params: Parameters, n_images: int) -> None:
+def _check(parts: Sequence[FeatureExtractor], params: MethodParams, n_images: int) -> None:
     for part in parts:
         part.check(params)
     if params.svm.kernel != "linear" and n_images > MOST_FOR_GRAM:
@@ -94,7 +94,7 @@ def _check(parts: Sequence[Part], params: Parameters, n_images: int) -> None:
         )
 
 
-def _learn(parts: Sequence[Part], training: Training) -> Steps[list[_LearnedPart]]:
+def _learn(parts: Sequence[FeatureExtractor], training: TrainingData) -> Steps[list[_Fitted]]:
     learned = []
     for done, part in enumerate(parts):
         key = training.key(part, part.paths)
@@ -102,20 +102,20 @@ def _learn(parts: Sequence[Part], training: Training) -> Steps[list[_LearnedPart
         if arrays is None:
             yield Progress(f"Learning {part.name}", done, len(parts))
             arrays = training.cache.keep(key, part.learn(training))
-        learned.append(_LearnedPart(part, key, arrays))
+        learned.append(_Fitted(part, key, arrays))
     return learned
 
 
 def _extract(
     stage: str,
-    learned: Sequence[_LearnedPart],
-    params: Parameters,
+    learned: Sequence[_Fitted],
+    params: MethodParams,
     files: ImageFiles,
-    cache: StageCache,
+    cache: DiskCache,
 ) -> Steps[list[FeatureFile]]:
     """Each part's features. Images are read once, for all the parts that the cache lacks."""
     total = len(files.indices)
-    keys = {stage_key(part.key, files.key): part for part in learned}
+    keys = {cache_key(part.key, files.key): part for part in learned}
     found = {key: features for key in keys if (features := cache.features(key, total))}
     while missing := [key for key in keys if key not in found]:
         yield Progress(stage, 0, total)
@@ -126,7 +126,7 @@ def _extract(
 
 
 def _write(
-    stage: str, extractors: dict[str, Extract], files: ImageFiles, cache: StageCache
+    stage: str, extractors: dict[str, Extract], files: ImageFiles, cache: DiskCache
 ) -> Steps[None]:
     def extract_all(batch: Sequence[Floats]) -> list[Floats]:
         images = list(batch)
@@ -143,7 +143,7 @@ def _write(
 
 
 def _fit_on_gram(
-    parts: list[FeatureFile], weights: list[float], signs: Floats, svm: Svm, cache: StageCache
+    parts: list[FeatureFile], weights: list[float], signs: Floats, svm: SvmParams, cache: DiskCache
 ) -> Steps[LinearClassifier | KernelClassifier]:
     joined, scales = np.zeros((signs.shape[1],) * 2, np.float32), []
     for part, weight in zip(parts, weights, strict=True):
@@ -153,15 +153,15 @@ def _fit_on_gram(
         joined += scales[-1] * comparisons
     yield Progress("Training the SVM", 0, 1)
     gram = classifiers.kernel_from(svm.kernel, joined, svm.gamma)
-    coefficients = solve_kernel_svm(gram, signs, svm.settled("c"))
+    coefficients = solve_kernel_svm(gram, signs, svm.or_usual("c"))
     classifier = KernelClassifier(
         svm.kernel, svm.gamma, parts, np.array(scales, "f4"), coefficients
     )
     return classifier.as_linear() if svm.kernel == "linear" else classifier
 
 
-def _compare(part: FeatureFile, kernel: str, cache: StageCache) -> Steps[Floats]:
-    key = stage_key(part.key, kernel)
+def _compare(part: FeatureFile, kernel: str, cache: DiskCache) -> Steps[Floats]:
+    key = cache_key(part.key, kernel)
     if found := cache.arrays(key):
         return found["comparisons"]
     comparisons = np.zeros((part.shape[0],) * 2, np.float32)
@@ -175,13 +175,13 @@ def _compare(part: FeatureFile, kernel: str, cache: StageCache) -> Steps[Floats]
 
 
 def _fit_streaming(
-    parts: list[FeatureFile], weights: list[float], signs: Floats, svm: Svm
+    parts: list[FeatureFile], weights: list[float], signs: Floats, svm: SvmParams
 ) -> Steps[LinearClassifier]:
     yield Progress("Training the SVM", 0, MOST_EPOCHS)
     means, variances = zip(*map(classifiers.mean_and_variance, parts), strict=True)
     shares = np.divide(weights, sum(weights))
     scales = list(map(classifiers.part_scale, shares, variances))
-    for done, epoch in enumerate(linear_svm_epochs(parts, means, scales, signs, svm.settled("c"))):
+    for done, epoch in enumerate(linear_svm_epochs(parts, means, scales, signs, svm.or_usual("c"))):
         yield Progress("Training the SVM", done + 1, MOST_EPOCHS)
         classifier = LinearClassifier(epoch.weights, epoch.bias)
     return classifier

@@ -10,7 +10,7 @@ from kdviewer import cache
 from kdviewer.core.threads import one_blas_thread
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Figure
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page, Training
 from kdviewer.progress import Progress
 
@@ -52,10 +52,10 @@ def load_page(name: str) -> Page:
     return import_module(f"kdviewer.pages.{check_page(name)}").PAGE
 
 
-def draw(page: Page, scene: Scene, learned: Any) -> Iterator[Frame]:
+def draw(page: Page, inputs: PageInputs, learned: Any) -> Iterator[Frame]:
     """The page's frames, leaving a core to the window unless the work is spread on purpose."""
     with one_blas_thread():
-        yield from page.draw(scene, learned)
+        yield from page.draw(inputs, learned)
 
 
 def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
@@ -69,14 +69,14 @@ def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
     yield None, learned
 
 
-def learn(page: Page, scene: Scene) -> Any:
+def learn(page: Page, inputs: PageInputs) -> Any:
     """What the page's training ends with, if it has any."""
-    return deque(train(page.training(scene)), maxlen=1)[0][1] if page.training else None
+    return deque(train(page.training(inputs)), maxlen=1)[0][1] if page.training else None
 
 
-def finished_frame(page: Page, scene: Scene) -> Frame:
+def finished_frame(page: Page, inputs: PageInputs) -> Frame:
     """The page once all its work is done."""
     figures: dict[str, Figure] = {}
-    for frame in page.draw(scene, learn(page, scene)):
+    for frame in page.draw(inputs, learn(page, inputs)):
         figures.update(frame.figures)
     return Frame(figures, frame.numbers, remark=frame.remark)

@@ -21,19 +21,19 @@ from kdviewer.figures.elements import (
     signed,
 )
 from kdviewer.figures.mosaic import atom_pictures
-from kdviewer.pages.inputs import Scene, Working
+from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Playback, Term
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.dictionary import Atoms, Learned, dictionary_training, learning_code
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 
 _MAP_CELLS = 75  # Along the longer side
 
 
-def draw(scene: Scene, learned: Learned) -> Iterator[Frame]:
-    atoms = learned.on_show(scene)
+def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
+    atoms = learned.on_show(inputs)
     record, sheet = atoms.record, atoms.mosaic()
-    chosen = min(scene.settings.view.atom, sheet.count) - 1
+    chosen = min(inputs.settings.view.atom, sheet.count) - 1
     scale = None if atoms.color else signed(1)
     tile = Tile(
         sheet.image,
@@ -43,10 +43,10 @@ def draw(scene: Scene, learned: Learned) -> Iterator[Frame]:
     enlarged = atom_pictures(record.atoms[None, chosen], atoms.size)[0]
     figures: dict[str, Figure] = {
         "atoms": Pictures(f"{sheet.count} atoms at iteration {atoms.iteration}", (tile,), scale),
-        "error": _error(scene, learned, atoms),
+        "error": _error(inputs, learned, atoms),
         "usage": _usage(atoms, chosen),
         "atom": Pictures(f"Atom {chosen + 1}", (Tile(enlarged),), scale),
-        "firing": _firing(scene.working(), atoms, learned.n_nonzero, chosen),
+        "firing": _firing(inputs.working(), atoms, learned.n_nonzero, chosen),
     }
     numbers = (
         Number("error", "RMS error", record.error),
@@ -58,9 +58,9 @@ def draw(scene: Scene, learned: Learned) -> Iterator[Frame]:
     yield Frame(figures, numbers, remark=remark)
 
 
-def _error(scene: Scene, learned: Learned, atoms: Atoms) -> Plot:
+def _error(inputs: PageInputs, learned: Learned, atoms: Atoms) -> Plot:
     errors = np.array([each.record.error for each in learned.history])
-    last = last_iteration(scene)
+    last = last_iteration(inputs)
     ends = np.array([0, max(last, 1)])
     series = [
         Series("K-SVD", np.arange(len(errors)), errors, link="ksvd"),
@@ -100,7 +100,7 @@ def _usage(atoms: Atoms, chosen: int) -> Plot:
 
 
 @cached
-def _coded(working: Working, atoms: Atoms, n_nonzero: int) -> tuple[Codes, Values]:
+def _coded(working: ImageRef, atoms: Atoms, n_nonzero: int) -> tuple[Codes, Values]:
     """The codes of a grid of patches, and the grey at their centres."""
     working.require_patch(atoms.size)
     stride = -(-max(working.pixels.shape[:2]) // _MAP_CELLS)
@@ -111,7 +111,7 @@ def _coded(working: Working, atoms: Atoms, n_nonzero: int) -> tuple[Codes, Value
     return atoms.pursuit(None).encode(patches.signals, n_nonzero), centres.copy()
 
 
-def _firing(working: Working, atoms: Atoms, n_nonzero: int, chosen: int) -> Pictures:
+def _firing(working: ImageRef, atoms: Atoms, n_nonzero: int, chosen: int) -> Pictures:
     codes, grey = _coded(working, atoms, n_nonzero)
     strength = np.abs(codes.of_atom(chosen)).reshape(*grey.shape, 1)
     opacity = (strength > 0) * (0.45 + 0.55 * np.sqrt(strength / (strength.max() or 1)))
@@ -119,12 +119,12 @@ def _firing(working: Working, atoms: Atoms, n_nonzero: int, chosen: int) -> Pict
     return Pictures("Where it fires, in yellow", (Tile(image),))
 
 
-def last_iteration(scene: Scene) -> int:
-    return 0 if scene.dictionary.origin == "file" else scene.settings.dictionary.iterations
+def last_iteration(inputs: PageInputs) -> int:
+    return 0 if inputs.dictionary.origin == "file" else inputs.settings.dictionary.iterations
 
 
-def controls(scene: Scene) -> Controls:
-    if scene.dictionary.origin == "file":
+def controls(inputs: PageInputs) -> Controls:
+    if inputs.dictionary.origin == "file":
         return Controls(
             ("dictionary.n_nonzero", "view.atom"), ("dictionary.n_patches",), {"view.atom": 1024}
         )
@@ -133,11 +133,11 @@ def controls(scene: Scene) -> Controls:
     )
     more = (f"dictionary.{name}" for name in ("iterations", "update", "n_patches", "seed"))
     return Controls(
-        tuple(main), (*more, "view.atom"), {"view.atom": scene.settings.dictionary.n_atoms}
+        tuple(main), (*more, "view.atom"), {"view.atom": inputs.settings.dictionary.n_atoms}
     )
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     return Explanation(
         "Reubold, Eq. 21",
         (
@@ -160,7 +160,7 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, learned: Learned) -> str:
+def script(inputs: PageInputs, learned: Learned) -> str:
     return scripts.script(
         """
         {learning}
@@ -168,7 +168,7 @@ def script(scene: Scene, learned: Learned) -> str:
         codes = kd.omp(patches, atoms, n_nonzero={n_nonzero})
         print("error", np.sqrt(np.mean((patches - codes @ atoms) ** 2)))
         """,
-        learning=learning_code(scene, learned, learned.on_show(scene)),
+        learning=learning_code(inputs, learned, learned.on_show(inputs)),
         n_nonzero=learned.n_nonzero,
     )
 
@@ -181,5 +181,5 @@ PAGE = Page(
     script,
     dictionary_training,
     Playback("view.iteration", last_iteration, 250),
-    inputs=("image", "dictionary"),
+    reads=("image", "dictionary"),
 )

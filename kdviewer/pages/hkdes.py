@@ -13,21 +13,21 @@ from kdviewer.estimators.arguments import arguments_of
 from kdviewer.features.encoders import layer_of, whitened
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile, Values
 from kdviewer.figures.mosaic import mosaic
-from kdviewer.pages.inputs import Scene, Working
+from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import (
     AUTO_WORDS,
     SAMPLES,
+    CodebookSpec,
     Described,
-    Lexicon,
     described,
     nearest_pictures,
     sets_code,
 )
 from kdviewer.pages.shared.descriptors import kind_controls
-from kdviewer.params import Settings
-from kdviewer.params.recognition import Hkdes
+from kdviewer.params import AppSettings
+from kdviewer.params.recognition import HkdesParams
 from kdviewer.progress import Progress
 
 _ACROSS = 20
@@ -38,7 +38,7 @@ _WORDS_SHOWN = 64
 class Second:
     """The image, then the other samples, through the second layer at its full rank."""
 
-    lexicon: Lexicon
+    codebook_spec: CodebookSpec
     images: tuple[Described, ...]
     layer: Layer
     descriptors: Values
@@ -48,39 +48,39 @@ class Second:
 
 @dataclass(frozen=True)
 class LayerTraining:
-    lexicon: Lexicon
-    working: Working
-    params: Hkdes
+    codebook_spec: CodebookSpec
+    working: ImageRef
+    params: HkdesParams
 
     def steps(self) -> Iterator[tuple[Progress, Second]]:
         others = (sample for sample in SAMPLES if sample.photo != self.working.photo)
         images = tuple(
-            described(each, self.lexicon.used, _ACROSS) for each in (self.working, *others)
+            described(each, self.codebook_spec.spec, _ACROSS) for each in (self.working, *others)
         )
-        vocabulary, params = self.lexicon.vocabulary(), self.params
-        layer = layer_of(vocabulary, params)
+        codebook, params = self.codebook_spec.codebook(), self.params
+        layer = layer_of(codebook, params)
         descriptors = layer.encode(image.patches for image in images)[:, : len(layer.spectrum)]
         pairs, exact = list(combinations_with_replacement(range(len(images)), 2)), []
-        kernel = vocabulary.gamma(params.gamma), params.gamma_p, params.weighted
+        kernel = codebook.gamma(params.gamma), params.gamma_p, params.weighted
         for i, j in pairs:
             exact.append(exact_layer_kernel(images[i].patches, images[j].patches, *kernel))
             if j == len(images) - 1 and i in (0, j):
                 known = np.array(pairs[: len(exact)]), np.array(exact)
                 progress = Progress("Exact kernels", len(exact), len(pairs))
-                yield progress, Second(self.lexicon, images, layer, descriptors, *known)
+                yield progress, Second(self.codebook_spec, images, layer, descriptors, *known)
 
 
-def training(scene: Scene) -> LayerTraining:
-    longest = scene.settings.hkdes.updated({"n_components": 20_000, "layers": 2, "whitening": 0})
-    return LayerTraining(Lexicon.of(scene.settings), scene.working(), longest)
+def training(inputs: PageInputs) -> LayerTraining:
+    longest = inputs.settings.hkdes.updated({"n_components": 20_000, "layers": 2, "whitening": 0})
+    return LayerTraining(CodebookSpec.of(inputs.settings), inputs.working(), longest)
 
 
-def draw(scene: Scene, second: Second) -> Iterator[Frame]:
-    kind, own = scene.settings.view.kind, second.images[0]
-    descriptors = second.descriptors[:, : scene.settings.hkdes.n_components]
+def draw(inputs: PageInputs, second: Second) -> Iterator[Frame]:
+    kind, own = inputs.settings.view.kind, second.images[0]
+    descriptors = second.descriptors[:, : inputs.settings.hkdes.n_components]
     length = descriptors.shape[1]
     products = (descriptors @ descriptors.T)[tuple(second.pairs.T)]
-    unit = whitened(descriptors, second.layer, scene.settings.hkdes.whitening)
+    unit = whitened(descriptors, second.layer, inputs.settings.hkdes.whitening)
     similarities = unit[1:] @ unit[0]
     weights = patch_weights(own.patches, weighted=True).reshape(own.shape)
     ranked = (
@@ -100,7 +100,7 @@ def draw(scene: Scene, second: Second) -> Iterator[Frame]:
             ),
             Scale(0, float(weights.max()) or 1),
         ),
-        "basis": _basis(second.lexicon),
+        "basis": _basis(second.codebook_spec),
         "descriptor": Plot(
             "3. One descriptor for the image",
             Axis("Component", (1, max(shown, 2)), log=True),
@@ -129,16 +129,16 @@ def draw(scene: Scene, second: Second) -> Iterator[Frame]:
 
 
 @cached
-def _thumbnail(working: Working) -> Values:
+def _thumbnail(working: ImageRef) -> Values:
     side = min(working.pixels.shape[:2])
     top, left = (np.array(working.pixels.shape[:2]) - side) // 2
     return shrink(working.pixels[top : top + side, left : left + side], 160)
 
 
 @cached
-def _basis(lexicon: Lexicon) -> Pictures:
-    words = lexicon.vocabulary().words
-    pictures = nearest_pictures(lexicon.samples(), words[:_WORDS_SHOWN], 1)[:, 0]
+def _basis(codebook_spec: CodebookSpec) -> Pictures:
+    words = codebook_spec.codebook().words
+    pictures = nearest_pictures(codebook_spec.samples(), words[:_WORDS_SHOWN], 1)[:, 0]
     caption = f"{len(pictures)} of {len(words):,}, each by its nearest patch"
     return Pictures("2. Patches meet k-means words", (Tile(mosaic(pictures).image, caption),))
 
@@ -164,14 +164,14 @@ def _spectrum(layer: Layer, length: int) -> Plot:
     )
 
 
-def controls(scene: Scene) -> Controls:
+def controls(inputs: PageInputs) -> Controls:
     return Controls(
         ("view.kind", "hkdes.n_components", "hkdes.gamma", "hkdes.gamma_p", "hkdes.weighted"),
         (
             "words.count",
             "hkdes.grid_p",
             "hkdes.whitening",
-            kind_controls(scene.settings.view.kind)[0],
+            kind_controls(inputs.settings.view.kind)[0],
             "kpca.n_components",
             "patch.size",
         ),
@@ -179,7 +179,7 @@ def controls(scene: Scene) -> Controls:
     )
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     return Explanation(
         "Reubold, Eq. 17",
         (
@@ -203,8 +203,8 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, second: Second) -> str:
-    params = scene.settings.hkdes.model_dump() | {"layers": 2}
+def script(inputs: PageInputs, second: Second) -> str:
+    params = inputs.settings.hkdes.model_dump() | {"layers": 2}
     params["n_components"] = min(params["n_components"], len(second.layer.spectrum))
     return scripts.script(
         """
@@ -214,9 +214,9 @@ def script(scene: Scene, second: Second) -> str:
         own, *others = hierarchy.fit(training).transform(sets)
         print("nearest", np.max(others @ own))
         """,
-        sets=sets_code(scene.settings, second.images),
+        sets=sets_code(inputs.settings, second.images),
         hierarchy=scripts.call(
-            "kd.HierarchicalDescriptor", **params, **arguments_of(second.lexicon.words)
+            "kd.HierarchicalDescriptor", **params, **arguments_of(second.codebook_spec.words)
         ),
     )
 

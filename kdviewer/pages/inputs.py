@@ -11,23 +11,23 @@ from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Box, Changes
-from kdviewer.io.image.sources import LoadedPhoto, Photo, load_photo, sample_photo
+from kdviewer.io.image.sources import ImageSource, LoadedImage, load_photo, sample_photo
 from kdviewer.io.samples import DEFAULT_PHOTO
-from kdviewer.params import DEFAULTS, Settings
+from kdviewer.params import DEFAULTS, AppSettings
 
 Origin = Literal["image", "samples", "folder", "file"]
 PatchName = Literal["a", "b"]
 
 
 @dataclass(frozen=True)
-class Working:
+class ImageRef:
     """A photo at a working size: the cheap, hashable stand-in for its pixels."""
 
-    photo: Photo
+    photo: ImageSource
     max_size: int
 
     @cached
-    def load(self) -> LoadedPhoto:
+    def load(self) -> LoadedImage:
         return load_photo(self.photo.path, self.max_size)
 
     @property
@@ -59,14 +59,14 @@ class DictionarySource:
 
 
 @dataclass(frozen=True)
-class Scene:
-    settings: Settings = DEFAULTS
-    photo: Photo = field(default_factory=partial(sample_photo, DEFAULT_PHOTO))
-    second_photo: Photo | None = None
+class PageInputs:
+    settings: AppSettings = DEFAULTS
+    photo: ImageSource = field(default_factory=partial(sample_photo, DEFAULT_PHOTO))
+    second_photo: ImageSource | None = None
     dictionary: DictionarySource = field(default_factory=DictionarySource)
 
-    def working(self, photo: Photo | None = None) -> Working:
-        return Working(photo or self.photo, self.settings.image.max_size)
+    def working(self, photo: ImageSource | None = None) -> ImageRef:
+        return ImageRef(photo or self.photo, self.settings.image.max_size)
 
     def files(self) -> list[Path]:
         """The inputs, which no export may overwrite."""

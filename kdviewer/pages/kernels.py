@@ -9,10 +9,10 @@ from kdviewer.cache import cached
 from kdviewer.core.kdes.finite import KernelName, finite_kernel, worst_error
 from kdviewer.core.kdes.kernels import Binning, directions
 from kdviewer.figures.elements import LINE_STYLES, Axis, Plot, Series, Values
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.shared import scripts
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 
 _GROUPS = {"orientation": "gradient", "position": "position", "color": "color", "pattern": "shape"}
 _COMPARED = {"orientation": "angles", "position": "steps", "color": "steps", "pattern": "patterns"}
@@ -37,7 +37,7 @@ _ON_PATTERNS = (
 class _Slice:
     """A line through a kernel's inputs, and the reference point on it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: AppSettings) -> None:
         view = settings.kernels
         self.name: KernelName = view.shown
         self.group = _GROUPS[self.name]
@@ -92,8 +92,8 @@ class _Slice:
         return {self.path: round(min(max(x, 0), end), 0 if end > 1 else 2)}
 
 
-def draw(scene: Scene, _: None) -> Iterator[Frame]:
-    line = _Slice(scene.settings)
+def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
+    line = _Slice(inputs.settings)
     exact = Series("Exact", line.x, line.exact(), "muted", weight=2.2, link="exact")
     finite = [
         Series(line.label(size), line.x, line.finite(size), str(index), LINE_STYLES[index])
@@ -109,7 +109,10 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
         "gaps": line.plot("Approximation minus exact", Axis("Error"), *gaps),
         "worst": _worst(line),
         "binning": line.plot(
-            "A histogram is a kernel too", value, exact, *_binned(line, scene.settings.kernels.bins)
+            "A histogram is a kernel too",
+            value,
+            exact,
+            *_binned(line, inputs.settings.kernels.bins),
         ),
     }
     factor = finite_kernel(line.name, line.gamma, line.size)
@@ -203,8 +206,8 @@ def _worst(line: _Slice) -> Plot:
     )
 
 
-def controls(scene: Scene) -> Controls:
-    line = _Slice(scene.settings)
+def controls(inputs: PageInputs) -> Controls:
+    line = _Slice(inputs.settings)
     main = ("kernels.shown", f"{line.group}.gamma")
     if line.name == "pattern":
         return Controls((*main, *line.compared_paths))
@@ -213,7 +216,7 @@ def controls(scene: Scene) -> Controls:
     )
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     line = _Slice(settings)
     count = len(finite_kernel(line.name, line.gamma, line.size).points)
     return Explanation(
@@ -233,8 +236,8 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, _: None) -> str:
-    line = _Slice(scene.settings)
+def script(inputs: PageInputs, _: None) -> str:
+    line = _Slice(inputs.settings)
     return scripts.script(
         """
         finite = kd.finite_kernel({name!r}, gamma={gamma!r}, size={size})
@@ -246,5 +249,5 @@ def script(scene: Scene, _: None) -> str:
 
 
 PAGE = Page(
-    ("curves curves basis", "gaps worst binning"), controls, draw, explain, script, inputs=()
+    ("curves curves basis", "gaps worst binning"), controls, draw, explain, script, reads=()
 )

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from kdviewer.figures.elements import Figure
-from kdviewer.pages.inputs import Scene
-from kdviewer.params import Settings
+from kdviewer.pages.inputs import PageInputs
+from kdviewer.params import AppSettings
 from kdviewer.progress import Progress
 
 
@@ -79,20 +79,20 @@ class Training(Hashable, Protocol):
 @dataclass(frozen=True)
 class Playback:
     path: str  # The parameter that counts steps from 0
-    last: Callable[[Scene], int]
+    last: Callable[[PageInputs], int]
     milliseconds: int
 
 
 @dataclass(frozen=True)
 class Page:
     layout: tuple[str, ...]  # Rows of figure keys, as `layout_cells` reads them
-    controls: Callable[[Scene], Controls]
-    draw: Callable[[Scene, Any], Iterator[Frame]]  # Also given what `training` has learned
-    explain: Callable[[Settings], Explanation]
-    script: Callable[[Scene, Any], str]  # Python that prints some of the page's numbers
-    training: Callable[[Scene], Training] | None = None
+    controls: Callable[[PageInputs], Controls]
+    draw: Callable[[PageInputs, Any], Iterator[Frame]]  # Also given what `training` has learned
+    explain: Callable[[AppSettings], Explanation]
+    script: Callable[[PageInputs, Any], str]  # Python that prints some of the page's numbers
+    training: Callable[[PageInputs], Training] | None = None
     playback: Playback | None = None
-    inputs: tuple[Literal["image", "second", "dictionary"], ...] = ("image",)
+    reads: tuple[Literal["image", "second", "dictionary"], ...] = ("image",)
 
 
 def layout_cells(layout: Sequence[str]) -> list[list[str]]:

@@ -112,7 +112,7 @@ class Group(BaseModel):
     def get(self, path: str) -> Any:
         return reduce(getattr, path.split("."), self)
 
-    def settled(self, path: str) -> Any:
+    def or_usual(self, path: str) -> Any:
         """The value at `path`, with `auto` taken as its usual value."""
         value = self.get(path)
         return declaration(type(self), path).usual if value == AUTO else value

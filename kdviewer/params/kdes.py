@@ -18,7 +18,7 @@ def _eps(default: float, label: str) -> Any:
     return parameter(default, label, help, 0, 100, log=True)
 
 
-class Image(Group):
+class ImageParams(Group):
     max_size: int = parameter(
         300,
         "Working size",
@@ -30,7 +30,7 @@ class Image(Group):
     )
 
 
-class Patch(Group):
+class PatchParams(Group):
     size: int | Auto = parameter(
         AUTO,
         "Patch size",
@@ -56,32 +56,32 @@ class Patch(Group):
     )
 
     def sizes(self) -> tuple[int, ...]:
-        size = self.settled("size")
+        size = self.or_usual("size")
         return tuple(size + scale * size // 2 for scale in range(self.scales))
 
 
-class Position(Group):
+class PositionParams(Group):
     gamma: float = _gamma(3.0, "Position γₚ", "position")
     grid: int = parameter(5, "Position grid", "Basis points along each side of a patch.", 1, 10)
 
 
-class Gradient(Group):
+class GradientParams(Group):
     gamma: float = _gamma(5.0, "Orientation γₒ", "orientation")
     grid: int = parameter(25, "Orientation grid", "Basis angles around the circle.", 2, 64)
     eps: float = _eps(0.8, "Gradient ε")
 
 
-class Color(Group):
+class ColorParams(Group):
     gamma: float = _gamma(4.0, "Colour γ", "colour")
     grid: int = parameter(5, "Colour grid", "Basis levels of each of red, green and blue.", 2, 10)
 
 
-class Shape(Group):
+class ShapeParams(Group):
     gamma: float = _gamma(2.0, "Pattern γ", "binary-pattern")
     eps: float = _eps(0.2, "Shape ε")
 
 
-class Kpca(Group):
+class KpcaParams(Group):
     n_components: int = parameter(
         200,
         "KPCA dimension",

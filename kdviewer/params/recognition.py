@@ -13,7 +13,7 @@ _RELATIVE_GAMMA = (
 )
 
 
-class Words(Group):
+class WordsParams(Group):
     count: int | Auto = parameter(
         AUTO,
         "Words",
@@ -42,7 +42,7 @@ class Words(Group):
     )
 
 
-class Emk(Group):
+class EmkParams(Group):
     encoder: Encoder = parameter(
         "kmeans",
         "Set feature",
@@ -64,7 +64,7 @@ class Emk(Group):
     )
 
 
-class Hkdes(Group):
+class HkdesParams(Group):
     layers: int = parameter(2, "Layers", "Layers of descriptors, counting the patches.", 2, 4)
     gamma: float = parameter(2.0, "Descriptor γ", _RELATIVE_GAMMA, 0.01, 100, log=True)
     gamma_p: float = parameter(
@@ -90,7 +90,7 @@ class Hkdes(Group):
     )
 
 
-class Fisher(Group):
+class FisherParams(Group):
     components: int | Auto = parameter(
         AUTO, "Gaussians", "Components of the mixture.", 1, 1024, log=True, usual=256
     )
@@ -102,7 +102,7 @@ class Fisher(Group):
     )
 
 
-class Svm(Group):
+class SvmParams(Group):
     kernel: SvmKernel = parameter(
         "linear", "SVM kernel", "How two images' features are compared.", paper="laplacian"
     )

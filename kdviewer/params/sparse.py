@@ -9,7 +9,7 @@ MAX_POOLED_ATOMS = 2048  # In a layer whose cells the next one reduces by PCA.
 MAX_NONZERO = 1024
 
 
-class Dictionary(Group):
+class DictionaryParams(Group):
     n_atoms: int = parameter(
         256, "Atoms", "Size of the dictionary.", 1, MAX_ATOMS, log=True, slider_high=1024
     )
@@ -45,7 +45,7 @@ class Dictionary(Group):
     )
 
 
-class Pursuit(Group):
+class PursuitParams(Group):
     n_nonzero: int = parameter(
         8, "Sparsity K", "Most atoms that a patch may use.", 1, 64, slider_high=20
     )
@@ -68,7 +68,7 @@ class Pursuit(Group):
     )
 
 
-class Hmp(Group):
+class HmpParams(Group):
     layers: int = parameter(2, "Layers", "Rounds of coding before the final pyramid.", 1, 3)
     color: Literal["auto", "grey", "rgb", "both"] = parameter(
         AUTO,

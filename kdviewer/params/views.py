@@ -14,7 +14,7 @@ def _place(default: float, label: str) -> Any:
     return parameter(default, label, "A patch's centre, as a fraction of the image.", 0, 1)
 
 
-class Kernels(Group):
+class KernelsParams(Group):
     shown: Literal["orientation", "position", "color", "pattern"] = parameter(
         "orientation", "Kernel", "Which of the four kernels to make finite."
     )
@@ -36,14 +36,14 @@ class Kernels(Group):
     patterns_c: int = _compared(163, "Third size", 1, 256)
 
 
-class Patches(Group):
+class PatchPlaces(Group):
     a_row: float = _place(0.2, "Patch A, row")
     a_col: float = _place(0.4, "Patch A, column")
     b_row: float = _place(0.205, "Patch B, row")
     b_col: float = _place(0.485, "Patch B, column")
 
 
-class View(Group):
+class ViewParams(Group):
     kind: Kind = parameter("gradient", "Descriptor", "The pixel attribute that is compared.")
     relative: bool = parameter(
         True, "Relative error", "Divide the RMSE by the root mean square of the exact kernel."

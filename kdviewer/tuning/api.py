@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from kdviewer.io import StrPath
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.tuning import Budget, Holdout
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.executors.local import Pool, open_pool
+from kdviewer.tuning.executors.local import Executor, open_executor
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.study import Study
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Setting, Trial
-from kdviewer.tuning.tuner import Bench, Updates
+from kdviewer.tuning.trials import Candidate, Trial
+from kdviewer.tuning.tuner import Tuner, Updates
 
 
 def sweep(
@@ -51,16 +51,20 @@ def sweep(
         Range.parse(f"{path}={values}") if isinstance(values, str) else Range.of(path, values)
         for path, values in (vary or {}).items()
     )
-    base = Setting.of(method, Parameters().updated(params or {}))
+    base = Candidate.of(method, MethodParams().updated(params or {}))
     plan = Sweep(base, ranges, Budget.parse(budget) if budget else None)
     data = finish(Data.steps(Path(folder), Holdout.parse(holdout)))
-    with open_pool(scheduler) as pool:
-        updates = sweep_steps(data, plan, pool, Path(study) if study else None)
+    with open_executor(scheduler) as executor:
+        updates = sweep_steps(data, plan, executor, Path(study) if study else None)
         return list(deque(updates, maxlen=1)[0].trials)
 
 
-def sweep_steps(data: Data, plan: Sweep, pool: Pool, study: Path | None) -> Updates:
+def sweep_steps(data: Data, plan: Sweep, executor: Executor, study: Path | None) -> Updates:
     """A named study belongs to one sweep, so all the trials that it holds are results."""
-    bench = Bench(data, Study(study, data, plan.fixed), pool) if study else Bench.open(data, pool)
-    with closing(bench):
-        yield from bench.sweep(plan, list(bench.study.trials) if study else ())
+    tuner = (
+        Tuner(data, Study(study, data, plan.fixed), executor)
+        if study
+        else Tuner.open(data, executor)
+    )
+    with closing(tuner):
+        yield from tuner.sweep(plan, list(tuner.study.trials) if study else ())

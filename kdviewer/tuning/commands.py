@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import Group
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.sweeps import Sweep
@@ -21,7 +21,7 @@ def sweep_command(data: Data, sweep: Sweep) -> str:
     return _command(data, words + _flags(fixed))
 
 
-def experiment_command(data: Data, name: str, params: Parameters) -> str:
+def experiment_command(data: Data, name: str, params: MethodParams) -> str:
     return _command(data, ["--experiment", name, *_flags(changed(params))])
 
 

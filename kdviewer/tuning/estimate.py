@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from kdviewer.features.auto import settle
-from kdviewer.features.extractors import Hmp, Hog, Pixels
+from kdviewer.features.extractors import Hmp, Hog, Thumbnail
 from kdviewer.features.methods import parts_of
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.trials import Setting
+from kdviewer.tuning.trials import Candidate
 
 # Seconds on two cores
 _SPLIT, _READ_IMAGE, _READ_MEGAPIXEL = 0.03, 0.0005, 0.004
@@ -18,22 +18,22 @@ _SAMPLE = 1000
 
 
 @lru_cache(maxsize=64)
-def seconds_for(data: Data, setting: Setting) -> float:
+def seconds_for(data: Data, candidate: Candidate) -> float:
     """With nothing in the cache."""
     first = data.validation[0]
     sizes = data.folder.sizes[first.train[:: max(1, len(first.train) // _SAMPLE)]]
-    params = settle(setting.params, sizes, len(data.folder.classes))
+    params = settle(candidate.params, sizes, len(data.folder.classes))
     count, pixels = len(first.train) + len(first.test), sizes.prod(axis=1) / 1e6
     shrunk = np.mean(pixels * np.minimum(1, params.image.max_size / sizes.max(axis=1)) ** 2)
-    words = params.settled("words.count") / 1000
-    density = params.patch.scales * (8 / params.settled("patch.stride")) ** 2
+    words = params.or_usual("words.count") / 1000
+    density = params.patch.scales * (8 / params.or_usual("patch.stride")) ** 2
     encoding = _ENCODE_MEGAPIXEL * shrunk * (1 + density * (0.5 + words)) / 2.5
     seconds = _SPLIT + count * (_READ_IMAGE + _READ_MEGAPIXEL * pixels.mean())
-    for part in parts_of(setting.method):
+    for part in parts_of(candidate.method):
         if isinstance(part, Hmp):
             networks = 1 + data.folder.has_color.any()
             seconds += networks * (_LEARN_HMP + count * (_HMP_IMAGE + _HMP_MEGAPIXEL * shrunk))
-        elif not isinstance(part, Pixels | Hog):
+        elif not isinstance(part, Thumbnail | Hog):
             seconds += _LEARN_WORDS * words**1.5 + count * encoding
     return float(len(data.validation) * seconds)
 

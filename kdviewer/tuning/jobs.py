@@ -8,14 +8,14 @@ import numpy as np
 
 from kdviewer.core.arrays import Ints
 from kdviewer.io.dataset.folder import LabelledFolder
-from kdviewer.lab.disk_cache import Arrays, StageCache, stage_key
+from kdviewer.lab.disk_cache import Arrays, DiskCache, cache_key
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.images import ImageFiles
 from kdviewer.lab.model import save_model
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import training_steps
 from kdviewer.progress import Progress, finish
-from kdviewer.tuning.trials import Score, Setting
+from kdviewer.tuning.trials import Candidate, Score
 
 Job = Callable[[LabelledFolder], Iterator[Progress | Score]]
 
@@ -23,35 +23,35 @@ _TIMED_IMAGES = 16
 
 
 def score(
-    setting: Setting, splits: Sequence[Split], folder: LabelledFolder
+    candidate: Candidate, splits: Sequence[Split], folder: LabelledFolder
 ) -> Iterator[Progress | Score]:
-    evaluation = yield from evaluation_steps(folder, setting.method, setting.params, splits)
+    evaluation = yield from evaluation_steps(folder, candidate.method, candidate.params, splits)
     yield Score(
         accuracies=tuple(evaluation.scores),
         images=tuple(np.concatenate([split.test for split in splits]).tolist()),
         predicted=tuple(np.concatenate([each.predicted for each in evaluation.results]).tolist()),
         n_features=evaluation.results[0].n_features,
         seconds=evaluation.seconds,
-        image_seconds=_image_seconds(setting, splits[0].train, folder),
+        image_seconds=_image_seconds(candidate, splits[0].train, folder),
     )
 
 
-def train(setting: Setting, out: Path, folder: LabelledFolder) -> Iterator[Progress]:
+def train(candidate: Candidate, out: Path, folder: LabelledFolder) -> Iterator[Progress]:
     """As `kdviewer train` does."""
-    save_model((yield from training_steps(folder, setting.method, setting.params)), out)
+    save_model((yield from training_steps(folder, candidate.method, candidate.params)), out)
 
 
-def _image_seconds(setting: Setting, train: Ints, folder: LabelledFolder) -> float:
+def _image_seconds(candidate: Candidate, train: Ints, folder: LabelledFolder) -> float:
     """Timed apart from the run, whose own time depends on what the cache happened to hold."""
-    params = setting.params
+    params = candidate.params
     files = ImageFiles(folder, train, params.image.max_size)
 
     def measure() -> Arrays:
-        model = finish(training_steps(folder, setting.method, params, train))
+        model = finish(training_steps(folder, candidate.method, params, train))
         images = [files.images[i] for i in np.linspace(0, len(train) - 1, _TIMED_IMAGES, dtype=int)]
         times = timeit.repeat(lambda: model.predict(images), number=1, repeat=2)
         return {"seconds": np.array(min(times) / _TIMED_IMAGES)}
 
-    values = [item for item in setting.items if item[0] == "svm.kernel" or "svm." not in item[0]]
-    key = stage_key("timing", setting.method, values, files.key)
-    return float(StageCache().remember(key, measure)["seconds"])
+    values = [item for item in candidate.items if item[0] == "svm.kernel" or "svm." not in item[0]]
+    key = cache_key("timing", candidate.method, values, files.key)
+    return float(DiskCache().remember(key, measure)["seconds"])

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from kdviewer.errors import InputError
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import Parameter, declaration
 
 MAX_STEPS = 1000
@@ -28,7 +28,7 @@ class Range:
 
     @classmethod
     def of(cls, path: str, values: Iterable[Any]) -> Self:
-        declared = declaration(Parameters, path)
+        declared = declaration(MethodParams, path)
         if not isinstance(values, Iterable):
             raise InputError(f"{path} needs a list of values, not {values!r}.")
         checked = tuple(dict.fromkeys(declared.check(declared.read(v), path) for v in values))
@@ -40,7 +40,7 @@ class Range:
     def between(
         cls, path: str, low: Any, high: Any, steps: Any = USUAL_STEPS, log: bool = False
     ) -> Self:
-        declared = declaration(Parameters, path)
+        declared = declaration(MethodParams, path)
         ends = [declared.check(declared.read(end), path) for end in (low, high)]
         if declared.choices or any(isinstance(end, str) for end in ends):
             raise InputError(f"{path} has no range from {low} to {high}. List its values.")
@@ -57,7 +57,7 @@ class Range:
     @classmethod
     def usual(cls, path: str) -> Self:
         """All of a parameter's choices, or a sensible span about its default."""
-        declared = declaration(Parameters, path)
+        declared = declaration(MethodParams, path)
         if declared.choices:
             return cls(path, declared.choices)
         middle = declared.usual if declared.allows_auto else declared.default
@@ -84,7 +84,7 @@ class Range:
 
     @property
     def declared(self) -> Parameter:
-        return declaration(Parameters, self.path)
+        return declaration(MethodParams, self.path)
 
     @property
     def text(self) -> str:

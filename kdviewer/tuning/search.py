@@ -12,7 +12,7 @@ from optuna.trial import TrialState
 
 from kdviewer.tuning.ranges import Range, tidy
 from kdviewer.tuning.study import quiet_optuna
-from kdviewer.tuning.trials import Setting, Trial
+from kdviewer.tuning.trials import Candidate, Trial
 
 _RANDOM_TRIALS = 8
 _ROUND = 4
@@ -20,34 +20,38 @@ _MOST_REPEATS = 60  # Proposing only old settings for this long means that there
 
 
 def search_rounds(
-    base: Setting, ranges: Sequence[Range], most: int, trials: Mapping[Setting, Trial], seed: int
-) -> Iterator[list[Setting]]:
+    base: Candidate,
+    ranges: Sequence[Range],
+    most: int,
+    trials: Mapping[Candidate, Trial],
+    seed: int,
+) -> Iterator[list[Candidate]]:
     guided = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
     blind = optuna.samplers.RandomSampler(seed)
     with quiet_optuna():
         study = optuna.create_study(direction="maximize")
-    seen: set[Setting] = set()
+    seen: set[Candidate] = set()
 
-    def propose() -> dict[Setting, optuna.Trial]:
+    def propose() -> dict[Candidate, optuna.Trial]:
         for repeats in range(_MOST_REPEATS):
             study.sampler = blind if repeats else guided
             asked = study.ask()
-            setting = base.with_values({each.path: _suggest(asked, each) for each in ranges})
-            if setting not in seen:
-                seen.add(setting)
-                return {setting: asked}
+            candidate = base.with_values({each.path: _suggest(asked, each) for each in ranges})
+            if candidate not in seen:
+                seen.add(candidate)
+                return {candidate: asked}
             study.tell(asked, state=TrialState.FAIL)
         return {}
 
     while len(seen) < most:
-        proposed: dict[Setting, optuna.Trial] = {}
+        proposed: dict[Candidate, optuna.Trial] = {}
         for _ in range(min(_ROUND if seen else _RANDOM_TRIALS, most - len(seen))):
             proposed |= propose()
         if not proposed:
             return
         yield list(proposed)
-        for setting, asked in proposed.items():
-            score = trials[setting].validation
+        for candidate, asked in proposed.items():
+            score = trials[candidate].validation
             study.tell(asked, score.balanced_accuracy if score else 0.0)
 
 

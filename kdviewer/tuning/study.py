@@ -24,10 +24,10 @@ from pydantic import TypeAdapter, ValidationError
 from kdviewer.errors import InputError
 from kdviewer.io.formats import atomic_write, check_format, check_writable
 from kdviewer.io.user_folders import state_folder
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import AUTO, declaration, first_problem
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.trials import Score, Setting, Trial
+from kdviewer.tuning.trials import Candidate, Score, Trial
 
 _FORMAT = "kdviewer study"
 _VERSION = 1
@@ -65,11 +65,11 @@ class Study:
             self._study.add_trial(record)
         self.trials[trial.setting] = trial
 
-    def add_test(self, setting: Setting, score: Score) -> None:
+    def add_test(self, candidate: Candidate, score: Score) -> None:
         """Kept beside the trials, where nothing that ranks them looks."""
-        trial = replace(self.trials[setting], test=score)
-        self.note(f"test {setting}", _TRIAL.dump_python(trial, mode="json"))
-        self.trials[setting] = trial
+        trial = replace(self.trials[candidate], test=score)
+        self.note(f"test {candidate}", _TRIAL.dump_python(trial, mode="json"))
+        self.trials[candidate] = trial
 
     def note(self, name: str, value: Any) -> None:
         with _explained(self.path):
@@ -83,7 +83,7 @@ class Study:
         _release(self._storage)
 
 
-def notebook_path(data: Data) -> Path:
+def default_study_path(data: Data) -> Path:
     """The study that takes any trial on this data for which no file is named."""
     folder = state_folder() / "studies"
     folder.mkdir(parents=True, exist_ok=True)
@@ -158,14 +158,14 @@ def _compare(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -
             raise InputError(f"The study {path} was made with {other}. Name another file.")
 
 
-def _trials_in(study: optuna.Study) -> dict[Setting, Trial]:
+def _trials_in(study: optuna.Study) -> dict[Candidate, Trial]:
     records = [each.user_attrs.get("trial") for each in study.get_trials(deepcopy=False)]
     records += [value for name, value in study.user_attrs.items() if name.startswith("test ")]
     return {trial.setting: trial for trial in map(_TRIAL.validate_python, records)}
 
 
 def _whole_range(path: str) -> BaseDistribution:
-    declared = declaration(Parameters, path)
+    declared = declaration(MethodParams, path)
     if declared.choices:
         return CategoricalDistribution(declared.choices)
     if declared.kind is int:

@@ -9,14 +9,14 @@ from typing import Any
 from kdviewer.errors import InputError
 from kdviewer.params.tuning import MAX_TRIALS, Budget
 from kdviewer.tuning.ranges import Range
-from kdviewer.tuning.trials import Setting, Trial
+from kdviewer.tuning.trials import Candidate, Trial
 
 
 @dataclass(frozen=True)
 class Sweep:
     """With no ranges it is a single run; with a budget, a search."""
 
-    base: Setting
+    base: Candidate
     ranges: tuple[Range, ...] = ()
     budget: Budget | None = None
 
@@ -49,13 +49,13 @@ class Sweep:
         values = {path: value for path, value in self.base.items if path not in self.paths}
         return {"method": self.base.method, "varied": " and ".join(sorted(self.paths)), **values}
 
-    def at(self, values: Sequence[Any]) -> Setting:
+    def at(self, values: Sequence[Any]) -> Candidate:
         return self.base.with_values(dict(zip(self.paths, values, strict=True)))
 
-    def grid(self) -> list[Setting]:
+    def grid(self) -> list[Candidate]:
         return [self.at(values) for values in product(*(each.values for each in self.ranges))]
 
-    def rounds(self, trials: Mapping[Setting, Trial], seed: int) -> Iterator[list[Setting]]:
+    def rounds(self, trials: Mapping[Candidate, Trial], seed: int) -> Iterator[list[Candidate]]:
         """Settings that can be tried side by side. `trials` must hold a round before the next."""
         if self.budget is None:
             return iter([self.grid()])

@@ -10,18 +10,18 @@ from kdviewer.errors import InputError
 from kdviewer.features.methods import paths_used
 from kdviewer.io import StrPath
 from kdviewer.io.formats import write_csv
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 
 
 @dataclass(frozen=True)
-class Setting:
+class Candidate:
     """A method with the parameters that it reads, so that no other tells two settings apart."""
 
     method: str
     items: tuple[tuple[str, Any], ...]
 
     @classmethod
-    def of(cls, method: str, params: Parameters) -> Self:
+    def of(cls, method: str, params: MethodParams) -> Self:
         name = "".join(method.lower().split())
         return cls(name, tuple((path, params.get(path)) for path in paths_used(name)))
 
@@ -30,13 +30,13 @@ class Setting:
         return dict(self.items)
 
     @property
-    def params(self) -> Parameters:
-        return Parameters().updated(self.values)
+    def params(self) -> MethodParams:
+        return MethodParams().updated(self.values)
 
     @property
     def changes(self) -> dict[str, Any]:
         """The values that are not the defaults."""
-        defaults = Parameters()
+        defaults = MethodParams()
         return {path: value for path, value in self.items if value != defaults.get(path)}
 
     def with_values(self, changes: Mapping[str, Any]) -> Self:
@@ -71,7 +71,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Trial:
-    setting: Setting
+    setting: Candidate
     validation: Score | None = None  # None if it failed
     error: str = ""
     retry: bool = False  # The failure was not the setting's fault, so a later run tries again.

@@ -14,10 +14,10 @@ from kdviewer.io.image.files import UnreadableImageError
 from kdviewer.progress import Progress
 from kdviewer.tuning import jobs
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.executors.local import Ended, Pool
-from kdviewer.tuning.study import Study, notebook_path
+from kdviewer.tuning.executors.local import Ended, Executor
+from kdviewer.tuning.study import Study, default_study_path
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Score, Setting, Trial, Update, best_of
+from kdviewer.tuning.trials import Candidate, Score, Trial, Update, best_of
 
 Updates = Generator[Update, None, None]
 
@@ -25,27 +25,27 @@ _FATAL = OSError, UnreadableImageError, OtherImagesError  # Every other trial wo
 
 
 @dataclass(frozen=True)
-class Bench:
+class Tuner:
     """Each method is a generator. Closing it stops the work, and loses only the trials in hand."""
 
     data: Data
     study: Study
-    pool: Pool
+    executor: Executor
 
     @classmethod
-    def open(cls, data: Data, pool: Pool) -> "Bench":
+    def open(cls, data: Data, executor: Executor) -> "Tuner":
         """With the notebook as its study."""
-        return cls(data, Study(notebook_path(data), data, {}), pool)
+        return cls(data, Study(default_study_path(data), data, {}), executor)
 
     def close(self) -> None:
         self.study.close()
 
-    def score(self, settings: Sequence[Setting], earlier: Sequence[Setting] = ()) -> Updates:
+    def score(self, candidates: Sequence[Candidate], earlier: Sequence[Candidate] = ()) -> Updates:
         """Validate those of `settings` that the study lacks. Updates also list the `earlier`."""
         known, splits = self.study.trials, self.data.validation
-        settings = list(dict.fromkeys(settings))
-        waiting = [each for each in settings if each not in known or known[each].retry]
-        planned, left = [*earlier, *settings], set(waiting)
+        candidates = list(dict.fromkeys(candidates))
+        waiting = [each for each in candidates if each not in known or known[each].retry]
+        planned, left = [*earlier, *candidates], set(waiting)
 
         def tally() -> Update:
             return Update(
@@ -53,8 +53,8 @@ class Bench:
             )
 
         yield (update := tally())
-        work = [partial(jobs.score, setting, splits) for setting in waiting]
-        with closing(self.pool.run(self.data.folder, work)) as events:
+        work = [partial(jobs.score, candidate, splits) for candidate in waiting]
+        with closing(self.executor.run(self.data.folder, work)) as events:
             for event in events:
                 if isinstance(event, Ended):
                     self.data.check_unchanged()
@@ -64,41 +64,41 @@ class Bench:
                 else:
                     yield replace(update, stage=_describe(event, len(splits)))
 
-    def sweep(self, sweep: Sweep, earlier: Iterable[Setting] = ()) -> Updates:
+    def sweep(self, sweep: Sweep, earlier: Iterable[Candidate] = ()) -> Updates:
         """Try the sweep's settings, then test the best of them and of the `earlier` ones."""
         for update in self._try(sweep):
             yield update
         known = self.study.trials
         tried = dict.fromkeys([*earlier, *(trial.setting for trial in update.trials)])
-        trials = tuple(known[setting] for setting in tried)
+        trials = tuple(known[candidate] for candidate in tried)
         if best := best_of(trials):
             for step in self.test(best.setting):
                 yield Update(step.stage, trials, len(trials))
-        yield Update("Done", tuple(known[setting] for setting in tried), len(trials))
+        yield Update("Done", tuple(known[candidate] for candidate in tried), len(trials))
 
-    def test(self, setting: Setting) -> Updates:
+    def test(self, candidate: Candidate) -> Updates:
         """Train on the whole training part, and score the reserved images."""
-        if self.study.trials[setting].test is None:
-            job = partial(jobs.score, setting, [self.data.reserved])
+        if self.study.trials[candidate].test is None:
+            job = partial(jobs.score, candidate, [self.data.reserved])
             score = yield from self._run(job, "Scoring the test images")
             assert score is not None
             self.data.check_unchanged()
-            self.study.add_test(setting, score)
-        yield Update("Done", (self.study.trials[setting],))
+            self.study.add_test(candidate, score)
+        yield Update("Done", (self.study.trials[candidate],))
 
-    def save_model(self, setting: Setting, out: Path) -> Updates:
+    def save_model(self, candidate: Candidate, out: Path) -> Updates:
         refuse_overwriting(out, [*self.data.folder.paths, self.study.path])
         check_writable(out)
-        yield from self._run(partial(jobs.train, setting, out), "Training the model")
+        yield from self._run(partial(jobs.train, candidate, out), "Training the model")
 
     def _try(self, sweep: Sweep) -> Updates:
         """A search's time counts across interruptions, so the study keeps it."""
         clock = f"seconds {sweep.base} {sweep.ranges}"
         start = time.monotonic() - self.study.noted(clock, 0.0)
-        tried: list[Setting] = []
-        for settings in sweep.rounds(self.study.trials, self.data.holdout.seed):
+        tried: list[Candidate] = []
+        for candidates in sweep.rounds(self.study.trials, self.data.holdout.seed):
             done = None
-            with closing(self.score(settings, tried)) as updates:
+            with closing(self.score(candidates, tried)) as updates:
                 for update in updates:
                     yield replace(update, total=sweep.size)
                     if sweep.budget is None:
@@ -110,11 +110,11 @@ class Bench:
                     if late and len(update.trials) < update.total:
                         return
                     done = len(update.trials)
-            tried += settings
+            tried += candidates
 
     def _run(self, job: jobs.Job, stage: str) -> Generator[Update, None, Score | None]:
         outcome = None
-        with closing(self.pool.run(self.data.folder, [job])) as events:
+        with closing(self.executor.run(self.data.folder, [job])) as events:
             for event in events:
                 if isinstance(event, Ended):
                     outcome = event.outcome
@@ -126,13 +126,13 @@ class Bench:
         return outcome
 
 
-def _trial(setting: Setting, outcome: Score | Exception | None) -> Trial:
+def _trial(candidate: Candidate, outcome: Score | Exception | None) -> Trial:
     assert outcome is not None
     if isinstance(outcome, Score):
-        return Trial(setting, outcome)
+        return Trial(candidate, outcome)
     if isinstance(outcome, _FATAL):
         raise outcome
-    return Trial(setting, error=_reason(outcome), retry=not isinstance(outcome, InputError))
+    return Trial(candidate, error=_reason(outcome), retry=not isinstance(outcome, InputError))
 
 
 def _reason(error: Exception) -> str:

@@ -8,8 +8,8 @@ from pydantic import AfterValidator
 from kdviewer.errors import InputError
 from kdviewer.io.formats import read_json, refuse_overwriting, write_json
 from kdviewer.pages.catalog import check_page
-from kdviewer.pages.inputs import Scene
-from kdviewer.params import Settings
+from kdviewer.pages.inputs import PageInputs
+from kdviewer.params import AppSettings
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import (
@@ -32,20 +32,20 @@ class _Workspace(Record):
     second_image: StoredImage | None = None
     dictionary: DictionaryReference = DictionaryReference()
     folder: str | None = None
-    parameters: Settings
+    parameters: AppSettings
     pins: tuple[Pin, ...] = ()
 
 
 def save_workspace(path: Path, state: State) -> None:
-    scene = state.scene
-    refuse_overwriting(path, scene.files())
+    inputs = state.inputs
+    refuse_overwriting(path, inputs.files())
     stored = _Workspace(
         page=state.page,
-        image=StoredImage.of(scene.photo, path),
-        second_image=StoredImage.of(scene.second_photo, path) if scene.second_photo else None,
-        dictionary=DictionaryReference.of(scene.dictionary, path),
+        image=StoredImage.of(inputs.photo, path),
+        second_image=StoredImage.of(inputs.second_photo, path) if inputs.second_photo else None,
+        dictionary=DictionaryReference.of(inputs.dictionary, path),
         folder=relative(state.folder, path) if state.folder else None,
-        parameters=scene.settings,
+        parameters=inputs.settings,
         pins=state.pins,
     )
     write_json(path, _FORMAT, _VERSION, stored.model_dump(mode="json", exclude_none=True))
@@ -59,17 +59,17 @@ def open_workspace(path: Path, relinks: Relinks | None = None) -> State:
         if image := getattr(stored, field):
             photos[field] = image.photo(path, relinks or {})
             try:
-                Scene(stored.parameters, photos[field]).working().load()
+                PageInputs(stored.parameters, photos[field]).working().load()
             except InputError as error:
                 raise InputError(f"{path}: {field}: {error}") from None
     dictionary = stored.dictionary.source(path)
-    scene = Scene(stored.parameters, photos["image"], photos.get("second_image"), dictionary)
+    inputs = PageInputs(stored.parameters, photos["image"], photos.get("second_image"), dictionary)
     return State(
-        scene, stored.page, stored.pins, located(stored.folder, path) if stored.folder else None
+        inputs, stored.page, stored.pins, located(stored.folder, path) if stored.folder else None
     )
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path) -> AppSettings:
     """The parameters alone, for commands that bring their own images."""
     return _read(path).parameters
 

@@ -13,11 +13,11 @@ from pydantic import AfterValidator, Field
 
 from kdviewer.errors import InputError
 from kdviewer.io.formats import atomic_write, check_format, refuse_overwriting
-from kdviewer.io.image.sources import Photo
+from kdviewer.io.image.sources import ImageSource
 from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.catalog import check_page, load_page
 from kdviewer.pages.page import layout_cells
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.params.declare import parameters_of
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import DictionaryReference, StoredImage
@@ -87,7 +87,7 @@ def open_lesson(path: Path) -> Lesson:
         try:
             asked_on, state = state.page, _after(step, state, stored.images, path)
             _check_names("hide", step.hide, asked_on if steps else state.page)
-            if step.focus not in ("", "explain", *parameters_of(Settings)):
+            if step.focus not in ("", "explain", *parameters_of(AppSettings)):
                 _check_names("focus", [step.focus], state.page)
         except InputError as error:
             raise InputError(f"{path}: step {number}: {error}") from None
@@ -107,10 +107,10 @@ def _check_names(field: str, names: Sequence[str], page: str) -> None:
 
 def save_lesson(path: Path, lesson: Lesson) -> None:
     """Users' images and dictionaries are written into the file, so that it opens anywhere."""
-    refuse_overwriting(path, (file for step in lesson.steps for file in step.state.scene.files()))
-    keys: dict[Photo, str] = {}
+    refuse_overwriting(path, (file for step in lesson.steps for file in step.state.inputs.files()))
+    keys: dict[ImageSource, str] = {}
 
-    def key_of(photo: Photo | None) -> str:
+    def key_of(photo: ImageSource | None) -> str:
         if photo is None or photo.origin == "sample":
             return photo.name if photo else _NO_IMAGE
         return keys.setdefault(photo, f"image-{len(keys) + 1}")
@@ -118,16 +118,16 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
     before = State()
     steps: list[dict[str, Any]] = []
     for step in lesson.steps:
-        scene, earlier = step.state.scene, before.settings.flat()
+        inputs, earlier = step.state.inputs, before.settings.flat()
         stored: dict[str, Any] = {
-            "set": {p: value for p, value in scene.settings.flat().items() if value != earlier[p]}
+            "set": {p: value for p, value in inputs.settings.flat().items() if value != earlier[p]}
         }
-        if scene.photo != before.scene.photo:
-            stored["image"] = key_of(scene.photo)
-        if scene.second_photo != before.scene.second_photo:
-            stored["second_image"] = key_of(scene.second_photo)
-        if scene.dictionary != before.scene.dictionary:
-            stored["dictionary"] = DictionaryReference.of(scene.dictionary, path, embed=True)
+        if inputs.photo != before.inputs.photo:
+            stored["image"] = key_of(inputs.photo)
+        if inputs.second_photo != before.inputs.second_photo:
+            stored["second_image"] = key_of(inputs.second_photo)
+        if inputs.dictionary != before.inputs.dictionary:
+            stored["dictionary"] = DictionaryReference.of(inputs.dictionary, path, embed=True)
         words = {name: getattr(step, name) for name in _WORDS}
         # A step that was added or deleted can leave a question on another page.
         words["hide"] = tuple(
@@ -162,21 +162,21 @@ def _after(step: _Step, state: State, images: Mapping[str, StoredImage], path: P
     state = replace(state.with_values(dict(_paths(step.set))), page=step.page or state.page)
     known = {name: StoredImage(sample=name) for name in PHOTOS} | dict(images)
 
-    def photo(key: str, field: Literal["image", "second_image"]) -> Photo:
+    def photo(key: str, field: Literal["image", "second_image"]) -> ImageSource:
         if key not in known:
             raise InputError(f"{field} must be one of {', '.join(known)}, not {key!r}.")
         found = known[key].photo(path, {})
         if found.origin != "sample":
-            state.scene.working(found).load()
+            state.inputs.working(found).load()
         return found
 
     if step.image:
-        state = state.with_scene(photo=photo(step.image, "image"))
+        state = state.with_inputs(photo=photo(step.image, "image"))
     if key := step.second_image:
         second = None if key == _NO_IMAGE else photo(key, "second_image")
-        state = state.with_scene(second_photo=second)
+        state = state.with_inputs(second_photo=second)
     if step.dictionary:
-        state = state.with_scene(dictionary=step.dictionary.source(path))
+        state = state.with_inputs(dictionary=step.dictionary.source(path))
     return state
 
 

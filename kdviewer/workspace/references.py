@@ -11,7 +11,7 @@ from pydantic import Base64Bytes, model_validator
 
 from kdviewer.errors import InputError
 from kdviewer.io.image.sources import (
-    Photo,
+    ImageSource,
     embedded_file,
     embedded_photo,
     file_photo,
@@ -19,10 +19,10 @@ from kdviewer.io.image.sources import (
     sample_photo,
 )
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import DictionarySource, Working
+from kdviewer.pages.inputs import DictionarySource, ImageRef
 from kdviewer.workspace.record import Record
 
-Relinks = Mapping[Path, Photo]
+Relinks = Mapping[Path, ImageSource]
 
 
 class MissingImageError(InputError):
@@ -60,7 +60,7 @@ class StoredImage(Record):
         return self
 
     @classmethod
-    def of(cls, photo: Photo, holder: Path) -> Self:
+    def of(cls, photo: ImageSource, holder: Path) -> Self:
         if photo.origin == "sample":
             return cls(sample=photo.name)
         if photo.origin == "file":
@@ -68,15 +68,15 @@ class StoredImage(Record):
         return cls(name=photo.name, data=base64.b64encode(photo.path.read_bytes()))
 
     @classmethod
-    def copy_of(cls, photo: Photo, max_size: int) -> Self:
+    def copy_of(cls, photo: ImageSource, max_size: int) -> Self:
         """Only the working pixels: a phone's file would also tell where it was taken."""
         from imagecodecs import png_encode
 
-        pixels = np.rint(Working(photo, max_size).pixels * 65535).astype(np.uint16)
+        pixels = np.rint(ImageRef(photo, max_size).pixels * 65535).astype(np.uint16)
         name = photo.name.encode(errors="replace").decode()  # TOML holds only valid Unicode.
         return cls(name=name, data=base64.b64encode(png_encode(pixels)))
 
-    def photo(self, holder: Path, relinks: Relinks) -> Photo:
+    def photo(self, holder: Path, relinks: Relinks) -> ImageSource:
         if self.sample:
             return sample_photo(self.sample)
         if self.path is None:

@@ -5,27 +5,27 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from kdviewer.pages.inputs import Scene
-from kdviewer.params import Settings
+from kdviewer.pages.inputs import PageInputs
+from kdviewer.params import AppSettings
 from kdviewer.workspace.pins import Pin
 
 
 @dataclass(frozen=True)
 class State:
-    scene: Scene = field(default_factory=Scene)
+    inputs: PageInputs = field(default_factory=PageInputs)
     page: str = "kernels"
     pins: tuple[Pin, ...] = ()
     folder: Path | None = None  # The lab's labelled images
 
     @property
-    def settings(self) -> Settings:
-        return self.scene.settings
+    def settings(self) -> AppSettings:
+        return self.inputs.settings
 
-    def with_scene(self, **parts: Any) -> Self:
-        return replace(self, scene=replace(self.scene, **parts))
+    def with_inputs(self, **parts: Any) -> Self:
+        return replace(self, inputs=replace(self.inputs, **parts))
 
     def with_values(self, changes: Mapping[str, Any]) -> Self:
-        return self.with_scene(settings=self.settings.updated(changes))
+        return self.with_inputs(settings=self.settings.updated(changes))
 
     def same_work(self, other: "State") -> bool:
         """Whether the two differ in nothing but the page on show."""

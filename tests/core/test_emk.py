@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from kdviewer.core.encoding import emk
 from kdviewer.core.encoding.cksvd import cksvd_objective, cksvd_steps
-from kdviewer.core.encoding.codebook import kmeans, learn_vocabulary, sample_descriptors
+from kdviewer.core.encoding.codebook import kmeans, learn_codebook, sample_descriptors
 from kdviewer.core.encoding.gaussian import GaussianBasis
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.errors import InputError
@@ -37,7 +37,7 @@ def test_fast_kernels_match_the_definition(count, n_words, dimensions, gamma):
 
 def test_words_in_a_subspace_still_give_the_exact_kernel():
     samples = naive.random_set(0, 2000, 30).vectors
-    words = learn_vocabulary(samples, 100, dimensions=4).words
+    words = learn_codebook(samples, 100, dimensions=4).words
 
     assert np.linalg.matrix_rank(words - words.mean(axis=0), tol=1e-4) == 4
     np.testing.assert_allclose(
@@ -60,7 +60,7 @@ def test_spread_is_the_mean_squared_distance():
     samples = naive.random_set(0, 1000).vectors
     expected = pdist(samples, "sqeuclidean").mean()
 
-    assert learn_vocabulary(samples, 5, 2).spread == pytest.approx(expected, rel=0.002)
+    assert learn_codebook(samples, 5, 2).spread == pytest.approx(expected, rel=0.002)
 
 
 def test_repeated_samples_do_not_use_up_the_words():
@@ -71,10 +71,8 @@ def test_repeated_samples_do_not_use_up_the_words():
 
 @pytest.mark.parametrize("samples", [np.zeros((50, 6), np.float32), FIRST.vectors[:3]])
 def test_more_words_than_distinct_samples_give_finite_features(samples):
-    vocabulary = learn_vocabulary(samples, 30, 64)
-    features = emk.ProjectedKernel(vocabulary.words, vocabulary.gamma(2)).encode(
-        [FIRST], Pyramid(2)
-    )
+    codebook = learn_codebook(samples, 30, 64)
+    features = emk.ProjectedKernel(codebook.words, codebook.gamma(2)).encode([FIRST], Pyramid(2))
 
     assert features.shape == (1, 5, 30)
     assert np.isfinite(features).all()

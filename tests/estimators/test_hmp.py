@@ -13,7 +13,7 @@ import kdviewer as kd
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.sparse import hmp as core
 from kdviewer.features.hmp import HmpModel, encode, model_steps, prepare, settle
-from kdviewer.params.sparse import Hmp
+from kdviewer.params.sparse import HmpParams
 
 RNG = np.random.default_rng(0)
 IMAGES = [RNG.random((33 + extra, 38 - extra, 3), np.float32) for extra in range(4)]
@@ -97,18 +97,18 @@ def test_a_dictionary_of_the_wrong_shape_is_refused():
 def test_auto_follows_the_images():
     grey_as_rgb = np.repeat(RNG.random((240, 300, 1)), 3, axis=2)
 
-    large, tiny = settle(Hmp(), [grey_as_rgb]), settle(Hmp(), IMAGES)
+    large, tiny = settle(HmpParams(), [grey_as_rgb]), settle(HmpParams(), IMAGES)
 
     assert (large.color, large.cell_size, large.patch_size) == ("grey", 4, 8)
     assert (tiny.color, tiny.cell_size, tiny.patch_size) == ("both", 2, 5)
-    assert settle(Hmp(cell_size=3), IMAGES).cell_size == 3
+    assert settle(HmpParams(cell_size=3), IMAGES).cell_size == 3
 
 
 def test_training_reports_progress_and_reads_only_what_it_needs():
     read = set()
     endless = LazyList(lambda index: read.add(index) or IMAGES[index % 4], range(100_000))
 
-    steps = list(model_steps(endless, Hmp(**SMALL, color="grey", iterations=2)))
+    steps = list(model_steps(endless, HmpParams(**SMALL, color="grey", iterations=2)))
 
     assert len(read) < 100
     assert (steps[-1].stage, steps[-1].done, steps[-1].total) == ("Layer 2: K-SVD", 2, 2)

@@ -63,7 +63,7 @@ def test_a_missing_image_is_relinked(window, settle, answers, own_photo, tmp_pat
     drop(window, tmp_path / "work.kdv")
     settle()
 
-    assert window.store.state.scene.photo.path == moved
+    assert window.store.state.inputs.photo.path == moved
     assert window.documents.unsaved
 
 
@@ -150,4 +150,4 @@ def test_a_recorded_lesson_opens_without_its_image_file(window, qapp, answers, o
 
     assert (first.text, second.text) == ("First <b>look</b>", "Now sharper")
     assert [step.state.settings.gradient.gamma for step in (first, second)] == [5, 7]
-    assert abs(second.state.scene.working().pixels - pixels).max() < 1e-5
+    assert abs(second.state.inputs.working().pixels - pixels).max() < 1e-5

@@ -93,7 +93,7 @@ def test_a_folder_is_summarised_but_not_run_and_its_images_open(window, lab, fol
     driving.click(pictures, pictures.places()[0].area.center().toPoint())
     settle()
     assert window.store.state.page == "descriptors"
-    assert window.store.state.scene.photo.path == folder / "=1+1" / "1.png"
+    assert window.store.state.inputs.photo.path == folder / "=1+1" / "1.png"
 
 
 def test_a_bad_folder_or_value_gets_a_message(window, lab, tmp_path, settle):

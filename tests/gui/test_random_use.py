@@ -100,12 +100,12 @@ class Driver:
 def assert_not_stale(window):
     """Figures that are not marked must be those of the present state."""
     view = window.pages.view
-    if not isinstance(view, FigurePage) or view.studio.stopped:
+    if not isinstance(view, FigurePage) or view.controller.stopped:
         return
     try:
-        expected = finished_frame(view.page, window.store.state.scene)
+        expected = finished_frame(view.page, window.store.state.inputs)
     except (InputError, OSError):
-        assert view.studio.out_of_date
+        assert view.controller.out_of_date
         return
     assert not view.stale_mark.isVisible()
     for key in expected.figures.keys() - {"time"}:

@@ -106,11 +106,11 @@ def test_patches_follow_the_mouse_and_the_arrow_keys(window, settle):
 
     drag(pictures, place.point(61, 146).toPoint(), place.point(200, 100).toPoint())
     settle()
-    dragged = window.store.state.scene.corner("b", 16)
+    dragged = window.store.state.inputs.corner("b", 16)
     QTest.keyClick(pictures, Qt.Key.Key_Right)
 
     assert dragged == pytest.approx((192, 92), abs=3)
-    assert window.store.state.scene.corner("b", 16) == (dragged[0], dragged[1] + 1)
+    assert window.store.state.inputs.corner("b", 16) == (dragged[0], dragged[1] + 1)
     assert window.store.state.settings.patches.a_row == DEFAULTS.patches.a_row
 
 
@@ -186,7 +186,7 @@ def test_training_is_marked_shown_and_stoppable(window, settle, qtbot):
     qtbot.waitUntil(lambda: window.status.stop.isVisible() and not view.stale_mark.isVisible())
     click(window.status.stop)
     assert window.progress is None
-    assert 0 < len(view.studio.learned.history) < 5000
+    assert 0 < len(view.controller.learned.history) < 5000
     click(view.resume)
     assert window.progress
 
@@ -224,7 +224,7 @@ def test_a_dictionary_is_saved_and_loaded(window, settle, answers, tmp_path):
     learned = numbers(window)["error"]
     answers.append(tmp_path / "atoms.npz")
 
-    window.inputs.save_dictionary_asked.emit()
+    window.inputs_panel.save_dictionary_asked.emit()
     window.store.set({"dictionary.n_atoms": 10})
     drop(window, tmp_path / "atoms.npz")
 

@@ -13,14 +13,14 @@ from kdviewer.errors import InputError
 from kdviewer.features import encoders
 from kdviewer.features.methods import METHODS, parts_of
 from kdviewer.lab import training
-from kdviewer.lab.disk_cache import StageCache
+from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.splits import Split, draw_splits
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.recognition import Splitting
 from kdviewer.progress import finish
 
-PARAMS = Parameters().updated(QUICK)
+PARAMS = MethodParams().updated(QUICK)
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def cache(tmp_path):
-    return StageCache(tmp_path / "cache")
+    return DiskCache(tmp_path / "cache")
 
 
 def evaluate(folder, cache, method="kdes-g", changes=(), stages=None):
@@ -87,7 +87,7 @@ def test_test_images_have_no_effect_on_the_model(folder, cache, tmp_path):
     before = trained(folder, cache)
     for index in split.test:
         Image.new("RGB", (200, 90), (int(index), 9, 0)).save(folder.paths[index])
-    after = trained(read_folder(folder.root), StageCache(tmp_path / "other"))
+    after = trained(read_folder(folder.root), DiskCache(tmp_path / "other"))
 
     assert before.params == after.params
     np.testing.assert_equal(before.classifier.weights, after.classifier.weights)
@@ -129,14 +129,14 @@ def test_stopping_leaves_no_half_written_stage(folder, cache):
 
 
 def test_a_run_may_outgrow_the_cache(folder, tmp_path):
-    cache = StageCache(tmp_path / "small", limit=20_000)
+    cache = DiskCache(tmp_path / "small", limit=20_000)
 
     assert evaluate(folder, cache, "kdes-a").balanced_accuracy == 1
     assert 0 < sum(path.stat().st_size for path in cache.folder.iterdir()) <= 20_000
 
 
 def test_the_cache_keeps_what_was_used_last_and_forgets_damage(tmp_path):
-    cache = StageCache(tmp_path, limit=20_000)
+    cache = DiskCache(tmp_path, limit=20_000)
     for age, key in enumerate("abc"):
         cache.keep(key, {"values": np.zeros(1000)})
         os.utime(tmp_path / f"{key}.npz", (age, age))

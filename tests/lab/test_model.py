@@ -9,7 +9,7 @@ from kdviewer.errors import InputError
 from kdviewer.io.formats import read_npz, write_npz
 from kdviewer.lab.model import load_model, save_model
 from kdviewer.lab.training import training_steps
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.progress import finish
 
 STORED = Path(__file__).parents[1] / "stored" / "model.npz"
@@ -26,7 +26,7 @@ IMAGES, LABELS = labelled_stripes(3, seed=5)
 )
 def test_a_saved_model_labels_new_images(tmp_path, method, changes):
     folder = read_folder(write_stripes(tmp_path / "stripes"))
-    model = finish(training_steps(folder, method, Parameters().updated(QUICK | changes)))
+    model = finish(training_steps(folder, method, MethodParams().updated(QUICK | changes)))
 
     save_model(model, tmp_path / "model.npz")
 
@@ -38,7 +38,7 @@ def test_the_model_keeps_the_gain(tmp_path):
         return image.astype(np.uint16) * 16
 
     folder = read_folder(write_stripes(tmp_path / "dim", convert=dim))
-    save_model(finish(training_steps(folder, "pixels", Parameters())), tmp_path / "model.npz")
+    save_model(finish(training_steps(folder, "pixels", MethodParams())), tmp_path / "model.npz")
     model = load_model(tmp_path / "model.npz")
 
     assert model.gain == 16

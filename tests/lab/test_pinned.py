@@ -13,7 +13,7 @@ import kdviewer as kd
 from kdviewer.features.methods import paths_used
 from kdviewer.lab.model import load_model
 from kdviewer.lab.training import training_steps
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import declaration, parameters_of
 from kdviewer.progress import finish
 
@@ -48,17 +48,17 @@ def train(tmp_path_factory):
 
 
 def other_values(path, value):
-    declared = declaration(Parameters, path)
+    declared = declaration(MethodParams, path)
     if declared.choices:
         return [choice for choice in declared.choices if choice not in (value, "auto")]
     half = declared.kind(value / 2)
     return [half if declared.low <= half < value else value + 1]
 
 
-@pytest.mark.parametrize("path", parameters_of(Parameters))
+@pytest.mark.parametrize("path", parameters_of(MethodParams))
 def test_every_parameter_changes_the_scores(path, train):
     method, context = CONTEXTS.get(path) or CONTEXTS.get(path.split(".")[0], ("kdes-g", {}))
-    params = Parameters().updated(QUICK | context)
+    params = MethodParams().updated(QUICK | context)
     model = train(method, params)
 
     assert path in paths_used(method)

@@ -9,7 +9,7 @@ from kdviewer.errors import InputError
 from kdviewer.features.auto import settle
 from kdviewer.io.dataset.folder import LabelledFolder
 from kdviewer.lab.splits import draw_splits, validation_splits
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.recognition import Splitting
 
 
@@ -91,11 +91,11 @@ def test_too_few_images_are_named(folder, splitting, message):
 
 
 def test_auto_follows_the_images_and_leaves_given_values():
-    thumbnails = settle(Parameters(), np.full((300, 2), 32), 10)
-    photos = settle(Parameters().updated({"patch.stride": 5}), np.full((2000, 2), 3000), 10)
+    thumbnails = settle(MethodParams(), np.full((300, 2), 32), 10)
+    photos = settle(MethodParams().updated({"patch.stride": 5}), np.full((2000, 2), 3000), 10)
 
     assert (thumbnails.patch.size, thumbnails.patch.stride, thumbnails.words.count) == (8, 2, 300)
     assert (photos.patch.size, photos.patch.stride, photos.words.count) == (16, 5, 1000)
-    assert settle(Parameters(), np.full((2000, 2), 300), 100).patch.size == 20
+    assert settle(MethodParams(), np.full((2000, 2), 300), 100).patch.size == 20
     assert (thumbnails.svm.c, photos.svm.c) == (10, 2.5)
     assert "auto" not in photos.flat().values()

@@ -15,9 +15,9 @@ from kdviewer.figures.elements import Plot
 from kdviewer.figures.typeset import typeset
 from kdviewer.io.image.sources import file_photo
 from kdviewer.pages.catalog import PAGES, finished_frame, learn, load_page
-from kdviewer.pages.inputs import DictionarySource, Scene
+from kdviewer.pages.inputs import DictionarySource, PageInputs
 from kdviewer.pages.page import layout_cells
-from kdviewer.params import DEFAULTS, Settings
+from kdviewer.params import DEFAULTS, AppSettings
 from kdviewer.params.declare import declaration, parameters_of
 
 QUICK = DEFAULTS.updated(
@@ -74,7 +74,7 @@ def assert_finite(frame):
 
 
 def another_value(settings, path):
-    declared, value = declaration(Settings, path), settings.settled(path)
+    declared, value = declaration(AppSettings, path), settings.or_usual(path)
     if declared.choices:
         return next(choice for choice in declared.choices if choice != value)
     lower = declared.kind(value / 2)
@@ -88,24 +88,24 @@ def another_value(settings, path):
 @every_variant
 def test_a_page_fills_its_layout_and_every_control_changes_it(name, changes):
     page, settings = load_page(name), QUICK.updated(changes)
-    frame = finished_frame(page, Scene(settings))
-    controls = page.controls(Scene(settings))
+    frame = finished_frame(page, PageInputs(settings))
+    controls = page.controls(PageInputs(settings))
 
     assert set(frame.figures) == set(np.ravel(layout_cells(page.layout)))
     assert_finite(frame)
     for path in (*controls.main, *controls.more):
         changed = settings.updated({path: another_value(settings, path)})
-        assert contents(finished_frame(page, Scene(changed))) != contents(frame), path
+        assert contents(finished_frame(page, PageInputs(changed))) != contents(frame), path
 
 
 @every_variant
 def test_the_copied_script_prints_the_pages_numbers(name, changes, tmp_path):
     photo = shutil.copy(kd.photo_path("chelsea"), tmp_path / 'it\'s {a} "cat".png')
-    page, scene = load_page(name), Scene(QUICK.updated(changes), file_photo(photo))
-    shown = {number.name: number.value for number in finished_frame(page, scene).numbers}
+    page, inputs = load_page(name), PageInputs(QUICK.updated(changes), file_photo(photo))
+    shown = {number.name: number.value for number in finished_frame(page, inputs).numbers}
 
     with contextlib.redirect_stdout(io.StringIO()) as output:
-        exec(page.script(scene, learn(page, scene)), {})
+        exec(page.script(inputs, learn(page, inputs)), {})
 
     printed = {key: float(text) for key, text in map(str.split, output.getvalue().splitlines())}
     assert printed
@@ -115,12 +115,12 @@ def test_the_copied_script_prints_the_pages_numbers(name, changes, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_equation_typesets_and_its_symbols_lead_somewhere(name):
     page = load_page(name)
-    figures = finished_frame(page, Scene(QUICK)).figures
+    figures = finished_frame(page, PageInputs(QUICK)).figures
     links = {series.link for plot in figures.values() for series in getattr(plot, "series", ())}
 
     for term in page.explain(QUICK).equation:
         assert typeset(term.latex).width > 0
-        assert not term.name or term.link in {*figures, *links, *parameters_of(Settings)} - {""}
+        assert not term.name or term.link in {*figures, *links, *parameters_of(AppSettings)} - {""}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -130,7 +130,7 @@ def test_flat_and_tiny_images_give_finite_figures_or_a_message(name, size, tmp_p
 
     try:
         assert_finite(
-            finished_frame(load_page(name), Scene(QUICK, file_photo(tmp_path / "flat.png")))
+            finished_frame(load_page(name), PageInputs(QUICK, file_photo(tmp_path / "flat.png")))
         )
     except InputError as error:
         assert f"{size[0]}×{size[1]}" in str(error)  # noqa: PT017
@@ -139,16 +139,16 @@ def test_flat_and_tiny_images_give_finite_figures_or_a_message(name, size, tmp_p
 @pytest.mark.parametrize("name", NAMES)
 def test_both_ends_of_every_main_slider_draw(name):
     page = load_page(name)
-    for path in page.controls(Scene(QUICK)).main:
-        declared = declaration(Settings, path)
+    for path in page.controls(PageInputs(QUICK)).main:
+        declared = declaration(AppSettings, path)
         for end in declared.choices or (declared.low, declared.slider_high or declared.high):
-            scene = Scene(QUICK.updated({path: declared.kind(end)}))
+            inputs = PageInputs(QUICK.updated({path: declared.kind(end)}))
 
-            assert_finite(next(page.draw(scene, learn(page, scene))))
+            assert_finite(next(page.draw(inputs, learn(page, inputs))))
 
 
 def test_the_error_curves_refine_to_ten_thousand_pairs():
-    frames = list(load_page("kpca").draw(Scene(QUICK.updated({"position.gamma": 2.5})), None))
+    frames = list(load_page("kpca").draw(PageInputs(QUICK.updated({"position.gamma": 2.5})), None))
 
     assert [frame.numbers[-1].value for frame in frames] == [40, 1500, 4000, 7000, 10_000]
     assert [frame.progress is None for frame in frames] == [False] * 4 + [True]
@@ -157,9 +157,9 @@ def test_the_error_curves_refine_to_ten_thousand_pairs():
 def test_a_dictionary_is_learned_from_a_folder_despite_a_bad_file(tmp_path):
     shutil.copy(kd.photo_path("brick"), tmp_path)
     (tmp_path / "notes.jpg").write_text("no picture")
-    scene = replace(Scene(QUICK), dictionary=DictionarySource.at("folder", tmp_path))
+    inputs = replace(PageInputs(QUICK), dictionary=DictionarySource.at("folder", tmp_path))
 
-    learned = learn(load_page("dictionary"), scene)
+    learned = learn(load_page("dictionary"), inputs)
 
     assert (learned.skipped, len(learned.photos)) == (1, 1)
     assert learned.history[-1].record.error < learned.dct_error

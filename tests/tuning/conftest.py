@@ -1,15 +1,15 @@
 import pytest
 from tiny_sets import QUICK, write_stripes
 
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.tuning import Holdout
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.executors.local import Ended
-from kdviewer.tuning.trials import Score, Setting
+from kdviewer.tuning.trials import Candidate, Score
 
 
-class InlinePool:
+class InlineExecutor:
     """Runs real jobs in the test's own process, and notes them and their stages."""
 
     def __init__(self):
@@ -32,8 +32,8 @@ class InlinePool:
 
 
 @pytest.fixture
-def pool():
-    return InlinePool()
+def executor():
+    return InlineExecutor()
 
 
 @pytest.fixture
@@ -49,4 +49,4 @@ def load(folder):
 
 @pytest.fixture
 def base():
-    return Setting.of("kdes-g", Parameters().updated(QUICK))
+    return Candidate.of("kdes-g", MethodParams().updated(QUICK))

@@ -14,7 +14,7 @@ import pytest
 from kdviewer.errors import InputError
 from kdviewer.params.tuning import Budget
 from kdviewer.tuning.api import sweep_steps
-from kdviewer.tuning.executors.local import open_pool
+from kdviewer.tuning.executors.local import open_executor
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.sweeps import Sweep
 
@@ -52,12 +52,17 @@ def outcomes(trials):
     return [(t.setting, t.validation.predicted, t.test and t.test.predicted) for t in trials]
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_results(cluster, load, base, pool, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(
+    cluster, load, base, executor, tmp_path
+):
     (address, scheduler, workers), data = cluster, load()
     search = Sweep(base, (Range.parse("gradient.gamma=0.1:50:log"),), Budget(trials=10))
-    here = deque(sweep_steps(data, search, pool, tmp_path / "here.db"), maxlen=1)[0].trials
+    here = deque(sweep_steps(data, search, executor, tmp_path / "here.db"), maxlen=1)[0].trials
 
-    with open_pool(address) as remote, distributed.Client(address, set_as_default=False) as client:
+    with (
+        open_executor(address) as remote,
+        distributed.Client(address, set_as_default=False) as client,
+    ):
         for update in sweep_steps(data, search, remote, tmp_path / "there.db"):
             if len(workers) == 2 and update.trials:
                 # A busy worker if there is one, since its trial must then be run again.
@@ -89,5 +94,5 @@ def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
-        with pytest.raises(InputError, match=f"answers at {address}"), open_pool(address):
+        with pytest.raises(InputError, match=f"answers at {address}"), open_executor(address):
             pass

@@ -9,17 +9,19 @@ from sklearn.neighbors import NearestCentroid
 from tiny_sets import QUICK
 
 from kdviewer.pages.lab.scores import panel_plot
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.tuning.experiments import synthetic as waves
 from kdviewer.tuning.experiments.catalog import EXPERIMENTS, experiment_steps, points_of
-from kdviewer.tuning.tuner import Bench
+from kdviewer.tuning.tuner import Tuner
 
 SMALL_HMP = {"hmp.patch_atoms": 8, "hmp.n_atoms": 24, "hmp.n_patches": 300, "hmp.iterations": 1}
-SMALL = Parameters().updated({**QUICK, **SMALL_HMP, "hkdes.n_components": 20})
+SMALL = MethodParams().updated({**QUICK, **SMALL_HMP, "hkdes.n_components": 20})
 
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_each_curve_of_an_experiment_is_scored_and_drawn(name, load, pool, monkeypatch, tmp_path):
+def test_each_curve_of_an_experiment_is_scored_and_drawn(
+    name, load, executor, monkeypatch, tmp_path
+):
     monkeypatch.setattr(waves, "PER_CLASS", 4)
     monkeypatch.setenv("KDVIEWER_CACHE", str(tmp_path))
     data = load(splits=1)
@@ -28,13 +30,13 @@ def test_each_curve_of_an_experiment_is_scored_and_drawn(name, load, pool, monke
         for panel in EXPERIMENTS[name].panels(SMALL, data)
     ]
 
-    with closing(Bench.open(data, pool)) as bench:
-        last = deque(experiment_steps(bench, panels), maxlen=1)[0]
+    with closing(Tuner.open(data, executor)) as tuner:
+        last = deque(experiment_steps(tuner, panels), maxlen=1)[0]
 
     assert [last.results[point].error for point in points_of(panels)] == [""] * len(
         points_of(panels)
     )
-    assert len(last.trials) == last.total == len(pool.jobs)
+    assert len(last.trials) == last.total == len(executor.jobs)
     for panel in panels:
         drawn = [s for s in panel_plot(panel, last.results).series if s.error is not None]
         assert [len(series.y) for series in drawn] == list(map(len, panel.curves.values()))

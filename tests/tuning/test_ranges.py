@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.errors import InputError
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import parameters_of
 from kdviewer.params.tuning import Budget
 from kdviewer.tuning.ranges import Range
@@ -45,7 +45,7 @@ def test_a_bad_range_is_named(text, words):
         Range.parse(text)
 
 
-@pytest.mark.parametrize("path", parameters_of(Parameters))
+@pytest.mark.parametrize("path", parameters_of(MethodParams))
 def test_every_parameter_has_a_usual_range_that_survives_as_text(path):
     usual = Range.usual(path)
 

@@ -29,17 +29,17 @@ def plan(base, *texts, **budget):
     return Sweep(base, tuple(map(Range.parse, texts)), Budget(**budget) if budget else None)
 
 
-def run(data, sweep, pool, study=None):
-    return deque(sweep_steps(data, sweep, pool, study), maxlen=1)[0].trials
+def run(data, sweep, executor, study=None):
+    return deque(sweep_steps(data, sweep, executor, study), maxlen=1)[0].trials
 
 
-def test_trials_see_no_test_image_and_only_the_best_is_tested(load, base, pool):
+def test_trials_see_no_test_image_and_only_the_best_is_tested(load, base, executor):
     data = load()
 
-    trials = run(data, plan(base, "gradient.gamma=0.01,5", "svm.c=0.001,10"), pool)
+    trials = run(data, plan(base, "gradient.gamma=0.01,5", "svm.c=0.001,10"), executor)
 
     reserved, best = set(data.reserved.test), best_of(trials)
-    for job in pool.jobs[:-1]:
+    for job in executor.jobs[:-1]:
         assert not any(reserved & {*split.train, *split.test} for split in job.args[1])
     assert len(trials) == 4
     assert [trial for trial in trials if trial.test] == [best]
@@ -61,60 +61,60 @@ def test_duplicates_stay_together_and_a_subset_keeps_its_sides(folder, load):
     assert set(quick.reserved.test) <= set(data.reserved.test)
 
 
-def test_unchanged_stages_are_reused(load, base, pool, tmp_path, monkeypatch):
+def test_unchanged_stages_are_reused(load, base, executor, tmp_path, monkeypatch):
     monkeypatch.setenv("KDVIEWER_CACHE", str(tmp_path / "cache"))
     data = load()
-    run(data, plan(base), pool)
+    run(data, plan(base), executor)
     monkeypatch.setattr("kdviewer.features.encoders.learn_words", None)
-    pool.stages.clear()
+    executor.stages.clear()
 
-    assert all(trial.validation for trial in run(data, plan(base, "svm.c=0.1,1"), pool))
-    assert not [stage for stage in pool.stages if stage.startswith(("Encoding", "Learning"))]
-    assert all(trial.validation for trial in run(data, plan(base, "emk.gamma=1,4"), pool))
+    assert all(trial.validation for trial in run(data, plan(base, "svm.c=0.1,1"), executor))
+    assert not [stage for stage in executor.stages if stage.startswith(("Encoding", "Learning"))]
+    assert all(trial.validation for trial in run(data, plan(base, "emk.gamma=1,4"), executor))
 
 
-def test_a_stopped_sweep_resumes_and_a_longer_list_extends_it(load, base, pool, tmp_path):
+def test_a_stopped_sweep_resumes_and_a_longer_list_extends_it(load, base, executor, tmp_path):
     data, study = load(), tmp_path / "it's 100%?.db"
-    with closing(sweep_steps(data, plan(base, "svm.c=1,2,3"), pool, study)) as updates:
+    with closing(sweep_steps(data, plan(base, "svm.c=1,2,3"), executor, study)) as updates:
         next(update for update in updates if len(update.trials) == 2)
-    pool.jobs.clear()
+    executor.jobs.clear()
 
-    trials = run(data, plan(base, "svm.c=2,3,4"), pool, study)
+    trials = run(data, plan(base, "svm.c=2,3,4"), executor, study)
 
     assert [trial.setting.values["svm.c"] for trial in trials] == [1, 2, 3, 4]
-    assert [job.args[0].values["svm.c"] for job in pool.jobs[:-1]] == [3, 4]
+    assert [job.args[0].values["svm.c"] for job in executor.jobs[:-1]] == [3, 4]
     assert kd.read_trials(study) == list(trials)
-    pool.jobs.clear()
-    assert run(data, plan(base, "svm.c=2,3,4"), pool, study) == trials
-    assert not pool.jobs
+    executor.jobs.clear()
+    assert run(data, plan(base, "svm.c=2,3,4"), executor, study) == trials
+    assert not executor.jobs
 
 
-def test_a_failed_trial_is_recorded_and_the_rest_go_on(load, base, pool, tmp_path):
+def test_a_failed_trial_is_recorded_and_the_rest_go_on(load, base, executor, tmp_path):
     data, sweep = load(), plan(base, "kpca.n_components=9000,5")
 
-    failed, scored = run(data, sweep, pool, tmp_path / "s.db")
+    failed, scored = run(data, sweep, executor, tmp_path / "s.db")
 
     assert "625" in failed.error
     assert scored.test
     study = optuna.load_study(study_name=None, storage=f"sqlite:///{tmp_path / 's.db'}")
     assert [trial.state.name for trial in study.trials] == ["FAIL", "COMPLETE"]
     assert study.best_params["kpca.n_components"] == 5
-    run(data, sweep, pool, tmp_path / "s.db")
-    assert len(pool.jobs) == 3
+    run(data, sweep, executor, tmp_path / "s.db")
+    assert len(executor.jobs) == 3
 
 
-def test_a_failure_by_accident_is_tried_again(load, base, pool, monkeypatch):
+def test_a_failure_by_accident_is_tried_again(load, base, executor, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(jobs, "evaluation_steps", lambda *_: np.empty(2**60, np.uint8))
-        [failed] = run(load(), plan(base), pool)
+        [failed] = run(load(), plan(base), executor)
 
     assert "MemoryError" in failed.error
-    assert run(load(), plan(base), pool)[0].validation
+    assert run(load(), plan(base), executor)[0].validation
 
 
-def test_a_study_refuses_other_data_and_settings(folder, load, base, pool, tmp_path):
+def test_a_study_refuses_other_data_and_settings(folder, load, base, executor, tmp_path):
     study, sweep = tmp_path / "s.db", plan(base, "svm.c=1")
-    run(load(), sweep, pool, study)
+    run(load(), sweep, executor, study)
     before = study.read_bytes()
 
     for data, other, words in (
@@ -123,27 +123,29 @@ def test_a_study_refuses_other_data_and_settings(folder, load, base, pool, tmp_p
         (load(), plan(base, "emk.gamma=1"), "varied = svm.c, not emk.gamma"),
     ):
         with pytest.raises(InputError, match=words):
-            run(data, other, pool, study)
+            run(data, other, executor, study)
     changed = folder / "flat" / "0.png"
     status = changed.stat()
     Image.open(changed).rotate(90).save(changed)
     os.utime(changed, ns=(status.st_atime_ns, status.st_mtime_ns))
     with pytest.raises(InputError, match="other images"):
-        run(load(), sweep, pool, study)
+        run(load(), sweep, executor, study)
     assert study.read_bytes() == before
 
 
-def test_a_moved_folder_keeps_its_study(folder, load, base, pool, tmp_path):
+def test_a_moved_folder_keeps_its_study(folder, load, base, executor, tmp_path):
     data = load()
-    trials = run(data, plan(base), pool, tmp_path / "s.db")
+    trials = run(data, plan(base), executor, tmp_path / "s.db")
 
     moved = finish(type(data).steps(folder.rename(tmp_path / "moved"), data.holdout))
 
-    assert run(moved, plan(base), pool, tmp_path / "s.db") == trials
+    assert run(moved, plan(base), executor, tmp_path / "s.db") == trials
 
 
-def test_a_file_removed_mid_run_stops_it_and_blames_no_trial(folder, load, base, pool, tmp_path):
-    updates = sweep_steps(load(), plan(base, "gradient.gamma=1,2"), pool, tmp_path / "s.db")
+def test_a_file_removed_mid_run_stops_it_and_blames_no_trial(
+    folder, load, base, executor, tmp_path
+):
+    updates = sweep_steps(load(), plan(base, "gradient.gamma=1,2"), executor, tmp_path / "s.db")
     next(update for update in updates if update.trials)
     (folder / "flat" / "0.png").unlink()
 
@@ -152,7 +154,7 @@ def test_a_file_removed_mid_run_stops_it_and_blames_no_trial(folder, load, base,
     assert len(kd.read_trials(tmp_path / "s.db")) == 1
 
 
-def test_files_that_are_not_studies_are_left_alone(load, base, pool, tmp_path):
+def test_files_that_are_not_studies_are_left_alone(load, base, executor, tmp_path):
     (tmp_path / "notes.db").write_text("Some notes")
     with closing(sqlite3.connect(tmp_path / "own.db")) as database:
         database.execute("CREATE TABLE birds (name)")
@@ -160,7 +162,7 @@ def test_files_that_are_not_studies_are_left_alone(load, base, pool, tmp_path):
     for path in tmp_path / "notes.db", tmp_path / "own.db":
         before = path.read_bytes()
         with pytest.raises(InputError, match="not a kdviewer study"):
-            run(load(), plan(base), pool, path)
+            run(load(), plan(base), executor, path)
         assert path.read_bytes() == before
 
 
@@ -180,30 +182,30 @@ def test_the_stored_study_opens(tmp_path):
         kd.read_trials(stored)
 
 
-def test_a_resumed_search_takes_the_same_steps(load, base, pool, tmp_path):
+def test_a_resumed_search_takes_the_same_steps(load, base, executor, tmp_path):
     data, search = load(splits=1), plan(base, "svm.c=0.001:100:log", "emk.pyramid=2,3", trials=11)
-    whole = run(data, search, pool, tmp_path / "whole.db")
-    with closing(sweep_steps(data, search, pool, tmp_path / "cut.db")) as updates:
+    whole = run(data, search, executor, tmp_path / "whole.db")
+    with closing(sweep_steps(data, search, executor, tmp_path / "cut.db")) as updates:
         next(update for update in updates if len(update.trials) == 9)
-    pool.jobs.clear()
+    executor.jobs.clear()
 
-    resumed = run(data, search, pool, tmp_path / "cut.db")
+    resumed = run(data, search, executor, tmp_path / "cut.db")
 
     assert len({trial.setting for trial in whole}) == 11
     assert [trial.setting for trial in resumed] == [trial.setting for trial in whole]
-    assert len(pool.jobs) == 2 + 1
+    assert len(executor.jobs) == 2 + 1
 
 
-def test_a_search_ends_when_time_or_settings_run_out(load, base, pool):
+def test_a_search_ends_when_time_or_settings_run_out(load, base, executor):
     data, brief = load(splits=1), plan(base, "svm.c=0.001:100:log", minutes=0.002)
 
-    trials = run(data, brief, pool)
-    pool.jobs.clear()
+    trials = run(data, brief, executor)
+    executor.jobs.clear()
 
     assert 1 <= len(trials) < 100
-    assert run(data, brief, pool) == trials
-    assert not pool.jobs
-    assert len(run(data, plan(base, "svm.c=1,2,3", trials=50), pool)) == 3
+    assert run(data, brief, executor) == trials
+    assert not executor.jobs
+    assert len(run(data, plan(base, "svm.c=1,2,3", trials=50), executor)) == 3
 
 
 def test_estimates_follow_the_work(load, base):

@@ -25,10 +25,10 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
     photo = shutil.copy(kd.photo_path("camera"), folder / "größe.png")
     pasted = embedded_photo("Pasted image", kd.photo_path("brick").read_bytes())
     pin = pin_curves(
-        "kernels", "<b>pinned", finished_frame(load_page("kernels"), State().scene).figures
+        "kernels", "<b>pinned", finished_frame(load_page("kernels"), State().inputs).figures
     )
     state = State(page="pursuit", pins=(pin,), folder=folder).with_values({"patches.a_row": 0.7})
-    state = state.with_scene(
+    state = state.with_inputs(
         photo=file_photo(photo), second_photo=pasted, dictionary=DictionarySource("samples")
     )
     save_workspace(folder / "work.kdv", state)
@@ -37,7 +37,7 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
 
     opened = open_workspace(moved / "work.kdv")
 
-    assert opened == replace(state.with_scene(photo=file_photo(moved / "größe.png")), folder=moved)
+    assert opened == replace(state.with_inputs(photo=file_photo(moved / "größe.png")), folder=moved)
     assert (
         json.loads((moved / "work.kdv").read_bytes())["parameters"] == state.settings.model_dump()
     )
@@ -96,11 +96,11 @@ def test_lesson_steps_build_on_each_other_however_paths_and_lines_are_written(tm
 
 def test_a_saved_lesson_holds_its_dictionary(tmp_path):
     atoms = shutil.copy(STORED / "dictionary.npz", tmp_path / "atoms.npz")
-    state = State().with_scene(dictionary=DictionarySource.at("file", atoms))
+    state = State().with_inputs(dictionary=DictionarySource.at("file", atoms))
     save_lesson(tmp_path / "mine.toml", Lesson("Mine", (Step(state, "Look."),)))
     atoms.unlink()
 
-    source = open_lesson(tmp_path / "mine.toml").steps[0].state.scene.dictionary
+    source = open_lesson(tmp_path / "mine.toml").steps[0].state.inputs.dictionary
 
     assert source.path.read_bytes() == (STORED / "dictionary.npz").read_bytes()
 
@@ -116,7 +116,7 @@ def test_the_stored_workspace_opens():
     state = open_workspace(STORED / "workspace.kdv")
 
     assert (state.page, state.settings.gradient.gamma, len(state.pins)) == ("kpca", 7, 1)
-    assert state.scene.working().pixels.shape == (20, 24)
+    assert state.inputs.working().pixels.shape == (20, 24)
 
 
 def test_the_stored_lesson_opens():
@@ -127,4 +127,4 @@ def test_the_stored_lesson_opens():
         "Why?",
         9,
     )
-    assert second.state.scene.working().pixels.shape == (20, 24)
+    assert second.state.inputs.working().pixels.shape == (20, 24)

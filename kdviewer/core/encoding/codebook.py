@@ -18,7 +18,7 @@ _MOST_SAMPLE_VALUES = 2**28
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class Codebook:
     words: Floats  # (words, dimensions)
     spread: float  # Mean squared distance between two descriptors.
 
@@ -53,13 +53,13 @@ def leading_axes(centred: Floats, count: int) -> Floats:
     return np.ascontiguousarray(principal_axes(centred)[1][:, :count], np.float32)
 
 
-def learn_vocabulary(samples: Floats, n_words: int, dimensions: int) -> Vocabulary:
+def learn_codebook(samples: Floats, n_words: int, dimensions: int) -> Codebook:
     """k-means within the `dimensions` leading principal axes of shuffled `samples`."""
     mean = samples.mean(axis=0, dtype=np.float64).astype(np.float32)
     centred = samples - mean
     axes = leading_axes(centred, dimensions)
     spread = 2 * np.einsum("ij,ij->i", centred, centred).mean(dtype=np.float64)
-    return Vocabulary(mean + kmeans(centred @ axes, n_words) @ axes.T, float(spread))
+    return Codebook(mean + kmeans(centred @ axes, n_words) @ axes.T, float(spread))
 
 
 def kmeans(samples: Floats, n_words: int) -> Floats:

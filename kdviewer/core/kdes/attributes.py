@@ -13,10 +13,10 @@ from kdviewer.core.kdes import factors, pixels
 from kdviewer.core.kdes.factors import Factor
 from kdviewer.core.kdes.kernels import Binning, Gaussian, directions
 from kdviewer.core.kdes.lookup import Discrete, Evaluated, Interpolated, Lookup, as_table
-from kdviewer.core.kdes.pixels import Pixels, Window
+from kdviewer.core.kdes.pixels import Pixels, Region
 from kdviewer.errors import InputError
 
-Reader = Callable[[Window], Pixels]
+Reader = Callable[[Region], Pixels]
 
 _ANGLE_SAMPLES = 1024 + 1
 _LEVEL_SAMPLES = 256  # Every 8-bit level is then a sample.
@@ -45,7 +45,7 @@ class Attribute(ABC):
         return readings.astype(np.float64)
 
     def measure(self, image: Floats) -> Pixels:
-        return self.reader(image)(Window(0, 0, image.shape[0], image.shape[1]))
+        return self.reader(image)(Region(0, 0, image.shape[0], image.shape[1]))
 
 
 class _Orientation(Attribute):

@@ -14,7 +14,7 @@ from numba import njit
 from kdviewer.core.arrays import Floats, Ints, read_only
 from kdviewer.core.kdes.attributes import Attribute, Reader
 from kdviewer.core.kdes.lookup import Lookup
-from kdviewer.core.kdes.pixels import Pixels, Window
+from kdviewer.core.kdes.pixels import Pixels, Region
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.simd import LANES, fma, load, splat, store
 from kdviewer.core.threads import parallel_map
@@ -147,7 +147,7 @@ def _describe(
         (top, bottom), (left, right) = tile
         rows, cols = bottom - top, right - left
         extent = (rows - 1) * stride + size, (cols - 1) * stride + size
-        pixels = read(Window(margin + top * stride, margin + left * stride, *extent))
+        pixels = read(Region(margin + top * stride, margin + left * stride, *extent))
         table, entries = bank.lookup(pixels.readings)
         if bank.mixing is None:
             out, corner = vectors, (top, left)

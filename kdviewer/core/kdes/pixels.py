@@ -9,7 +9,7 @@ from numba import njit
 from kdviewer.core.arrays import LUMA_BLUE, LUMA_RED, Floats, Ints, read_only
 
 
-class Window(NamedTuple):
+class Region(NamedTuple):
     top: int
     left: int
     height: int
@@ -21,7 +21,7 @@ class Pixels:
     readings: Floats  # (height, width, d), float32: an angle in turns, RGB, or a pattern's code
     weights: Floats  # (height, width), float32
 
-    def crop(self, window: Window) -> "Pixels":
+    def crop(self, window: Region) -> "Pixels":
         top, left, height, width = window
         area = np.s_[top : top + height, left : left + width]
         return Pixels(self.readings[area].copy(), self.weights[area].copy())
@@ -34,12 +34,12 @@ class Pixels:
         return Pixels(self.readings[rows, cols], self.weights[rows, cols])
 
 
-def gradients(image: Floats, window: Window) -> Pixels:
+def gradients(image: Floats, window: Region) -> Pixels:
     """Orientation, in turns from the columns' axis towards the rows', weighted by magnitude."""
     return Pixels(*_gradients(_grey_with_margin(_channels(image), *window, 2)))
 
 
-def patterns(image: Floats, window: Window) -> Pixels:
+def patterns(image: Floats, window: Region) -> Pixels:
     """Which of the 8 neighbours are brighter, weighted by the 3×3 standard deviation.
 
     The bits run through the neighbours in reading order, the highest first.
@@ -47,7 +47,7 @@ def patterns(image: Floats, window: Window) -> Pixels:
     return Pixels(*_patterns(_grey_with_margin(_channels(image), *window, 1)))
 
 
-def colors(image: Floats, window: Window) -> Pixels:
+def colors(image: Floats, window: Region) -> Pixels:
     """RGB, with grey as three equal channels, all weighted alike."""
     top, left, height, width = window
     readings = np.empty((height, width, 3), np.float32)

@@ -48,7 +48,7 @@ class Codes:
 
 
 @dataclass(frozen=True)
-class Step:
+class PursuitStep:
     """One step in the coding of one signal."""
 
     correlations: Floats  # Of every atom with the residual that the step starts from.
@@ -90,7 +90,7 @@ class Pursuit(ABC):
         parallel_map(encode_chunk, range(0, len(signals), chunk))
         return codes
 
-    def trace(self, signal: Floats, n_nonzero: int) -> tuple[Step, ...]:
+    def trace(self, signal: Floats, n_nonzero: int) -> tuple[PursuitStep, ...]:
         """The steps that code one signal: fewer than `n_nonzero` if nothing is left to explain."""
         steps = []
         residual = signal
@@ -100,7 +100,7 @@ class Pursuit(ABC):
                 break
             correlations = self.atoms @ residual
             residual = signal - codes.reconstruct(self.atoms)[0]
-            steps.append(Step(correlations, codes.indices[0], codes.values[0], residual))
+            steps.append(PursuitStep(correlations, codes.indices[0], codes.values[0], residual))
         return tuple(steps)
 
     def _new_products(self, count: int) -> Floats:

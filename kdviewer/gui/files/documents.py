@@ -16,9 +16,9 @@ from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.io.dictionaries import read_dictionary
-from kdviewer.io.image.sources import Photo, embedded_photo, file_photo, sample_photo
+from kdviewer.io.image.sources import ImageSource, embedded_photo, file_photo, sample_photo
 from kdviewer.io.samples import DEFAULT_PHOTO
-from kdviewer.pages.inputs import DictionarySource, Scene
+from kdviewer.pages.inputs import DictionarySource, PageInputs
 from kdviewer.workspace import file, lessons
 from kdviewer.workspace.references import MissingImageError, Relinks
 from kdviewer.workspace.state import State
@@ -71,9 +71,9 @@ class Documents(QObject):
         else:
             self.open_photo(partial(file_photo, path))
 
-    def open_photo(self, find: Callable[[], Photo], second: bool = False) -> None:
+    def open_photo(self, find: Callable[[], ImageSource], second: bool = False) -> None:
         self._load(
-            partial(_checked, find, self._store.state.scene), partial(self._use_photo, second)
+            partial(_checked, find, self._store.state.inputs), partial(self._use_photo, second)
         )
 
     def browse(self) -> None:
@@ -99,7 +99,7 @@ class Documents(QObject):
         return self._save_to(self.path) if self.path else self.save_as()
 
     def save_as(self) -> bool:
-        name = (self.path or Path(self._store.state.scene.photo.name)).stem + file.SUFFIX
+        name = (self.path or Path(self._store.state.inputs.photo.name)).stem + file.SUFFIX
         path = dialogs.file_to_save(self._window, "Save workspace", name)
         return path is not None and self._save_to(path)
 
@@ -146,8 +146,8 @@ class Documents(QObject):
     def _report(self, error: Exception) -> None:
         self.failed.emit(explain_failure(error))
 
-    def _use_photo(self, second: bool, photo: Photo) -> None:
-        state = self._store.state.with_scene(**{"second_photo" if second else "photo": photo})
+    def _use_photo(self, second: bool, photo: ImageSource) -> None:
+        state = self._store.state.with_inputs(**{"second_photo" if second else "photo": photo})
         if state.page in ("kernels", "lab"):  # These do not show it.
             state = replace(state, page="descriptors")
         self._store.push(state, "Open image")
@@ -155,7 +155,7 @@ class Documents(QObject):
             self._remember(photo.path)
 
     def _use_dictionary(self, path: Path) -> None:
-        state = self._store.state.with_scene(dictionary=DictionarySource.at("file", path))
+        state = self._store.state.with_inputs(dictionary=DictionarySource.at("file", path))
         page = "pursuit" if state.page == "pursuit" else "dictionary"
         self._store.push(replace(state, page=page), "Open dictionary")
 
@@ -183,7 +183,7 @@ class Documents(QObject):
             partial(file.open_workspace, path, relinks), use, None if recovery else path, fail
         )
 
-    def _relink(self, error: MissingImageError) -> Photo | None:
+    def _relink(self, error: MissingImageError) -> ImageSource | None:
         answer = dialogs.ask(self._window, str(error), "Locate it…", "Use a sample")
         if answer == "Use a sample":
             return sample_photo(DEFAULT_PHOTO)
@@ -210,13 +210,13 @@ class Documents(QObject):
         QSettings().setValue(_RECENT, [str(each) for each in recent])
 
 
-def _checked(find: Callable[[], Photo], scene: Scene) -> Photo:
+def _checked(find: Callable[[], ImageSource], inputs: PageInputs) -> ImageSource:
     photo = find()
-    scene.working(photo).load()
+    inputs.working(photo).load()
     return photo
 
 
-def _pasted(image: QImage) -> Photo:
+def _pasted(image: QImage) -> ImageSource:
     buffer = QBuffer()
     image.save(buffer, "PNG")
     return embedded_photo("Pasted image", buffer.data().data())

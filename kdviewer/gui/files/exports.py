@@ -21,7 +21,7 @@ from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import menu_text, submenu
 from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
 from kdviewer.pages.catalog import finished_frame
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page
 from kdviewer.progress import Progress
 from kdviewer.workspace.state import State
@@ -30,7 +30,7 @@ _COPY_SCALE = 2
 
 
 def export(path: Path, widget: QWidget, format: str, scale: float, state: State) -> None:
-    refuse_overwriting(path, state.scene.files())
+    refuse_overwriting(path, state.inputs.files())
     if format == "csv":
         assert isinstance(widget, Card)
         assert widget.figure is not None
@@ -93,11 +93,11 @@ class Exports(QObject):
             self._try(partial(export, path, widget, format, scale, state), f"Saved {path}")
 
     def save_dictionary(self, view: PageView | None) -> None:
-        learned = view.studio.learned if isinstance(view, FigurePage) else None
+        learned = view.controller.learned if isinstance(view, FigurePage) else None
         if learned is None:
             self.failed.emit("No dictionary has been learned yet.")
         elif path := dialogs.file_to_save(self._window, "Save dictionary", "dictionary.npz"):
-            self._try(partial(learned.save, path, self._store.state.scene), f"Saved {path}")
+            self._try(partial(learned.save, path, self._store.state.inputs), f"Saved {path}")
 
     def save_animation(self, view: FigurePage) -> None:
         """Draw every step of the page's playback, away from the screen, into a GIF."""
@@ -105,8 +105,8 @@ class Exports(QObject):
         assert playback is not None
         if not (path := dialogs.file_to_save(self._window, "Export", f"{state.page}.gif")):
             return
-        steps = range(playback.last(state.scene) + 1)
-        scenes = [state.with_values({playback.path: step}).scene for step in steps]
+        steps = range(playback.last(state.inputs) + 1)
+        all_inputs = [state.with_values({playback.path: step}).inputs for step in steps]
         grid, pictures = FigureGrid(view.page.layout), []
         grid.resize(view.grid.size())
         grid.enlarge(grid.cards[view.grid.enlarged.key] if view.grid.enlarged else None)
@@ -114,15 +114,15 @@ class Exports(QObject):
         def add(frame: Frame) -> None:
             grid.show_figures(frame.figures)
             pictures.append(grid.grab().toImage())
-            self._progress = Progress("Drawing the animation", len(pictures), len(scenes))
+            self._progress = Progress("Drawing the animation", len(pictures), len(all_inputs))
             self.status_changed.emit()
-            if len(pictures) == len(scenes):
+            if len(pictures) == len(all_inputs):
                 write = partial(_write_gif, path, pictures, playback.milliseconds)
                 self.runner.call(write, lambda _: self.told.emit(f"Saved {path}"), self._report)
 
         self._progress = Progress("Drawing the animation")
         self.runner.cancel()
-        self.runner.submit(partial(_frames, view.page, scenes, path), add, self._report)
+        self.runner.submit(partial(_frames, view.page, all_inputs, path), add, self._report)
         self.status_changed.emit()
 
     def _try(self, work: Callable[[], Any], success: str) -> None:
@@ -137,11 +137,11 @@ class Exports(QObject):
         self.failed.emit(explain_failure(error))
 
 
-def _frames(page: Page, scenes: list[Scene], destination: Path) -> Iterator[Frame]:
-    refuse_overwriting(destination, scenes[0].files())
+def _frames(page: Page, all_inputs: list[PageInputs], destination: Path) -> Iterator[Frame]:
+    refuse_overwriting(destination, all_inputs[0].files())
     check_writable(destination)
-    for scene in scenes:
-        yield finished_frame(page, scene)
+    for inputs in all_inputs:
+        yield finished_frame(page, inputs)
 
 
 def _write_gif(path: Path, pictures: list[QImage], milliseconds: int) -> None:

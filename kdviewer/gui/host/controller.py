@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from kdviewer.errors import InputError
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.pages.catalog import draw, train
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page, Training
 from kdviewer.progress import Progress
 
@@ -28,7 +28,7 @@ class Runners:
         self.trainer.close()
 
 
-class Studio(QObject):
+class PageController(QObject):
     drawn = pyqtSignal(Frame)
     failed = pyqtSignal(str)
     status_changed = pyqtSignal()
@@ -39,7 +39,7 @@ class Studio(QObject):
         self.learned: Any = None
         self.out_of_date = True
         self.stopped = False
-        self._scene: Scene | None = None
+        self._inputs: PageInputs | None = None
         self._training: Training | None = None
         self._progress: dict[str, Progress | None] = {"training": None, "drawing": None}
         self._drawer, self._trainer = runners.drawer, runners.trainer
@@ -52,17 +52,17 @@ class Studio(QObject):
 
     @property
     def progress(self) -> Progress | None:
-        if self._scene is None or not (self._drawer.busy or self._trainer.busy):
+        if self._inputs is None or not (self._drawer.busy or self._trainer.busy):
             return None
         known = self._progress["training"] or self._progress["drawing"]
         return known or Progress("Computing (the first time also compiles)")
 
-    def show(self, scene: Scene) -> None:
-        if scene == self._scene:
+    def show(self, inputs: PageInputs) -> None:
+        if inputs == self._inputs:
             return
-        self._scene = scene
+        self._inputs = inputs
         try:
-            training = self.page.training(scene) if self.page.training else None
+            training = self.page.training(inputs) if self.page.training else None
         except InputError as error:
             self.forget()
             self._fail(error)
@@ -85,7 +85,7 @@ class Studio(QObject):
     def forget(self) -> None:
         """Drop the work in hand, so that the next scene starts afresh from the cache."""
         self._cancel()
-        self.stopped, self._scene, self._training, self.learned = False, None, None, None
+        self.stopped, self._inputs, self._training, self.learned = False, None, None, None
 
     def _cancel(self) -> None:
         self._late.stop()
@@ -95,10 +95,10 @@ class Studio(QObject):
 
     def _start(self, training: Training | None) -> None:
         """The training before it may still deliver a step, which keeps a drag moving."""
-        assert self._scene is not None
+        assert self._inputs is not None
         self._training, self.learned, self.out_of_date, self.stopped = training, None, True, False
         if training is not None:
-            origin = training, self._scene
+            origin = training, self._inputs
             self._trainer.submit(
                 partial(train, training),
                 partial(self._take_step, *origin),
@@ -106,7 +106,7 @@ class Studio(QObject):
             )
 
     def _take_step(
-        self, training: Training, scene: Scene, step: tuple[Progress | None, Any]
+        self, training: Training, inputs: PageInputs, step: tuple[Progress | None, Any]
     ) -> None:
         self._progress["training"], learned = step
         if learned is not None and learned is not self.learned:
@@ -115,23 +115,23 @@ class Studio(QObject):
                 self._draw()
             elif self.learned is None:
                 self._drawer.submit(
-                    partial(draw, self.page, scene, learned),
-                    partial(self._take_frame, scene),
+                    partial(draw, self.page, inputs, learned),
+                    partial(self._take_frame, inputs),
                     id,
                 )
         self.status_changed.emit()
 
     def _draw(self) -> None:
-        assert self._scene is not None
+        assert self._inputs is not None
         self.stopped = self.stopped and self._training is not None
-        work = partial(draw, self.page, self._scene, self.learned)
-        self._drawer.submit(work, partial(self._take_frame, self._scene), self._fail)
+        work = partial(draw, self.page, self._inputs, self.learned)
+        self._drawer.submit(work, partial(self._take_frame, self._inputs), self._fail)
         if not self._late.isActive():
             self._late.start()
 
-    def _take_frame(self, scene: Scene, frame: Frame) -> None:
+    def _take_frame(self, inputs: PageInputs, frame: Frame) -> None:
         self._progress["drawing"] = frame.progress
-        if scene == self._scene:
+        if inputs == self._inputs:
             self._late.stop()
             self.out_of_date = False
         elif not self.out_of_date:

@@ -12,7 +12,7 @@ from kdviewer.gui.host.page_view import Context, FigurePage, PageView
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.widgets.basics import label
 from kdviewer.pages.catalog import PAGES, load_page
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.progress import Progress
 
 Builder = Callable[[Context], PageView]
@@ -102,5 +102,5 @@ def _warm_up() -> Iterator[None]:
         load_page(name)
         yield None
     for name in "descriptors", "kpca":
-        list(islice(load_page(name).draw(Scene(), None), 1))
+        list(islice(load_page(name).draw(PageInputs(), None), 1))
         yield None

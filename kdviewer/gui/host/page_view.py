@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QLabel, QWidget
 
 from kdviewer.errors import InputError
 from kdviewer.gui.files.documents import Documents
-from kdviewer.gui.host.controller import Runners, Studio
+from kdviewer.gui.host.controller import PageController, Runners
 from kdviewer.gui.host.player import Player
 from kdviewer.gui.plots.figure_grid import FigureGrid
 from kdviewer.gui.store import Store
@@ -38,7 +38,7 @@ class PageView(QWidget):
 
     panel: QWidget  # Goes in the side bar.
     grid: FigureGrid  # The figures on show, for pinning and export
-    inputs: tuple[str, ...] = ()  # As `Page.inputs`
+    reads: tuple[str, ...] = ()  # As `Page.inputs`
     player: Player | None = None
     numbers: tuple[Number, ...] = ()
 
@@ -84,8 +84,8 @@ class FigurePage(PageView):
 
     def __init__(self, name: str, page: Page, runners: Runners, context: Context) -> None:
         super().__init__()
-        self.name, self.page, self.inputs, self._store = name, page, page.inputs, context.store
-        self.studio = Studio(page, runners, self)
+        self.name, self.page, self.reads, self._store = name, page, page.reads, context.store
+        self.controller = PageController(page, runners, self)
         self.grid = FigureGrid(page.layout)
         self.panel = self.form = Form(self._store)
         self._pins = self._store.state.pins
@@ -112,18 +112,18 @@ class FigurePage(PageView):
         self.grid.pointed.connect(self._store.set)
         self.grid.menu_asked.connect(self.menu_asked)
         self.grid.enlarged_changed.connect(self.enlarged_changed)
-        self.studio.drawn.connect(self._show_frame)
-        self.studio.failed.connect(self.failed)
-        self.studio.status_changed.connect(self._show_status)
+        self.controller.drawn.connect(self._show_frame)
+        self.controller.failed.connect(self.failed)
+        self.controller.status_changed.connect(self._show_status)
         look().changed.connect(self._show_numbers)
 
     @property
     def progress(self) -> Progress | None:
-        return self.studio.progress
+        return self.controller.progress
 
     def refresh(self) -> None:
         state = self._store.state
-        self.studio.show(state.scene)
+        self.controller.show(state.inputs)
         self.form.show_controls(self.controls())
         if self.player:
             self.player.refresh()
@@ -132,15 +132,15 @@ class FigurePage(PageView):
             self._show_figures(Frame(self.grid.figures))
 
     def controls(self) -> Controls:
-        return self.page.controls(self._store.state.scene)
+        return self.page.controls(self._store.state.inputs)
 
     def explanation(self) -> Explanation:
         return self.page.explain(self._store.state.settings)
 
     def script(self) -> str:
-        if self.page.training and self.studio.learned is None:
+        if self.page.training and self.controller.learned is None:
             raise InputError("This page has no numbers yet.")
-        return self.page.script(self._store.state.scene, self.studio.learned)
+        return self.page.script(self._store.state.inputs, self.controller.learned)
 
     def light(self, link: str) -> None:
         self.form.light(link)
@@ -151,18 +151,18 @@ class FigurePage(PageView):
         self._remark.setVisible(not keys)
 
     def leave(self) -> None:
-        self.studio.forget()
+        self.controller.forget()
 
     def stop(self) -> None:
-        self.studio.stop()
+        self.controller.stop()
         if self.player:
             self.player.pause()
 
     def shut_down(self) -> None:
-        self.studio.forget()
+        self.controller.forget()
 
     def _resume(self) -> None:
-        self.studio.forget()
+        self.controller.forget()
         self.refresh()
 
     def _show_frame(self, frame: Frame) -> None:
@@ -185,6 +185,6 @@ class FigurePage(PageView):
         self._numbers.setText(("&nbsp;" * 5).join(parts))
 
     def _show_status(self) -> None:
-        self.stale_mark.setVisible(self.studio.out_of_date and bool(self.numbers))
-        self.resume.setVisible(self.studio.stopped)
+        self.stale_mark.setVisible(self.controller.out_of_date and bool(self.numbers))
+        self.resume.setVisible(self.controller.stopped)
         self.status_changed.emit()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kdviewer.gui.host.page_view import PageView
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.params import DEFAULTS, Settings
+from kdviewer.params import DEFAULTS, AppSettings
 from kdviewer.params.declare import declaration
 from kdviewer.workspace.pins import pin_curves
 
@@ -14,7 +14,9 @@ def pin(store: Store, view: PageView) -> None:
     state = store.state
     controls, settings = view.controls(), state.settings
     changed = [p for p in (*controls.main, *controls.more) if settings.get(p) != DEFAULTS.get(p)]
-    values = [f"{declaration(Settings, p).label} = {show_value(settings.get(p))}" for p in changed]
+    values = [
+        f"{declaration(AppSettings, p).label} = {show_value(settings.get(p))}" for p in changed
+    ]
     label = f"Pin: {', '.join(values) or 'defaults'}"
     made = pin_curves(state.page, label, view.grid.figures)
     if made.curves:

@@ -8,7 +8,7 @@ from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import Button, label, row
 from kdviewer.gui.widgets.control import Slider
 from kdviewer.pages.page import Playback
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.params.declare import AUTO, declaration
 
 
@@ -16,7 +16,7 @@ class Player(QWidget):
     def __init__(self, store: Store, playback: Playback) -> None:
         super().__init__()
         self._store, self._playback = store, playback
-        self._noun = declaration(Settings, playback.path).label
+        self._noun = declaration(AppSettings, playback.path).label
         self._timer = QTimer(self)
         self._timer.setInterval(playback.milliseconds)
         self._timer.timeout.connect(self._tick)
@@ -61,9 +61,9 @@ class Player(QWidget):
         self.pause()
 
     def _position(self) -> tuple[int, int]:
-        scene = self._store.state.scene
-        last = self._playback.last(scene)
-        return min(scene.settings.settled(self._playback.path), last), last
+        inputs = self._store.state.inputs
+        last = self._playback.last(inputs)
+        return min(inputs.settings.or_usual(self._playback.path), last), last
 
     def _go(self, step: int, gesture: object = None) -> None:
         at_end = step >= self._position()[1]

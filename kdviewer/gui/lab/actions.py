@@ -49,7 +49,7 @@ class RunActions:
         ):
             tab.session.start(
                 Job(
-                    lambda bench: bench.save_model(trial.setting, path),
+                    lambda tuner: tuner.save_model(trial.setting, path),
                     on_done=lambda: tab.told.emit(f"Saved {path}"),
                 )
             )

@@ -9,7 +9,7 @@ from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row
 from kdviewer.pages.lab.scores import panel_plot
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.tuning.commands import experiment_command
 from kdviewer.tuning.experiments.catalog import (
     EXPERIMENTS,
@@ -24,9 +24,9 @@ from kdviewer.tuning.trials import Trial, Update
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _PlannedExperiment:
     name: str
-    params: Parameters
+    params: MethodParams
     panels: Sequence[Panel]
 
 
@@ -34,8 +34,8 @@ class ExperimentsTab(Tab):
     def __init__(self, session: Session, context: Context) -> None:
         super().__init__(session, context)
         self._name = next(iter(EXPERIMENTS))
-        self._running: _Plan | None = None
-        self._plan: _Plan | None = None
+        self._running: _PlannedExperiment | None = None
+        self._plan: _PlannedExperiment | None = None
         self._generated: dict[Point, Trial] = {}  # The session knows only its own images' trials.
         self._results: Mapping[Point, Trial] = {}
         self._drawn: object = None
@@ -97,12 +97,14 @@ class ExperimentsTab(Tab):
             self.figures.arrange_evenly(list(plots))
             self.draw(plots)
 
-    def _planned(self) -> _Plan | None:
+    def _planned(self) -> _PlannedExperiment | None:
         if self.session.data is None:
             return None
         settings = self.store.state.settings
-        params = Parameters(**{group: settings.get(group) for group in Parameters.model_fields})
-        return _Plan(self._name, params, EXPERIMENTS[self._name].panels(params, self.session.data))
+        params = MethodParams(**{group: settings.get(group) for group in MethodParams.model_fields})
+        return _PlannedExperiment(
+            self._name, params, EXPERIMENTS[self._name].panels(params, self.session.data)
+        )
 
     def _choose(self, name: str) -> None:
         self._name = name
@@ -116,7 +118,7 @@ class ExperimentsTab(Tab):
         self._running = plan = self._planned()
         if plan is None:
             return None
-        return Job(lambda bench: experiment_steps(bench, plan.panels), self, self._follow)
+        return Job(lambda tuner: experiment_steps(tuner, plan.panels), self, self._follow)
 
     def _follow(self, update: Update) -> None:
         assert isinstance(update, Findings)

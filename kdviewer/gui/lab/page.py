@@ -16,7 +16,7 @@ from kdviewer.gui.widgets.basics import column, eliding_label, frame, row, set_f
 from kdviewer.pages.lab import explanation as words
 from kdviewer.pages.page import Controls, Explanation
 from kdviewer.progress import Progress
-from kdviewer.tuning.trials import Setting, Trial
+from kdviewer.tuning.trials import Candidate, Trial
 
 
 class LabPage(PageView):
@@ -107,7 +107,7 @@ class LabPage(PageView):
         for tab in self.tabs:
             tab.shut_down()
 
-    def _show_run(self, setting: Setting) -> None:
+    def _show_run(self, setting: Candidate) -> None:
         if not self.grid.enlarged:
             self.runs.choose(setting)
             self.show_tab(self.runs)

@@ -7,7 +7,7 @@ from PyQt6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from kdviewer.gui.widgets.basics import STRETCH, Button, frame, label, row, tip
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import declaration
 from kdviewer.tuning.ranges import Range
 
@@ -68,7 +68,7 @@ class RangeRow(QWidget):
         earlier = self.path
         self.parameter.clear()
         for index, path in enumerate(paths):
-            declared = declaration(Parameters, path)
+            declared = declaration(MethodParams, path)
             self.parameter.addItem(f"{declared.label}  ({path})", path)
             self.parameter.setItemData(index, tip(declared.help), Qt.ItemDataRole.ToolTipRole)
         self.parameter.setCurrentIndex(paths.index(earlier if earlier in paths else otherwise))

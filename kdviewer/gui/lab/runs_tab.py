@@ -19,7 +19,7 @@ from kdviewer.gui.widgets.control import show_value
 from kdviewer.pages.lab import mistakes
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Setting, Trial, best_of, differing_paths
+from kdviewer.tuning.trials import Candidate, Trial, best_of, differing_paths
 
 _FIRST_METHODS = "pixels", "hog", "kdes-g"
 _SCORES = (
@@ -37,7 +37,7 @@ _COSTS = (
 class RunsTab(Tab):
     def __init__(self, session: Session, context: Context) -> None:
         super().__init__(session, context)
-        self._chosen: Setting | None = None  # None follows the best.
+        self._chosen: Candidate | None = None  # None follows the best.
         self._cell: mistakes.Cell | None = None
         self._drawn: object = None
         self.chips = {
@@ -79,27 +79,29 @@ class RunsTab(Tab):
         return trials.get(self._chosen) if self._chosen in trials else best_of(trials.values())
 
     def first_job(self) -> Job:
-        return self._job([Setting.of(name, self.store.state.settings) for name in _FIRST_METHODS])
+        return self._job([Candidate.of(name, self.store.state.settings) for name in _FIRST_METHODS])
 
-    def _job(self, settings: Sequence[Setting]) -> Job:
-        if not settings:
+    def _job(self, candidates: Sequence[Candidate]) -> Job:
+        if not candidates:
             raise InputError("Choose at least one method to run.")
 
         def show_best() -> None:
             known = self.session.trials
-            self.choose((best_of(known[each] for each in settings) or known[settings[0]]).setting)
+            self.choose(
+                (best_of(known[each] for each in candidates) or known[candidates[0]]).setting
+            )
 
-        return Job(lambda bench: bench.score(settings), self, on_done=show_best)
+        return Job(lambda tuner: tuner.score(candidates), self, on_done=show_best)
 
-    def choose(self, setting: Setting | None) -> None:
-        self._chosen = setting
+    def choose(self, candidate: Candidate | None) -> None:
+        self._chosen = candidate
         self.changed.emit()
 
     def refresh(self) -> None:
-        settings, trial = self._settings(), self.trial
-        time = self.session.forecast(self.session.untried(settings))
-        forecast = f"{count(len(settings), 'run')}, {time}"
-        self.starter.offer(forecast if settings and self.session.data else "")
+        candidates, trial = self._settings(), self.trial
+        time = self.session.forecast(self.session.untried(candidates))
+        forecast = f"{count(len(candidates), 'run')}, {time}"
+        self.starter.offer(forecast if candidates and self.session.data else "")
         self.run_actions.refresh()
         untested = trial and trial.validation and not trial.test
         self.test.setEnabled(bool(untested) and not self.session.progress)
@@ -115,8 +117,8 @@ class RunsTab(Tab):
     def shut_down(self) -> None:
         self.pager.runner.close()
 
-    def _settings(self) -> list[Setting]:
-        return [Setting.of(method, self.store.state.settings) for method in self.methods]
+    def _settings(self) -> list[Candidate]:
+        return [Candidate.of(method, self.store.state.settings) for method in self.methods]
 
     def _show_mistakes(self, trial: Trial | None) -> None:
         data = self.session.data
@@ -148,7 +150,7 @@ class RunsTab(Tab):
 
     def _test(self) -> None:
         if trial := self.trial:
-            self.session.start(Job(lambda bench: bench.test(trial.setting), self))
+            self.session.start(Job(lambda tuner: tuner.test(trial.setting), self))
 
     def _command(self) -> str:
         assert self.session.data is not None

@@ -15,9 +15,9 @@ from kdviewer.params.tuning import Holdout
 from kdviewer.progress import Progress
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.estimate import duration, seconds_for
-from kdviewer.tuning.executors.local import LocalPool
-from kdviewer.tuning.trials import Setting, Trial, Update
-from kdviewer.tuning.tuner import Bench, Updates
+from kdviewer.tuning.executors.local import LocalExecutor
+from kdviewer.tuning.trials import Candidate, Trial, Update
+from kdviewer.tuning.tuner import Tuner, Updates
 
 BUNDLED = {set_path(name): name for name in SETS}
 FIRST_SET = set_path("fashion")
@@ -25,16 +25,16 @@ FIRST_SET = set_path("fashion")
 
 @dataclass(frozen=True)
 class Job:
-    work: Callable[[Bench], Updates]
+    work: Callable[[Tuner], Updates]
     owner: object = None  # The tab whose button now says Stop
     on_update: Callable[[Update], object] = id
     on_done: Callable[[], object] = tuple
 
 
 @dataclass(frozen=True)
-class _Notebook:
+class _StudyContents:
     data: Data
-    trials: dict[Setting, Trial]
+    trials: dict[Candidate, Trial]
 
 
 class Session(QObject):
@@ -47,10 +47,10 @@ class Session(QObject):
         super().__init__(parent)
         self.root, self.holdout = Path(), Holdout()
         self.data: Data | None = None
-        self.trials: dict[Setting, Trial] = {}
+        self.trials: dict[Candidate, Trial] = {}
         self.job: Job | None = None
         self.progress: Progress | None = None
-        self._pool = LocalPool()
+        self._executor = LocalExecutor()
         self._runner = Runner(self)
         self._runner.idle.connect(self._end)
         self._first: tuple[float, int] | None = None  # When the job began, and with what done
@@ -67,7 +67,7 @@ class Session(QObject):
         self._runner.cancel()
         self.job, self.progress, self._first, self._left = job, Progress("Starting"), None, None
         self.failed.emit("")
-        work = partial(_steps, self.root, self.holdout, self._pool, job)
+        work = partial(_steps, self.root, self.holdout, self._executor, job)
         self._runner.submit(work, self._take, self._fail)
         self.changed.emit()
         self.progressed.emit()
@@ -79,17 +79,17 @@ class Session(QObject):
 
     def close(self) -> None:
         self._runner.close()
-        self._pool.close()
+        self._executor.close()
 
-    def untried(self, settings: Iterable[Setting]) -> list[Setting]:
-        return [setting for setting in settings if setting not in self.trials]
+    def untried(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        return [candidate for candidate in candidates if candidate not in self.trials]
 
-    def forecast(self, waiting: Sequence[Setting], most: float = float("inf")) -> str:
+    def forecast(self, waiting: Sequence[Candidate], most: float = float("inf")) -> str:
         """The time that these would take."""
         if self.data is None or not waiting:
             return "done already" if self.data else ""
         sample = waiting[:: -(-len(waiting) // 4)]
-        each = sum(seconds_for(self.data, setting) for setting in sample) / len(sample)
+        each = sum(seconds_for(self.data, candidate) for candidate in sample) / len(sample)
         return duration(min(each * len(waiting), most))
 
     @property
@@ -99,8 +99,8 @@ class Session(QObject):
         left = f", {duration(self._left)} left" if self._left else ""
         return f"{self.progress.done:,} of {self.progress.total:,} done{left}"
 
-    def _take(self, step: Progress | _Notebook | Update) -> None:
-        if isinstance(step, _Notebook):
+    def _take(self, step: Progress | _StudyContents | Update) -> None:
+        if isinstance(step, _StudyContents):
             self.trials = step.trials
             if self.data is None or self.data.stamp != step.data.stamp:
                 self.data = step.data
@@ -133,16 +133,16 @@ class Session(QObject):
 
 
 def _steps(
-    root: Path, holdout: Holdout, pool: LocalPool, job: Job | None
-) -> Iterator[Progress | _Notebook | Update]:
+    root: Path, holdout: Holdout, executor: LocalExecutor, job: Job | None
+) -> Iterator[Progress | _StudyContents | Update]:
     data = yield from Data.steps(root, holdout)
-    with closing(Bench.open(data, pool)) as bench:
-        shown = _Notebook(data, dict(bench.study.trials))
+    with closing(Tuner.open(data, executor)) as tuner:
+        shown = _StudyContents(data, dict(tuner.study.trials))
         yield shown
         if job is None:
             return
-        with closing(job.work(bench)) as updates:
+        with closing(job.work(tuner)) as updates:
             for update in updates:
-                if bench.study.trials != shown.trials:
-                    yield (shown := _Notebook(data, dict(bench.study.trials)))
+                if tuner.study.trials != shown.trials:
+                    yield (shown := _StudyContents(data, dict(tuner.study.trials)))
                 yield update

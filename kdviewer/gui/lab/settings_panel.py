@@ -63,7 +63,7 @@ class SettingsPanel(QWidget):
         self.rows = {}
         for name in "subset", "splits", "seed":
             declared = declaration(Holdout, name)
-            self.boxes[name] = box = text_box(declared.label, str(Holdout().settled(name)), 62)
+            self.boxes[name] = box = text_box(declared.label, str(Holdout().or_usual(name)), 62)
             box.editingFinished.connect(self._use_holdout)
             title = (
                 [self.quick, label("per class")] if name == "subset" else [label(declared.label)]
@@ -107,7 +107,7 @@ class SettingsPanel(QWidget):
         except InputError as error:
             self._session.failed.emit(str(error))
             for name, box in self.boxes.items():
-                box.setText(str(self._session.holdout.settled(name)))
+                box.setText(str(self._session.holdout.or_usual(name)))
             self.quick.setChecked(self._session.holdout.subset != AUTO)
             return
         if holdout != self._session.holdout:

@@ -8,10 +8,10 @@ from kdviewer.features.methods import METHODS, paths_used
 from kdviewer.gui.lab.range_row import RangeRow, text_box
 from kdviewer.gui.lab.settings_panel import leading_paths
 from kdviewer.gui.widgets.basics import Button, column, frame, label, row
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.tuning import Budget
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Setting
+from kdviewer.tuning.trials import Candidate
 
 _MOST_IN_GRID, _MOST_IN_SEARCH = 2, 4
 
@@ -64,7 +64,7 @@ class SweepForm(QFrame):
             box.textEdited.connect(self.edited)
         self._add_row()
 
-    def sweep(self, params: Parameters) -> Sweep:
+    def sweep(self, params: MethodParams) -> Sweep:
         budget = None
         if self.search.isChecked():
             limits = {"trials": self.trials.text(), "minutes": self.minutes.text()}
@@ -72,7 +72,7 @@ class SweepForm(QFrame):
                 raise InputError("A search needs a number of trials or of minutes.")
             budget = Budget.parse(limits)
         ranges = tuple(each.range() for each in self.rows)
-        return Sweep(Setting.of(self.method.currentText(), params), ranges, budget)
+        return Sweep(Candidate.of(self.method.currentText(), params), ranges, budget)
 
     def _add_row(self) -> None:
         self.rows.append(added := RangeRow(self._remove_row))

@@ -141,7 +141,7 @@ class SweepTab(Tab):
                 self._last = shown
                 self.changed.emit()
 
-        return Job(lambda bench: bench.sweep(sweep), self, follow)
+        return Job(lambda tuner: tuner.sweep(sweep), self, follow)
 
     def _edited(self) -> None:
         if not self.starter.running:

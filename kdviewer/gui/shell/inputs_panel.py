@@ -12,9 +12,9 @@ from kdviewer.gui.plots.pictures_view import PicturesView
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, eliding_label, frame, label, row
 from kdviewer.gui.widgets.form import ControlList
-from kdviewer.io.image.sources import LoadedPhoto, file_photo, sample_photo
+from kdviewer.io.image.sources import LoadedImage, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import DictionarySource, Working
+from kdviewer.pages.inputs import DictionarySource, ImageRef
 
 _ORIGINS = {
     "image": "Learned from this image",
@@ -32,7 +32,7 @@ class InputsPanel(QWidget):
         super().__init__()
         self._store, self._documents = context.store, context.documents
         self.runner = Runner(self)
-        self._working: Working | None = None
+        self._working: ImageRef | None = None
         self._thumbnail = PicturesView()
         self._thumbnail.setFixedSize(56, 56)
         self._name, self._size = eliding_label(role="heading"), eliding_label(role="hint")
@@ -60,31 +60,31 @@ class InputsPanel(QWidget):
             )
         )
 
-    def refresh(self, inputs: tuple[str, ...]) -> None:
-        scene = self._store.state.scene
+    def refresh(self, reads: tuple[str, ...]) -> None:
+        inputs = self._store.state.inputs
         for name, part in self._rows.items():
-            part.setVisible(name in inputs)
+            part.setVisible(name in reads)
         self.working_size.show_controls(("image.max_size",))
         self._show_choices()
-        if scene.working() != self._working:
-            self._working = working = scene.working()
+        if inputs.working() != self._working:
+            self._working = working = inputs.working()
             self.runner.call(working.load, partial(self._show_photo, working), self._lose_photo)
 
     def _show_choices(self) -> None:
-        scene = self._store.state.scene
-        second = scene.second_photo
+        inputs = self._store.state.inputs
+        second = inputs.second_photo
         if second is None or second.origin == "sample":
             self.second.setCurrentIndex(1 + PHOTOS.index(second.name) if second else 0)
         else:
             self.second.setPlaceholderText(second.name)
             self.second.setCurrentIndex(-1)
-        if path := scene.dictionary.path:
+        if path := inputs.dictionary.path:
             self.dictionary.setPlaceholderText(path.name)
         self.dictionary.setCurrentIndex(
-            -1 if path else list(_ORIGINS).index(scene.dictionary.origin)
+            -1 if path else list(_ORIGINS).index(inputs.dictionary.origin)
         )
 
-    def _show_photo(self, working: Working, loaded: LoadedPhoto) -> None:
+    def _show_photo(self, working: ImageRef, loaded: LoadedImage) -> None:
         (height, width), (full_height, full_width) = loaded.pixels.shape[:2], loaded.full_size
         step = max(1, max(height, width) // 224)
         self._thumbnail.show_figure(Pictures("", (Tile(loaded.pixels[::step, ::step]),)))
@@ -104,7 +104,7 @@ class InputsPanel(QWidget):
     def _choose_second(self, index: int) -> None:
         self._show_choices()
         if index == 0:
-            self._store.push(self._store.state.with_scene(second_photo=None), "Second image")
+            self._store.push(self._store.state.with_inputs(second_photo=None), "Second image")
         elif index <= len(PHOTOS):
             self._documents.open_photo(partial(sample_photo, PHOTOS[index - 1]), second=True)
         elif path := self._documents.choose_image("Second image"):
@@ -121,4 +121,4 @@ class InputsPanel(QWidget):
         elif path := dialogs.file_to_open(self, "Load a dictionary", "Dictionaries (*.npz)"):
             self._documents.open(path)
         if source:
-            self._store.push(self._store.state.with_scene(dictionary=source), "Dictionary source")
+            self._store.push(self._store.state.with_inputs(dictionary=source), "Dictionary source")

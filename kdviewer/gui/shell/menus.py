@@ -173,9 +173,9 @@ class Menus(QObject):
         )
         self._add(menu, "Stop, or go back", window.escape, "Esc")
         menu.addSeparator()
-        self._add(menu, "Enlarge the next figure", window.arrangement.enlarge_next, "Ctrl+F")
+        self._add(menu, "Enlarge the next figure", window.view_mode.enlarge_next, "Ctrl+F")
         self._add(menu, "Fold or unfold Explain", window.explain.toggle_asked.emit, "Ctrl+E")
-        self._add(menu, "Presentation", window.arrangement.toggle_presentation, "F11")
+        self._add(menu, "Presentation", window.view_mode.toggle_presentation, "F11")
         themes, group = submenu(menu, "Theme"), QActionGroup(self)
         for choice in get_args(Choice):
             action = group.addAction(

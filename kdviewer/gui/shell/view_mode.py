@@ -13,7 +13,7 @@ _QUICK_CONTROLS = 4
 _NARROW, _LOW = 1150, 640  # Pixels
 
 
-class Arrangement(QObject):
+class ViewMode(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window = window

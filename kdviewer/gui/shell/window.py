@@ -22,7 +22,7 @@ from kdviewer.gui.shell.menus import Menus
 from kdviewer.gui.shell.navigation import Navigation
 from kdviewer.gui.shell.side_bar import SideBar
 from kdviewer.gui.shell.status import Status
-from kdviewer.gui.shell.view_mode import Arrangement
+from kdviewer.gui.shell.view_mode import ViewMode
 from kdviewer.gui.store import Store
 from kdviewer.gui.theme import ASSETS, look
 from kdviewer.gui.widgets.basics import (
@@ -54,12 +54,12 @@ class Window(QMainWindow):
         context = Context(self.store, self.documents)
         self.exports = Exports(self.store, self)
         self.pages, self.lessons = PageStack(context), LessonPanel(context)
-        self.inputs = InputsPanel(context)
-        self.side = SideBar(self.store, self.inputs)
+        self.inputs_panel = InputsPanel(context)
+        self.side = SideBar(self.store, self.inputs_panel)
         self.navigation, self.banner = Navigation(self.store), Banner()
         self.explain, self.status = ExplainPanel(), Status()
         self.quick_controls = ControlList(self.store, across=True)
-        self.arrangement = Arrangement(self)
+        self.view_mode = ViewMode(self)
         self.menus = Menus(self)
         self._lay_out()
         self._connect()
@@ -73,7 +73,7 @@ class Window(QMainWindow):
     @property
     def settled(self) -> bool:
         """Whether everything on show is final."""
-        return not (self.progress or self.explain.busy or self.inputs.runner.busy)
+        return not (self.progress or self.explain.busy or self.inputs_panel.runner.busy)
 
     def begin(self, path: Path | None, changes: Mapping[str, Any], page: str | None) -> None:
         """Show the window to a user, who may have named a file, parameters and a page."""
@@ -101,7 +101,7 @@ class Window(QMainWindow):
         QTimer.singleShot(_WARM_UP_MILLISECONDS, self.pages.warm_up)
 
     def shut_down(self) -> None:
-        for runner in self.exports.runner, self.explain.runner, self.inputs.runner:
+        for runner in self.exports.runner, self.explain.runner, self.inputs_panel.runner:
             runner.close()
         self.documents.shut_down()
         self.pages.shut_down()
@@ -117,11 +117,11 @@ class Window(QMainWindow):
     def escape(self) -> None:
         view = self.pages.view
         # It never stops a run that belongs to another page.
-        if not self.arrangement.go_back() and view and (view.progress or not self.pages.progress):
+        if not self.view_mode.go_back() and view and (view.progress or not self.pages.progress):
             self.stop()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self.arrangement.arrange()
+        self.view_mode.arrange()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event is not None
@@ -163,8 +163,8 @@ class Window(QMainWindow):
         self.exports.status_changed.connect(self._show_progress)
         for source in self.documents, self.exports, self.lessons:
             source.failed.connect(self.banner.say)
-        self.inputs.described.connect(self.status.summary.setText)
-        self.inputs.save_dictionary_asked.connect(
+        self.inputs_panel.described.connect(self.status.summary.setText)
+        self.inputs_panel.save_dictionary_asked.connect(
             lambda: self.exports.save_dictionary(self.pages.view)
         )
         self.status.stop_asked.connect(self.stop)
@@ -182,12 +182,12 @@ class Window(QMainWindow):
             self.banner.say("")
         self.pages.show_page(self.store.state.page)
         view = self.pages.view
-        self.inputs.refresh(view.inputs if view else ())
+        self.inputs_panel.refresh(view.reads if view else ())
         self.menus.refresh()
         if view:
             view.refresh()
             self.explain.explain(view.explanation())
-            self.arrangement.refresh_controls()
+            self.view_mode.refresh_controls()
         self._show_title()
 
     def _enter(self) -> None:
@@ -196,11 +196,11 @@ class Window(QMainWindow):
         self._question.setText(PAGES[name].question)
         self.navigation.buttons[name].setChecked(True)
         self._show_page_error("")
-        for about_the_photo in self.inputs, self.status.summary:
+        for about_the_photo in self.inputs_panel, self.status.summary:
             about_the_photo.setVisible(name != "lab")  # It has images of its own.
         self.side.show_panel(self.pages.view.panel if self.pages.view else None)
         self._follow()
-        self.arrangement.enter_page()
+        self.view_mode.enter_page()
 
     def _show_page_error(self, message: str) -> None:
         if message or self.banner.message == self._page_error:

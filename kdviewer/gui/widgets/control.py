@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QLineEdit, QSlider,
 from kdviewer.gui.store import Store
 from kdviewer.gui.theme import theme
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, row, tip
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.params.declare import AUTO, declaration
 
 _TICKS = 200
@@ -33,7 +33,7 @@ def show_value(value: Any) -> str:
 
 
 def make_control(store: Store, path: str) -> "Control":
-    declared = declaration(Settings, path)
+    declared = declaration(AppSettings, path)
     return _Choice(store, path) if declared.choices else NumberControl(store, path)
 
 
@@ -42,7 +42,7 @@ class Control(QFrame):
 
     def __init__(self, store: Store, path: str) -> None:
         super().__init__()
-        self.path, self.declared, self._store = path, declaration(Settings, path), store
+        self.path, self.declared, self._store = path, declaration(AppSettings, path), store
         self.setObjectName("control")
         self.setToolTip(tip(f"{self.declared.help} (--{path})"))
         self._name = eliding_label(self.declared.label)

@@ -14,7 +14,7 @@ from kdviewer.io.user_folders import cache_folder
 
 
 @dataclass(frozen=True)
-class Photo:
+class ImageSource:
     """Where an image comes from. Equal photos have equal pixels, so this can key a cache."""
 
     name: str
@@ -24,23 +24,23 @@ class Photo:
 
 
 @dataclass(frozen=True, eq=False)
-class LoadedPhoto:
+class LoadedImage:
     pixels: Floats
     full_size: tuple[int, int]
     gain: float
 
 
-def sample_photo(name: str) -> Photo:
-    return Photo(name, photo_path(name), "sample")
+def sample_photo(name: str) -> ImageSource:
+    return ImageSource(name, photo_path(name), "sample")
 
 
-def file_photo(path: StrPath) -> Photo:
+def file_photo(path: StrPath) -> ImageSource:
     absolute = Path(path).absolute()
-    return Photo(absolute.name, absolute, "file", absolute.stat().st_mtime_ns)
+    return ImageSource(absolute.name, absolute, "file", absolute.stat().st_mtime_ns)
 
 
-def embedded_photo(name: str, data: bytes) -> Photo:
-    return Photo(name, embedded_file(data), "embedded")
+def embedded_photo(name: str, data: bytes) -> ImageSource:
+    return ImageSource(name, embedded_file(data), "embedded")
 
 
 def embedded_file(data: bytes) -> Path:
@@ -60,12 +60,12 @@ def _embedded_folder() -> Path:
     return cache_folder() / "embedded"
 
 
-def load_photo(path: StrPath, max_size: int) -> LoadedPhoto:
+def load_photo(path: StrPath, max_size: int) -> LoadedImage:
     from kdviewer.io.image.files import read_working_image  # The first page is drawn without it.
 
     working = read_working_image(path, max_size)
     gain = fit_gain([working.image])
-    return LoadedPhoto(apply_gain(working.image, gain), working.full_size, gain)
+    return LoadedImage(apply_gain(working.image, gain), working.full_size, gain)
 
 
 def working_image(path: StrPath, max_size: int) -> Floats:

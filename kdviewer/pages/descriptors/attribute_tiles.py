@@ -5,7 +5,7 @@ import numpy as np
 from kdviewer.core.image import to_grey
 from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.figures.elements import KIND_NAMES, Tile, Values
-from kdviewer.pages.inputs import Working
+from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared.descriptors import measured_at
 from kdviewer.params.kdes import Kind
 
@@ -13,7 +13,7 @@ _MOST_ARROWS = 8  # Along a side
 
 
 def attribute_tile(
-    working: Working, corner: tuple[int, int], size: int, kind: Kind, outline: str
+    working: ImageRef, corner: tuple[int, int], size: int, kind: Kind, outline: str
 ) -> Tile:
     pixels, name = measured_at(working, kind, [corner], size), KIND_NAMES[kind]
     if kind == "color":

@@ -26,18 +26,18 @@ from kdviewer.figures.elements import (
 from kdviewer.pages.descriptors import robustness
 from kdviewer.pages.descriptors.attribute_tiles import attribute_tile
 from kdviewer.pages.descriptors.robustness import cosines
-from kdviewer.pages.inputs import Scene, Working
+from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
-    Describer,
+    DescriptorSpec,
     dense,
     describer,
     dimension_remark,
     kind_controls,
     measured_at,
 )
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.params.kdes import KINDS, Kind
 from kdviewer.progress import Progress
 
@@ -46,28 +46,28 @@ _QUICK_COST = 2 * 300**2 * 200 * 16 / 8  # Twice that of the defaults
 _PAIRS = np.array([[0, 0], [0, 1], [1, 1]])
 
 
-def draw(scene: Scene, _: None) -> Iterator[Frame]:
-    settings, working, kind = scene.settings, scene.working(), scene.settings.view.kind
-    used = describer(settings, kind)
-    corners = scene.corner("a", used.size), scene.corner("b", used.size)
-    patches = measured_at(working, kind, corners, used.size)
-    a, b = describe_patches(patches, used.bank)
+def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
+    settings, working, kind = inputs.settings, inputs.working(), inputs.settings.view.kind
+    spec = describer(settings, kind)
+    corners = inputs.corner("a", spec.size), inputs.corner("b", spec.size)
+    patches = measured_at(working, kind, corners, spec.size)
+    a, b = describe_patches(patches, spec.bank)
     hog = describe_patches(
-        measured_at(working, "gradient", corners, used.size),
-        histogram_filters(used.size, soft=False),
+        measured_at(working, "gradient", corners, spec.size),
+        histogram_filters(spec.size, soft=False),
     )
-    exact = match_kernel(patches, _PAIRS, used.basis.attribute, used.basis.gamma_p)
+    exact = match_kernel(patches, _PAIRS, spec.basis.attribute, spec.basis.gamma_p)
     similarities = {
         "Exact": exact[1] / (np.sqrt(exact[0] * exact[2]) or 1),
-        "Grid": float(cosines(*_grid_features(patches, used))),
+        "Grid": float(cosines(*_grid_features(patches, spec))),
         "KPCA": float(cosines(a, b)),
         "HOG": float(cosines(*hog)),
     }
-    boxes = scene.box("a", used.size), scene.box("b", used.size)
+    boxes = inputs.box("a", spec.size), inputs.box("b", spec.size)
     components = np.arange(1, len(a) + 1)
     figures: dict[str, Figure] = {
         "image": Pictures("Drag the patches", (Tile(working.pixels, boxes=boxes),)),
-        "attributes": _attributes(working, corners, used.size, kind),
+        "attributes": _attributes(working, corners, spec.size, kind),
         "vectors": Plot(
             "Their descriptors",
             Axis("Component", (1, max(len(a), 2)), log=True),
@@ -78,7 +78,7 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
             ),
         ),
         "similarity": _similarity_bars(similarities, kind),
-        "robustness": _robustness(working, corners[0], used, kind, settings.view.change),
+        "robustness": _robustness(working, corners[0], spec, kind, settings.view.change),
     }
     numbers = (
         Number("exact_kernel", "Exact kernel", exact[1], "{:.4g}"),
@@ -87,31 +87,31 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
         Number("hog_similarity", "By HOG", similarities["HOG"], "{:.2f}"),
     )
     flat = "" if exact[0] and exact[2] else "A flat patch has no weight, so it is like nothing."
-    remark, stride = dimension_remark(settings, used) or flat, settings.settled("patch.stride")
+    remark, stride = dimension_remark(settings, spec) or flat, settings.or_usual("patch.stride")
     cost = (
         working.pixels.shape[0]
         * working.pixels.shape[1]
-        * used.n_components
-        * used.size
+        * spec.n_components
+        * spec.size
         / min(stride, 8)
     )
-    if cost > _QUICK_COST and not cache.holds(_false_colors, working, used, stride):
+    if cost > _QUICK_COST and not cache.holds(_false_colors, working, spec, stride):
         yield Frame(figures, numbers, Progress("Describing the whole image"), remark)
-    maps = {"heat": _heat(scene, used, a), "colors": _false_colors(working, used, stride)}
+    maps = {"heat": _heat(inputs, spec, a), "colors": _false_colors(working, spec, stride)}
     yield Frame(figures | maps, numbers, remark=remark)
 
 
-def _grid_features(patches: Pixels, used: Describer) -> Values:
+def _grid_features(patches: Pixels, spec: DescriptorSpec) -> Values:
     """Both patches on the whole joint basis, before KPCA drops any of it."""
-    attribute, taps = used.basis.attribute, used.kpca.taps(used.size)
+    attribute, taps = spec.basis.attribute, spec.kpca.taps(spec.size)
     values = attribute.vectors(patches.readings.reshape(patches.weights.size, -1))
     channels = attribute.factor.features(values) * patches.weights.reshape(-1, 1)
-    return (np.kron(taps, taps) @ channels.reshape(2, used.size**2, -1)).reshape(2, -1)
+    return (np.kron(taps, taps) @ channels.reshape(2, spec.size**2, -1)).reshape(2, -1)
 
 
 @cache.cached
 def _attributes(
-    working: Working, corners: tuple[tuple[int, int], ...], size: int, chosen: Kind
+    working: ImageRef, corners: tuple[tuple[int, int], ...], size: int, chosen: Kind
 ) -> Pictures:
     tiles = []
     for kind in KINDS:
@@ -121,14 +121,14 @@ def _attributes(
     return Pictures("Their pixel attributes", tuple(tiles), columns=2)
 
 
-def _heat(scene: Scene, used: Describer, reference: Values) -> Pictures:
-    working = scene.working(scene.second_photo)
+def _heat(inputs: PageInputs, spec: DescriptorSpec, reference: Values) -> Pictures:
+    working = inputs.working(inputs.second_photo)
     stride = -(-max(working.pixels.shape[:2]) // _HEAT_CELLS)
-    similarity = cosines(dense(working, used, stride).vectors, reference)
-    box, boxes = scene.box("a", used.size), []
-    if scene.second_photo is None and (move := box.move):
+    similarity = cosines(dense(working, spec, stride).vectors, reference)
+    box, boxes = inputs.box("a", spec.size), []
+    if inputs.second_photo is None and (move := box.move):
         # A cell of the map stands for the patch whose corner lies `stride` times as far.
-        side = min(used.size / stride, *similarity.shape)
+        side = min(spec.size / stride, *similarity.shape)
         offset = (side - 1) / 2
         boxes.append(
             replace(
@@ -140,14 +140,14 @@ def _heat(scene: Scene, used: Describer, reference: Values) -> Pictures:
                 move=lambda top, left: move((top + offset) * stride, (left + offset) * stride),
             )
         )
-    title = f"Likeness to A in {working.photo.name}" if scene.second_photo else "Likeness to A"
+    title = f"Likeness to A in {working.photo.name}" if inputs.second_photo else "Likeness to A"
     return Pictures(title, (Tile(similarity, boxes=tuple(boxes)),), Scale(0, 1, "magma"))
 
 
 @cache.cached
-def _false_colors(working: Working, used: Describer, stride: int) -> Pictures:
+def _false_colors(working: ImageRef, spec: DescriptorSpec, stride: int) -> Pictures:
     """The three directions in which this image's descriptors vary most, as red, green and blue."""
-    vectors = dense(working, used, stride).vectors[..., :64]  # Nearly all the variance is here.
+    vectors = dense(working, spec, stride).vectors[..., :64]  # Nearly all the variance is here.
     flat = vectors.reshape(-1, vectors.shape[2])
     flat = flat - flat.mean(axis=0)
     axes = principal_axes(flat)[1][:, np.arange(3) % flat.shape[1]]
@@ -172,26 +172,26 @@ def _similarity_bars(similarities: dict[str, float], kind: Kind) -> Plot:
 
 @cache.cached
 def _robustness(
-    working: Working, corner: tuple[int, int], used: Describer, kind: Kind, change: str
+    working: ImageRef, corner: tuple[int, int], spec: DescriptorSpec, kind: Kind, change: str
 ) -> Plot:
-    axis, tried, _ = robustness.amounts(change, used.size)
-    stack = robustness.altered_patches(working, corner, used.size, change)
-    ours = robustness.similarity_to_original(stack, used.bank)
-    hog = robustness.similarity_to_original(stack, histogram_filters(used.size, soft=False))
+    axis, tried, _ = robustness.amounts(change, spec.size)
+    stack = robustness.altered_patches(working, corner, spec.size, change)
+    ours = robustness.similarity_to_original(stack, spec.bank)
+    hog = robustness.similarity_to_original(stack, histogram_filters(spec.size, soft=False))
     series = Series(KIND_NAMES[kind], tried, ours, kind), Series("HOG", tried, hog, "muted", "dash")
     limits = (-1.0 if ours.min() < -0.05 else 0, 1.05)
     return Plot(f"A against itself under {change}", axis, Axis("Cosine", limits), series)
 
 
-def controls(scene: Scene) -> Controls:
-    gamma, *rest = kind_controls(scene.settings.view.kind)
+def controls(inputs: PageInputs) -> Controls:
+    gamma, *rest = kind_controls(inputs.settings.view.kind)
     return Controls(
         ("view.kind", gamma, "kpca.n_components", "patch.size", "view.change"),
         (*rest, "position.gamma", "position.grid", "patch.stride", "kpca.centred"),
     )
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     kind = settings.view.kind
     number, attribute, weight = {
         "gradient": (5, "gradient direction", "gradient magnitude"),
@@ -219,9 +219,9 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, _: None) -> str:
-    settings, kind = scene.settings, scene.settings.view.kind
-    used = describer(settings, kind)
+def script(inputs: PageInputs, _: None) -> str:
+    settings, kind = inputs.settings, inputs.settings.view.kind
+    spec = describer(settings, kind)
     return scripts.script(
         """
         image = {image}
@@ -233,9 +233,9 @@ def script(scene: Scene, _: None) -> str:
         print("inner_product", a @ b)
         print("similarity", a @ b / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
         """,
-        image=scripts.image_code(scene.working()),
-        kdes=scripts.descriptor_code(settings, kind, used.n_components),
-        corners=[scene.corner("a", used.size), scene.corner("b", used.size)],
+        image=scripts.image_code(inputs.working()),
+        kdes=scripts.descriptor_code(settings, kind, spec.n_components),
+        corners=[inputs.corner("a", spec.size), inputs.corner("b", spec.size)],
     )
 
 
@@ -245,5 +245,5 @@ PAGE = Page(
     draw,
     explain,
     script,
-    inputs=("image", "second"),
+    reads=("image", "second"),
 )

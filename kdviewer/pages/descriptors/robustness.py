@@ -7,7 +7,7 @@ from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
 from kdviewer.core.kdes.dense import FilterBank, describe_patches
 from kdviewer.figures.elements import Axis
-from kdviewer.pages.inputs import Working
+from kdviewer.pages.inputs import ImageRef
 
 _MARGIN = 2  # As far as a pixel's attribute looks
 _STEPS = 25
@@ -25,7 +25,7 @@ def amounts(change: str, size: int) -> tuple[Axis, Floats, float]:
 
 
 @cached
-def altered_patches(working: Working, corner: tuple[int, int], size: int, change: str) -> Floats:
+def altered_patches(working: ImageRef, corner: tuple[int, int], size: int, change: str) -> Floats:
     """The patch with a margin at each amount, then unchanged, stacked as one tall image."""
     _, tried, neutral = amounts(change, size)
     amount = np.append(tried, neutral)[:, None, None]

@@ -27,18 +27,18 @@ from kdviewer.figures.elements import (
 from kdviewer.figures.mosaic import distinct_colors
 from kdviewer.io.image.sources import sample_photo
 from kdviewer.pages.emk.set_kernels import SIZES, Comparison, SetTraining
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import (
     AUTO_WORDS,
+    CodebookSpec,
     Described,
-    Lexicon,
     nearest_pictures,
     sets_code,
 )
 from kdviewer.pages.shared.descriptors import kind_controls
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 
 _LOOKS: dict[str, tuple[str, str, Style]] = {
     "bow": ("Bag", "2", "dot"),
@@ -50,36 +50,38 @@ _EXAMPLES = 16
 _MOST_BOXES = 60
 
 
-def training(scene: Scene) -> SetTraining:
-    second = scene.second_photo or sample_photo(
-        "coffee" if scene.photo.name == "camera" else "camera"
+def training(inputs: PageInputs) -> SetTraining:
+    second = inputs.second_photo or sample_photo(
+        "coffee" if inputs.photo.name == "camera" else "camera"
     )
-    emk = scene.settings.emk
+    emk = inputs.settings.emk
     return SetTraining(
-        Lexicon.of(scene.settings),
-        scene.working(),
-        scene.working(second),
+        CodebookSpec.of(inputs.settings),
+        inputs.working(),
+        inputs.working(second),
         emk.gamma,
         emk.iterations,
     )
 
 
-def draw(scene: Scene, found: Comparison) -> Iterator[Frame]:
-    lexicon, emk = found.lexicon, scene.settings.emk
-    words = _words_by_use(lexicon, found.images[0])
-    chosen = min(scene.settings.view.word, len(words)) - 1
+def draw(inputs: PageInputs, found: Comparison) -> Iterator[Frame]:
+    codebook_spec, emk = found.codebook_spec, inputs.settings.emk
+    words = _words_by_use(codebook_spec, found.images[0])
+    chosen = min(inputs.settings.view.word, len(words)) - 1
     pool = [
         *found.images,
-        *(s for s in lexicon.samples() if s.working not in [i.working for i in found.images]),
+        *(s for s in codebook_spec.samples() if s.working not in [i.working for i in found.images]),
     ]
     examples = nearest_pictures(pool, words[None, chosen], _EXAMPLES)[0]
     figures: dict[str, Figure] = {
         "maps": Pictures(
             "Each patch tinted by its nearest word: click one",
-            tuple(_word_map(lexicon, found.images[0], image, chosen) for image in found.images),
+            tuple(
+                _word_map(codebook_spec, found.images[0], image, chosen) for image in found.images
+            ),
         ),
         "examples": Pictures(f"Patches most like word {chosen + 1}", tuple(map(Tile, examples))),
-        "cells": _cells(found, emk.encoder, emk.settled("pyramid")),
+        "cells": _cells(found, emk.encoder, emk.or_usual("pyramid")),
         "similarity": _similarities(found),
         "errors": _errors(found),
         "objective": _objective(found, emk.iterations),
@@ -94,16 +96,18 @@ def draw(scene: Scene, found: Comparison) -> Iterator[Frame]:
 
 
 @cached
-def _words_by_use(lexicon: Lexicon, image: Described) -> Values:
-    words = lexicon.vocabulary().words
+def _words_by_use(codebook_spec: CodebookSpec, image: Described) -> Values:
+    words = codebook_spec.codebook().words
     counts = np.bincount(nearest_words(image.patches.vectors, words), minlength=len(words))
     return words[np.argsort(-counts, kind="stable")]
 
 
 @cached
-def _tinted(lexicon: Lexicon, first: Described, image: Described) -> tuple[Values, Values, float]:
+def _tinted(
+    codebook_spec: CodebookSpec, first: Described, image: Described
+) -> tuple[Values, Values, float]:
     """The image tinted by word, each patch's word, and the picture's scale."""
-    labels = nearest_words(image.patches.vectors, _words_by_use(lexicon, first)).reshape(
+    labels = nearest_words(image.patches.vectors, _words_by_use(codebook_spec, first)).reshape(
         image.shape
     )
     grey = shrink(to_grey(image.working.pixels), 300)
@@ -119,8 +123,8 @@ def _patch_at(image: Described, pixel: Values | float, axis: int) -> Values:
     ).astype(int)
 
 
-def _word_map(lexicon: Lexicon, first: Described, image: Described, chosen: int) -> Tile:
-    picture, labels, zoom = _tinted(lexicon, first, image)
+def _word_map(codebook_spec: CodebookSpec, first: Described, image: Described, chosen: int) -> Tile:
+    picture, labels, zoom = _tinted(codebook_spec, first, image)
     side, inset = image.stride * zoom, (image.size - image.stride) / 2
     places = (np.argwhere(labels == chosen)[:_MOST_BOXES] * image.stride + inset) * zoom
 
@@ -186,28 +190,28 @@ def _objective(found: Comparison, iterations: int) -> Plot:
     )
 
 
-def controls(scene: Scene) -> Controls:
+def controls(inputs: PageInputs) -> Controls:
     return Controls(
         ("view.kind", "emk.gamma", "words.count", "emk.pyramid"),
         (
             "emk.encoder",
             "emk.iterations",
             "view.word",
-            kind_controls(scene.settings.view.kind)[0],
+            kind_controls(inputs.settings.view.kind)[0],
             "kpca.n_components",
             "patch.size",
             "words.seed",
         ),
         ends={
             "view.word": AUTO_WORDS
-            if scene.settings.words.count == "auto"
-            else scene.settings.settled("words.count")
+            if inputs.settings.words.count == "auto"
+            else inputs.settings.or_usual("words.count")
         },
         autos={"words.count": AUTO_WORDS},
     )
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     return Explanation(
         "Reubold, Eqs. 2 and 6",
         (
@@ -225,9 +229,9 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, found: Comparison) -> str:
-    arguments = {"gamma": scene.settings.emk.gamma, "pyramid": 1, "power": 1} | arguments_of(
-        found.lexicon.words
+def script(inputs: PageInputs, found: Comparison) -> str:
+    arguments = {"gamma": inputs.settings.emk.gamma, "pyramid": 1, "power": 1} | arguments_of(
+        found.codebook_spec.words
     )
     return scripts.script(
         """
@@ -238,7 +242,7 @@ def script(scene: Scene, found: Comparison) -> str:
             a, b = emk.set_params(encoder=encoder).fit(training).transform(sets)
             print(name, a @ b)
         """,
-        sets=sets_code(scene.settings, found.images),
+        sets=sets_code(inputs.settings, found.images),
         emk=scripts.call("kd.EMK", **arguments),
     )
 
@@ -250,5 +254,5 @@ PAGE = Page(
     explain,
     script,
     training,
-    inputs=("image", "second"),
+    reads=("image", "second"),
 )

@@ -12,9 +12,9 @@ from kdviewer.core.encoding.emk import SetEncoder, power_normalize, sum_match_ke
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.features.encoders import set_encoder
-from kdviewer.pages.inputs import Working
-from kdviewer.pages.shared.codebook import Described, Lexicon, described
-from kdviewer.params.recognition import Emk
+from kdviewer.pages.inputs import ImageRef
+from kdviewer.pages.shared.codebook import CodebookSpec, Described, described
+from kdviewer.params.recognition import EmkParams
 from kdviewer.progress import Progress
 
 SIZES = (8, 16, 32, 64, 128, 256)
@@ -25,7 +25,7 @@ _SUBSET = 150  # Descriptors of each image behind the error curves
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    lexicon: Lexicon
+    codebook_spec: CodebookSpec
     images: tuple[Described, Described]
     exact: float  # Like every similarity here, a cosine: a bag of words has a scale of its own.
     encoders: Mapping[str, SetEncoder]
@@ -36,17 +36,22 @@ class Comparison:
 
 @dataclass(frozen=True)
 class SetTraining:
-    lexicon: Lexicon
-    first: Working
-    second: Working
+    codebook_spec: CodebookSpec
+    first: ImageRef
+    second: ImageRef
     gamma: float
     iterations: int
 
     def steps(self) -> Iterator[tuple[Progress, Comparison]]:
-        a, b = (described(image, self.lexicon.used, _ACROSS) for image in (self.first, self.second))
-        pair, gamma = [a.patches, b.patches], self.lexicon.vocabulary().gamma(self.gamma)
-        result = Comparison(self.lexicon, (a, b), float(_exact_cosines(pair, gamma)[0, 1]), {}, {})
-        for step, (encoders, objective) in enumerate(self._encoders(self.lexicon)):
+        a, b = (
+            described(image, self.codebook_spec.spec, _ACROSS)
+            for image in (self.first, self.second)
+        )
+        pair, gamma = [a.patches, b.patches], self.codebook_spec.codebook().gamma(self.gamma)
+        result = Comparison(
+            self.codebook_spec, (a, b), float(_exact_cosines(pair, gamma)[0, 1]), {}, {}
+        )
+        for step, (encoders, objective) in enumerate(self._encoders(self.codebook_spec)):
             found = {
                 name: float(_cosines(pair, encoder)[0, 1]) for name, encoder in encoders.items()
             }
@@ -58,11 +63,11 @@ class SetTraining:
             )
             yield Progress("CKSVD", step, self.iterations), result
 
-        subsets = [_subset(patches) for patches in (*pair, *self.lexicon.sets())]
+        subsets = [_subset(patches) for patches in (*pair, *self.codebook_spec.sets())]
         exact = _exact_cosines(subsets, gamma)
         for done, size in enumerate(SIZES, start=1):
             finished: dict[str, SetEncoder] = {}
-            for encoders, _ in self._encoders(self.lexicon.resized(size)):
+            for encoders, _ in self._encoders(self.codebook_spec.resized(size)):
                 finished |= encoders
             errors = {
                 name: (*result.errors.get(name, ()), _rmse(_cosines(subsets, encoder), exact))
@@ -71,24 +76,26 @@ class SetTraining:
             result = replace(result, errors=errors)
             yield Progress("Other basis sizes", done, len(SIZES)), result
 
-    def _encoders(self, lexicon: Lexicon) -> Iterator[tuple[dict[str, SetEncoder], float]]:
+    def _encoders(
+        self, codebook_spec: CodebookSpec
+    ) -> Iterator[tuple[dict[str, SetEncoder], float]]:
         """Every encoder at first, then the CKSVD one after each step, with its objective."""
         # One γ at every size, so that all approximate the same kernel.
-        vocabulary = replace(lexicon.vocabulary(), spread=self.lexicon.vocabulary().spread)
-        seed, emk = lexicon.words.seed, Emk(gamma=self.gamma)
+        codebook = replace(codebook_spec.codebook(), spread=self.codebook_spec.codebook().spread)
+        seed, emk = codebook_spec.words.seed, EmkParams(gamma=self.gamma)
         fixed = {
-            name: set_encoder(vocabulary, emk.updated({"encoder": name}), seed)
+            name: set_encoder(codebook, emk.updated({"encoder": name}), seed)
             for name in ("bow", "kmeans", "fourier")
         }
-        samples = sample_descriptors(lexicon.sets(), _CKSVD_SAMPLES, seed)
+        samples = sample_descriptors(codebook_spec.sets(), _CKSVD_SAMPLES, seed)
         for step in cksvd_steps(
-            samples, vocabulary.words, vocabulary.gamma(self.gamma), self.iterations
+            samples, codebook.words, codebook.gamma(self.gamma), self.iterations
         ):
             if step.iteration == 0:
                 yield fixed | {"cksvd": fixed["kmeans"]}, step.objective
             else:
                 yield (
-                    {"cksvd": set_encoder(replace(vocabulary, words=step.words), emk, seed)},
+                    {"cksvd": set_encoder(replace(codebook, words=step.words), emk, seed)},
                     step.objective,
                 )
 

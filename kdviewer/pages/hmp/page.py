@@ -19,39 +19,39 @@ from kdviewer.figures.elements import (
     signed,
 )
 from kdviewer.figures.mosaic import atom_pictures
-from kdviewer.pages.hmp.training import HmpTraining, Stages
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.hmp.training import HmpTrace, HmpTraining
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import SAMPLES_CODE
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 
 _ATOMS_SHOWN = 4
 _REGIONS_SHOWN = 5
 
 
-def training(scene: Scene) -> HmpTraining:
+def training(inputs: PageInputs) -> HmpTraining:
     """The page follows one network of two layers."""
-    hmp = scene.settings.hmp
+    hmp = inputs.settings.hmp
     fixed = {
         "layers": 2,
         "color": "rgb" if hmp.color == "rgb" else "grey",
-        **{name: hmp.settled(name) for name in ("cell_size", "patch_size")},
+        **{name: hmp.or_usual(name) for name in ("cell_size", "patch_size")},
     }
-    return HmpTraining(hmp.updated(fixed), scene.working())
+    return HmpTraining(hmp.updated(fixed), inputs.working())
 
 
-def draw(scene: Scene, stages: Stages) -> Iterator[Frame]:
+def draw(inputs: PageInputs, stages: HmpTrace) -> Iterator[Frame]:
     architecture, upper = stages.trained.network.architecture, stages.encoding.layers[1]
     side, spacing = architecture.field(1)
-    place = np.rint(np.array(scene.corner("a", side)) / spacing).astype(int)
+    place = np.rint(np.array(inputs.corner("a", side)) / spacing).astype(int)
     row, col = np.minimum(place, np.array(upper.shape) - 1)
     values, indices = (
         part[row * upper.shape[1] + col] for part in (upper.codes.values, upper.codes.indices)
     )
     strongest = np.argsort(-np.abs(values))
     figures: dict[str, Figure] = {
-        "image": Pictures("Drag the region", (Tile(stages.image, boxes=(scene.box("a", side),)),)),
+        "image": Pictures("Drag the region", (Tile(stages.image, boxes=(inputs.box("a", side),)),)),
         **_first_layer(stages, row, col),
         "contrast": _contrast(stages),
         "atoms": _upper_atoms(stages, indices[strongest], values[strongest]),
@@ -72,7 +72,7 @@ def _spread(lengths: Values) -> float:
     return float(lengths.max() / (np.median(lengths) or lengths.max() or 1))
 
 
-def _first_layer(stages: Stages, row: int, col: int) -> dict[str, Pictures]:
+def _first_layer(stages: HmpTrace, row: int, col: int) -> dict[str, Pictures]:
     """The atoms that the region uses most: their codes, and those codes pooled."""
     network, (lower, upper) = stages.trained.network, stages.encoding.layers
     plan, atoms = network.architecture.windows[0], network.dictionaries[0]
@@ -109,7 +109,7 @@ def _first_layer(stages: Stages, row: int, col: int) -> dict[str, Pictures]:
     }
 
 
-def _contrast(stages: Stages) -> Pictures:
+def _contrast(stages: HmpTrace) -> Pictures:
     captions = "Before", "Unchanged" if stages.params.normalization == "none" else "After"
     tiles = (
         Tile(lengths / (lengths.max() or 1), caption)
@@ -118,7 +118,7 @@ def _contrast(stages: Stages) -> Pictures:
     return Pictures("3. Even out windows' contrast", tuple(tiles), Scale(0, 1, "magma"))
 
 
-def _upper_atoms(stages: Stages, atoms: Values, values: Values) -> Pictures:
+def _upper_atoms(stages: HmpTrace, atoms: Values, values: Values) -> Pictures:
     side = stages.trained.network.architecture.field(1)[0]
     tiles = []
     for atom, value in zip(atoms[:_ATOMS_SHOWN], values, strict=False):
@@ -131,7 +131,7 @@ def _upper_atoms(stages: Stages, atoms: Values, values: Values) -> Pictures:
     return Pictures("4. Its upper atoms, by what excites them most", tuple(tiles))
 
 
-def _pyramid(stages: Stages, atom: int) -> Pictures:
+def _pyramid(stages: HmpTrace, atom: int) -> Pictures:
     grids = [level[..., 2 * atom : 2 * atom + 2].max(axis=2) for level in stages.encoding.pyramid]
     tiles = tuple(Tile(grid, f"{len(grid)}×{len(grid)}") for grid in grids)
     return Pictures(
@@ -139,7 +139,7 @@ def _pyramid(stages: Stages, atom: int) -> Pictures:
     )
 
 
-def _times(stages: Stages) -> Plot:
+def _times(stages: HmpTrace) -> Plot:
     ours = 1000 * np.array(list(stages.encoding.seconds.values()))
     theirs = 1000 * np.array(list(stages.kdes_seconds.values()))
     names = ("Code 1", "Pool", "Code 2", "Final", "Grad.", "Colour", "Shape")
@@ -152,15 +152,15 @@ def _times(stages: Stages) -> Plot:
     return Plot("Time for this image", x, Axis("Milliseconds"), series, notes=tuple(notes))
 
 
-def controls(scene: Scene) -> Controls:
+def controls(inputs: PageInputs) -> Controls:
     main = "normalization", "patch_nonzero", "cell_size", "n_atoms", "n_nonzero"
     more = ["patch_size", "patch_atoms", "window", "levels", "search"]
-    if scene.settings.hmp.normalization != "none":
+    if inputs.settings.hmp.normalization != "none":
         more.insert(0, "eps")
     return Controls(tuple(f"hmp.{name}" for name in main), tuple(f"hmp.{name}" for name in more))
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     hmp = settings.hmp
     normalised = (
         Term(r", \quad \bar{F} = F / (", "F̄", "the window, normalised", "contrast"),
@@ -183,7 +183,7 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, stages: Stages) -> str:
+def script(inputs: PageInputs, stages: HmpTrace) -> str:
     return scripts.script(
         """
         {samples}
@@ -195,7 +195,7 @@ def script(scene: Scene, stages: Stages) -> str:
         """,
         samples=SAMPLES_CODE,
         hmp=scripts.call("kd.HMP", **arguments_of(stages.params)),
-        image=scripts.image_code(scene.working()),
+        image=scripts.image_code(inputs.working()),
     )
 
 

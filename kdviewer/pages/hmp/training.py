@@ -15,18 +15,18 @@ from kdviewer.core.sparse.hmp import Encoding, Network
 from kdviewer.features.descriptors import kpca_of
 from kdviewer.features.hmp import model_steps, prepare
 from kdviewer.figures.elements import KIND_NAMES
-from kdviewer.pages.inputs import Working
+from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared.codebook import SAMPLES
 from kdviewer.params import DEFAULTS
 from kdviewer.params.kdes import KINDS
-from kdviewer.params.sparse import Hmp
+from kdviewer.params.sparse import HmpParams
 from kdviewer.progress import Progress, mapped_steps
 
 _FIRST_LOOK = {"n_patches": 2000, "iterations": 1}
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class SampleNetwork:
     """A network, and every upper code that it gives the samples, strongest first."""
 
     network: Network
@@ -49,9 +49,9 @@ class Trained:
 
 
 @dataclass(frozen=True, eq=False)
-class Stages:
-    params: Hmp
-    trained: Trained
+class HmpTrace:
+    params: HmpParams
+    trained: SampleNetwork
     image: Floats
     encoding: Encoding
     lengths: tuple[Floats, ...]  # Of every window, before and after contrast normalisation
@@ -60,12 +60,12 @@ class Stages:
 
 @dataclass(frozen=True)
 class HmpTraining:
-    params: Hmp
-    working: Working
+    params: HmpParams
+    working: ImageRef
 
-    def steps(self) -> Iterator[tuple[Progress, Stages | None]]:
+    def steps(self) -> Iterator[tuple[Progress, HmpTrace | None]]:
         params, rounds = self.params, [self.params]
-        if cache.recall((Trained, params)) is None:
+        if cache.recall((SampleNetwork, params)) is None:
             rounds.insert(
                 0,
                 params.updated(
@@ -73,10 +73,10 @@ class HmpTraining:
                 ),
             )
         for each in rounds:
-            trained = cache.recall((Trained, each)) or (yield from _train(each))
+            trained = cache.recall((SampleNetwork, each)) or (yield from _train(each))
             yield Progress("Coding the image"), self._stages(each, trained)
 
-    def _stages(self, params: Hmp, trained: Trained) -> Stages:
+    def _stages(self, params: HmpParams, trained: SampleNetwork) -> HmpTrace:
         network = trained.network
         self.working.require_patch(network.architecture.least_side)
         image = prepare(network.architecture, self.working.pixels)
@@ -85,10 +85,10 @@ class HmpTraining:
         assert upper.cells is not None
         signals = network.whitened_windows(1, upper.cells)
         lengths = tuple(np.linalg.norm(rows, axis=1).reshape(upper.shape) for rows in signals)
-        return Stages(params, trained, image, encoding, lengths, _kdes_seconds(self.working))
+        return HmpTrace(params, trained, image, encoding, lengths, _kdes_seconds(self.working))
 
 
-def _train(params: Hmp) -> Generator[tuple[Progress, None], None, Trained]:
+def _train(params: HmpParams) -> Generator[tuple[Progress, None], None, SampleNetwork]:
     steps = model_steps([sample.pixels for sample in SAMPLES], params)
     network = (yield from mapped_steps(lambda progress: (progress, None), steps)).networks[0]
     images = tuple(prepare(network.architecture, sample.pixels) for sample in SAMPLES)
@@ -102,17 +102,17 @@ def _train(params: Hmp) -> Generator[tuple[Progress, None], None, Trained]:
             np.stack([np.full_like(signal, number), *np.divmod(signal, upper.shape[1])], 1)
         )
     order = np.argsort(-np.concatenate(strengths), kind="stable")
-    trained = Trained(
+    trained = SampleNetwork(
         network, images, np.concatenate(channels)[order], np.concatenate(places)[order]
     )
-    cache.remember((Trained, params), trained)
+    cache.remember((SampleNetwork, params), trained)
     return trained
 
 
 @cache.cached
-def _kdes_seconds(working: Working) -> dict[str, float]:
+def _kdes_seconds(working: ImageRef) -> dict[str, float]:
     """The time that each default patch descriptor takes on this image."""
-    size, stride, seconds = DEFAULTS.settled("patch.size"), DEFAULTS.settled("patch.stride"), {}
+    size, stride, seconds = DEFAULTS.or_usual("patch.size"), DEFAULTS.or_usual("patch.stride"), {}
     for kind in KINDS:
         describe = partial(
             describe_grid,

@@ -11,8 +11,8 @@ from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.kpca import JointBasis
 from kdviewer.core.kdes.pixels import Pixels
-from kdviewer.pages.inputs import Working
-from kdviewer.pages.shared.descriptors import Describer, measured
+from kdviewer.pages.inputs import ImageRef
+from kdviewer.pages.shared.descriptors import DescriptorSpec, measured
 from kdviewer.params.kdes import Kind
 
 PARTNERS = 5  # Each patch is paired with this many that follow it.
@@ -56,9 +56,9 @@ def batch_edges(patch_size: int) -> list[int]:
 class ErrorCurve:
     """One curve, refined batch by batch. What has been worked out is found in the cache."""
 
-    working: Working
+    working: ImageRef
     kind: Kind
-    used: Describer
+    spec: DescriptorSpec
 
     def known(self) -> Errors:
         """The errors over the first batch, and over those after it that cost nothing."""
@@ -76,10 +76,10 @@ class ErrorCurve:
             _batch(self, span)
 
     def _spans(self) -> list[tuple[int, int]]:
-        return list(pairwise(batch_edges(self.used.size)))
+        return list(pairwise(batch_edges(self.spec.size)))
 
 
-def _patches(working: Working, kind: Kind, size: int, span: tuple[int, int]) -> Pixels:
+def _patches(working: ImageRef, kind: Kind, size: int, span: tuple[int, int]) -> Pixels:
     working.require_patch(size)
     room = np.array(working.pixels.shape[:2]) - size + 1
     corners = np.random.default_rng(0).integers(room, size=(span[1] + PARTNERS, 2))
@@ -93,7 +93,7 @@ def _pairs(count: int) -> np.ndarray:
 
 @cache.cached
 def _exact(
-    working: Working, kind: Kind, basis: JointBasis, size: int, span: tuple[int, int]
+    working: ImageRef, kind: Kind, basis: JointBasis, size: int, span: tuple[int, int]
 ) -> Floats:
     pairs = _pairs(span[1] - span[0])
     return match_kernel(_patches(working, kind, size, span), pairs, basis.attribute, basis.gamma_p)
@@ -101,9 +101,9 @@ def _exact(
 
 @cache.cached
 def _batch(curve: ErrorCurve, span: tuple[int, int]) -> Errors:
-    working, kind, used = curve.working, curve.kind, curve.used
-    exact = _exact(working, kind, used.basis, used.size, span)
-    descriptors = describe_patches(_patches(working, kind, used.size, span), used.bank)
+    working, kind, spec = curve.working, curve.kind, curve.spec
+    exact = _exact(working, kind, spec.basis, spec.size, span)
+    descriptors = describe_patches(_patches(working, kind, spec.size, span), spec.bank)
     first, second = _pairs(span[1] - span[0]).T
     running = np.cumsum(descriptors[first] * descriptors[second], axis=1)
     examples = max(_EXAMPLES - span[0] * PARTNERS, 0)

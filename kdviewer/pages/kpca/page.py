@@ -18,18 +18,18 @@ from kdviewer.figures.elements import (
     Values,
     signed,
 )
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.kpca.errors import PARTNERS, ErrorCurve, Errors, batch_edges
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
     MAX_DIMENSIONS,
-    Describer,
+    DescriptorSpec,
     describer,
     dimension_remark,
     kind_controls,
 )
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.params.kdes import KINDS, Kind
 from kdviewer.progress import Progress
 
@@ -38,39 +38,39 @@ _GALLERY = 15
 _TILE = 32
 
 
-def draw(scene: Scene, _: None) -> Iterator[Frame]:
-    settings, kind = scene.settings, scene.settings.view.kind
+def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
+    settings, kind = inputs.settings, inputs.settings.view.kind
     span = _USUAL_SPAN if settings.kpca.n_components <= _USUAL_SPAN else MAX_DIMENSIONS
 
     def curve(kind: Kind, centred: bool) -> ErrorCurve:
-        used = describer(settings, kind)
-        longest = replace(used, n_components=min(span, used.basis.size), centred=centred)
-        return ErrorCurve(scene.working(), kind, longest)
+        spec = describer(settings, kind)
+        longest = replace(spec, n_components=min(span, spec.basis.size), centred=centred)
+        return ErrorCurve(inputs.working(), kind, longest)
 
     centred = settings.kpca.centred
     curves = {(each, centred): curve(each, centred) for each in KINDS}
     curves[kind, not centred] = curve(kind, not centred)
-    used = describer(settings, kind)
-    edges = batch_edges(used.size)
+    spec = describer(settings, kind)
+    edges = batch_edges(spec.size)
     total = edges[-1] * PARTNERS
     fixed: dict[str, Figure] = {
         "spectrum": _spectrum(settings, [curves[each, centred] for each in KINDS], span),
-        "gallery": _gallery(curves[kind, centred].used, kind),
+        "gallery": _gallery(curves[kind, centred].spec, kind),
     }
     for _batch in edges[1:]:
         errors = {key: curve.known() for key, curve in curves.items()}
         done = min(known.pairs for known in errors.values())
         own = errors[kind, centred]
-        rmse = own.rmse(settings.view.relative)[used.n_components - 1]
+        rmse = own.rmse(settings.view.relative)[spec.n_components - 1]
         yield Frame(
-            fixed | _error_plots(settings, errors, used, span),
+            fixed | _error_plots(settings, errors, spec, span),
             (
                 Number("rmse", f"{KIND_NAMES[kind]} RMSE", rmse, "{:.2g}"),
-                Number("rank", "Rank", used.kpca.rank, "{:,}"),
+                Number("rank", "Rank", spec.kpca.rank, "{:,}"),
                 Number("pairs", "Patch pairs", done, "{:,}"),
             ),
             Progress("Comparing patch pairs", done, total) if done < total else None,
-            dimension_remark(settings, used)
+            dimension_remark(settings, spec)
             or "RMSE is least as γ → 0, so it cannot choose γ: use the Lab for that.",
         )
         if done == total:
@@ -80,7 +80,9 @@ def draw(scene: Scene, _: None) -> Iterator[Frame]:
                 curves[key].refine()
 
 
-def _by_dimension(title: str, y: Axis, series: list[Series], settings: Settings, span: int) -> Plot:
+def _by_dimension(
+    title: str, y: Axis, series: list[Series], settings: AppSettings, span: int
+) -> Plot:
     return Plot(
         title,
         Axis("Dimensions", (0, span)),
@@ -97,27 +99,27 @@ def _curve(kind: str, values: Values, label: str = "") -> Series:
 
 
 def _error_plots(
-    settings: Settings, errors: dict[tuple[Kind, bool], Errors], used: Describer, span: int
+    settings: AppSettings, errors: dict[tuple[Kind, bool], Errors], spec: DescriptorSpec, span: int
 ) -> dict[str, Plot]:
     view, kind = settings.view, settings.view.kind
     rmse = {key: np.maximum(known.rmse(view.relative), 1e-7) for key, known in errors.items()}
     axis = Axis("Relative RMSE" if view.relative else "RMSE", log=view.log_error)
-    kinds = [_curve(each, rmse[each, used.centred]) for each in KINDS]
+    kinds = [_curve(each, rmse[each, spec.centred]) for each in KINDS]
     centring = [
         _curve(kind, rmse[kind, False], "Uncentred"),
         replace(_curve(kind, rmse[kind, True], "Centred"), color="muted", style="dot"),
     ]
-    own = errors[kind, used.centred]
+    own = errors[kind, spec.centred]
     diagonal = np.array([0, own.exact.max() or 1])
     agreement = (
         Series("", diagonal, diagonal, "muted", weight=0.5),
-        Series("", own.exact, own.running[:, used.n_components - 1], kind, "points", weight=0.55),
+        Series("", own.exact, own.running[:, spec.n_components - 1], kind, "points", weight=0.55),
     )
     return {
         "rmse": _by_dimension("Error against the exact kernel", axis, kinds, settings, span),
         "centring": _by_dimension("What centring costs", axis, centring, settings, span),
         "agreement": Plot(
-            f"Pair by pair, at {used.n_components} dimensions",
+            f"Pair by pair, at {spec.n_components} dimensions",
             Axis("Exact kernel"),
             Axis("Inner product"),
             agreement,
@@ -125,15 +127,15 @@ def _error_plots(
     }
 
 
-def _spectrum(settings: Settings, curves: list[ErrorCurve], span: int) -> Plot:
-    series = [_curve(curve.kind, curve.used.kpca.spectrum[:span]) for curve in curves]
+def _spectrum(settings: AppSettings, curves: list[ErrorCurve], span: int) -> Plot:
+    series = [_curve(curve.kind, curve.spec.kpca.spectrum[:span]) for curve in curves]
     return _by_dimension("Spectrum", Axis("Eigenvalue", log=True), series, settings, span)
 
 
 @cached
-def _gallery(used: Describer, kind: Kind) -> Pictures:
+def _gallery(spec: DescriptorSpec, kind: Kind) -> Pictures:
     """Each component through its strongest point: over the patch, and below it over the basis."""
-    kpca, factor = used.kpca, used.basis.attribute.factor
+    kpca, factor = spec.kpca, spec.basis.attribute.factor
     taps, channels = kpca.taps(_TILE), factor.vectors
     channels = channels * np.sqrt(factor.values)
     shown = np.arange(_TILE) * len(channels) // _TILE
@@ -152,8 +154,8 @@ def _gallery(used: Describer, kind: Kind) -> Pictures:
     return Pictures(f"Components: position over {below}", tuple(tiles), signed(1))
 
 
-def controls(scene: Scene) -> Controls:
-    kind = scene.settings.view.kind
+def controls(inputs: PageInputs) -> Controls:
+    kind = inputs.settings.view.kind
     own = kind_controls(kind)
     return Controls(
         ("view.kind", "kpca.n_components", *(p for p in own if "eps" not in p), "kpca.centred"),
@@ -168,7 +170,7 @@ def controls(scene: Scene) -> Controls:
     )
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     kind = settings.view.kind
     return Explanation(
         "Bo, Ren and Fox (2010), Eq. 12",
@@ -193,9 +195,9 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, _: None) -> str:
-    settings, kind = scene.settings, scene.settings.view.kind
-    used = describer(settings, kind)
+def script(inputs: PageInputs, _: None) -> str:
+    settings, kind = inputs.settings, inputs.settings.view.kind
+    spec = describer(settings, kind)
     return scripts.script(
         """
         image = {image}
@@ -209,9 +211,9 @@ def script(scene: Scene, _: None) -> str:
         errors = np.sum(descriptors[pairs[:, 0]] * descriptors[pairs[:, 1]], axis=1) - exact
         print("rmse", np.sqrt(np.mean(errors**2){divisor}))
         """,
-        image=scripts.image_code(scene.working()),
-        kdes=scripts.descriptor_code(settings, kind, used.n_components),
-        count=batch_edges(used.size)[-1],
+        image=scripts.image_code(inputs.working()),
+        kdes=scripts.descriptor_code(settings, kind, spec.n_components),
+        count=batch_edges(spec.size)[-1],
         partners=PARTNERS,
         divisor=" / np.mean(exact**2)" if settings.view.relative else "",
     )

@@ -11,7 +11,7 @@ from kdviewer.figures.elements import LINE_STYLES, Axis, Heat, Note, Plot, Scale
 from kdviewer.tuning.experiments.catalog import Panel, Point
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Setting, Trial, best_of
+from kdviewer.tuning.trials import Candidate, Trial, best_of
 
 _ACCURACY = "Validation accuracy, %"
 _KIND_COLORS = {"kdes-g": "gradient", "kdes-c": "color", "kdes-s": "shape", "hmp": "1"}
@@ -100,7 +100,7 @@ def _against(varied: Range, trials: Sequence[Trial], is_grid: bool) -> Plot:
 def _heat_map(sweep: Sweep, trials: Sequence[Trial]) -> Plot:
     across, down = sweep.ranges
     values = np.full((len(down.values), len(across.values)), np.nan)
-    cells: dict[Setting, tuple[int, int]] = {}
+    cells: dict[Candidate, tuple[int, int]] = {}
     for trial in trials:
         own = trial.setting.values
         if trial.validation:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from kdviewer import cache
-from kdviewer.core.sparse.omp import Step
+from kdviewer.core.sparse.omp import PursuitStep
 from kdviewer.core.sparse.patches import extract_patches
 from kdviewer.core.sparse.tree import TreeOmp
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Series, Tile, Values, signed
 from kdviewer.figures.mosaic import Mosaic, atom_pictures, distinct_colors, mosaic
-from kdviewer.pages.inputs import Scene
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Playback, Term
 from kdviewer.pages.pursuit.rebuilding import (
     fine_stride,
@@ -21,7 +21,7 @@ from kdviewer.pages.pursuit.rebuilding import (
 )
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.dictionary import Atoms, Learned, dictionary_training, learning_code
-from kdviewer.params import Settings
+from kdviewer.params import AppSettings
 from kdviewer.progress import Progress
 
 
@@ -30,13 +30,13 @@ class _Run:
     """One patch's pursuit, exact and by tree, and how far it has been played."""
 
     signal: Values
-    exact: tuple[Step, ...]
-    tree: tuple[Step, ...]
+    exact: tuple[PursuitStep, ...]
+    tree: tuple[PursuitStep, ...]
     shown: int
     n_nonzero: int
 
     @property
-    def step(self) -> Step | None:
+    def step(self) -> PursuitStep | None:
         return self.exact[self.shown - 1] if self.shown else None
 
     @property
@@ -44,9 +44,9 @@ class _Run:
         return self.step.residual if self.step else self.signal
 
 
-def draw(scene: Scene, learned: Learned) -> Iterator[Frame]:
-    atoms, params, working = learned.history[-1], scene.settings.pursuit, scene.working()
-    top, left = scene.corner("a", atoms.size)
+def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
+    atoms, params, working = learned.history[-1], inputs.settings.pursuit, inputs.working()
+    top, left = inputs.corner("a", atoms.size)
     noisy = noisy_image(working, atoms, params.noise)
     signal = extract_patches(
         noisy[top : top + atoms.size, left : left + atoms.size], atoms.size
@@ -55,10 +55,14 @@ def draw(scene: Scene, learned: Learned) -> Iterator[Frame]:
         atoms.pursuit(groups).trace(signal, params.n_nonzero) for groups in (None, params.groups)
     )
     run = _Run(
-        signal, exact, tree, min(scene.settings.settled("view.step"), len(exact)), params.n_nonzero
+        signal,
+        exact,
+        tree,
+        min(inputs.settings.or_usual("view.step"), len(exact)),
+        params.n_nonzero,
     )
     figures: dict[str, Figure] = {
-        "image": Pictures("Drag the patch", (Tile(noisy, boxes=(scene.box("a", atoms.size),)),)),
+        "image": Pictures("Drag the patch", (Tile(noisy, boxes=(inputs.box("a", atoms.size),)),)),
         "correlations": _correlations(run, len(atoms.record.atoms)),
         "atoms": _chosen_atoms(run, atoms),
         "tree": _tree(run, atoms, params.groups),
@@ -175,7 +179,7 @@ def _coefficients(run: _Run) -> Plot:
 
 
 def _residual_norms(run: _Run) -> Plot:
-    def norms(steps: tuple[Step, ...]) -> tuple[Values, Values]:
+    def norms(steps: tuple[PursuitStep, ...]) -> tuple[Values, Values]:
         left = [run.signal, *(step.residual for step in steps[: run.shown])]
         return np.arange(len(left)), np.linalg.norm(left, axis=1)
 
@@ -194,13 +198,13 @@ def _residual_norms(run: _Run) -> Plot:
     )
 
 
-def controls(scene: Scene) -> Controls:
+def controls(inputs: PageInputs) -> Controls:
     learning = (f"dictionary.{name}" for name in ("n_atoms", "patch_size", "color", "iterations"))
-    more = () if scene.dictionary.origin == "file" else tuple(learning)
+    more = () if inputs.dictionary.origin == "file" else tuple(learning)
     return Controls(("pursuit.n_nonzero", "pursuit.noise", "pursuit.groups"), more)
 
 
-def explain(settings: Settings) -> Explanation:
+def explain(settings: AppSettings) -> Explanation:
     return Explanation(
         "Reubold, Algorithm 1 and Eq. 24",
         (
@@ -219,9 +223,9 @@ def explain(settings: Settings) -> Explanation:
     )
 
 
-def script(scene: Scene, learned: Learned) -> str:
-    atoms, params = learned.history[-1], scene.settings.pursuit
-    top, left = scene.corner("a", atoms.size)
+def script(inputs: PageInputs, learned: Learned) -> str:
+    atoms, params = learned.history[-1], inputs.settings.pursuit
+    top, left = inputs.corner("a", atoms.size)
     return scripts.script(
         """
         {learning}
@@ -234,16 +238,16 @@ def script(scene: Scene, learned: Learned) -> str:
         fit = {fit}
         print("residual", np.linalg.norm(patch - fit))
         """,
-        learning=learning_code(scene, learned, atoms),
+        learning=learning_code(inputs, learned, atoms),
         convert="to_rgb" if atoms.color else "to_grey",
-        image=scripts.image_code(scene.working()),
+        image=scripts.image_code(inputs.working()),
         noise=params.noise,
         top=top,
         bottom=top + atoms.size,
         left=left,
         right=left + atoms.size,
         fit=f"kd.omp(patch, atoms, n_nonzero={steps}) @ atoms"
-        if (steps := min(scene.settings.settled("view.step"), params.n_nonzero))
+        if (steps := min(inputs.settings.or_usual("view.step"), params.n_nonzero))
         else 0,
     )
 
@@ -255,6 +259,6 @@ PAGE = Page(
     explain,
     script,
     dictionary_training,
-    Playback("view.step", lambda scene: scene.settings.pursuit.n_nonzero, 700),
-    inputs=("image", "dictionary"),
+    Playback("view.step", lambda inputs: inputs.settings.pursuit.n_nonzero, 700),
+    reads=("image", "dictionary"),
 )

@@ -8,7 +8,7 @@ import numpy as np
 from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
 from kdviewer.core.sparse.patches import extract_patches, psnr, rebuild_image
-from kdviewer.pages.inputs import Working
+from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared.dictionary import Atoms
 
 _TIMED_PATCHES = 2000
@@ -26,19 +26,19 @@ def _unit_noise(shape: tuple[int, ...]) -> Floats:
 
 
 @cached
-def noisy_image(working: Working, atoms: Atoms, noise: float) -> Floats:
+def noisy_image(working: ImageRef, atoms: Atoms, noise: float) -> Floats:
     clean = atoms.prepared(working.pixels)
     return clean + np.float32(noise) * _unit_noise(clean.shape)
 
 
-def fine_stride(working: Working, atoms: Atoms) -> int:
+def fine_stride(working: ImageRef, atoms: Atoms) -> int:
     """Patches overlap as much as stays quick at this size."""
     return min(atoms.size, max(2, max(working.pixels.shape[:2]) // 150))
 
 
 @cached
 def rebuilt(
-    working: Working, atoms: Atoms, noise: float, n_nonzero: int, groups: int | None, stride: int
+    working: ImageRef, atoms: Atoms, noise: float, n_nonzero: int, groups: int | None, stride: int
 ) -> Rebuilt:
     noisy = noisy_image(working, atoms, noise)
     image = rebuild_image(noisy, atoms.pursuit(groups), atoms.size, n_nonzero, stride)
@@ -47,7 +47,7 @@ def rebuilt(
 
 @cached
 def microseconds_a_patch(
-    working: Working, atoms: Atoms, n_nonzero: int, groups: int | None
+    working: ImageRef, atoms: Atoms, n_nonzero: int, groups: int | None
 ) -> float:
     stride = max(1, round(np.sqrt(np.prod(working.pixels.shape[:2]) / _TIMED_PATCHES)))
     signals = extract_patches(atoms.prepared(working.pixels), atoms.size, stride).signals

@@ -7,22 +7,22 @@ import numpy as np
 
 from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
-from kdviewer.core.encoding.codebook import Vocabulary
+from kdviewer.core.encoding.codebook import Codebook
 from kdviewer.core.image import to_rgb
 from kdviewer.core.kdes.dense import describe_set, grid_shape
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.features.encoders import learn_words
 from kdviewer.io.image.sources import sample_photo
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import Working
+from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared import scripts
-from kdviewer.pages.shared.descriptors import Describer, describer
-from kdviewer.params import DEFAULTS, Settings
+from kdviewer.pages.shared.descriptors import DescriptorSpec, describer
+from kdviewer.params import DEFAULTS, AppSettings
 from kdviewer.params.declare import AUTO
-from kdviewer.params.recognition import Words
+from kdviewer.params.recognition import WordsParams
 
 AUTO_WORDS = 200  # Eight photographs have too few patches for the usual thousand.
-SAMPLES = tuple(Working(sample_photo(name), DEFAULTS.image.max_size) for name in PHOTOS)
+SAMPLES = tuple(ImageRef(sample_photo(name), DEFAULTS.image.max_size) for name in PHOTOS)
 SAMPLES_CODE = (
     f"names = {list(PHOTOS)}\n"
     f"samples = [kd.working_image(kd.photo_path(name), {SAMPLES[0].max_size}) for name in names]"
@@ -34,7 +34,7 @@ _SAMPLE_STRIDE = 8
 class Described:
     """An image and its set of descriptors."""
 
-    working: Working
+    working: ImageRef
     size: int
     stride: int
     patches: DescriptorSet
@@ -54,38 +54,38 @@ class Described:
 
 
 @cached
-def described(working: Working, used: Describer, across: int | None = None) -> Described:
+def described(working: ImageRef, spec: DescriptorSpec, across: int | None = None) -> Described:
     """With `across`, about that many patches lie along the longer side, whatever its length."""
-    working.require_patch(used.size)
+    working.require_patch(spec.size)
     stride = -(-max(working.pixels.shape[:2]) // across) if across else _SAMPLE_STRIDE
-    return Described(working, used.size, stride, describe_set(working.pixels, [used.bank], stride))
+    return Described(working, spec.size, stride, describe_set(working.pixels, [spec.bank], stride))
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class CodebookSpec:
     """All that decides the words."""
 
-    used: Describer
-    words: Words
+    spec: DescriptorSpec
+    words: WordsParams
 
     @classmethod
-    def of(cls, settings: Settings) -> "Lexicon":
+    def of(cls, settings: AppSettings) -> "CodebookSpec":
         count = AUTO_WORDS if settings.words.count == AUTO else settings.words.count
         return cls(
             describer(settings, settings.view.kind), settings.words.updated({"count": count})
         )
 
-    def resized(self, count: int) -> "Lexicon":
-        return Lexicon(self.used, self.words.updated({"count": count}))
+    def resized(self, count: int) -> "CodebookSpec":
+        return CodebookSpec(self.spec, self.words.updated({"count": count}))
 
     def samples(self) -> list[Described]:
-        return [described(working, self.used) for working in SAMPLES]
+        return [described(working, self.spec) for working in SAMPLES]
 
     def sets(self) -> list[DescriptorSet]:
         return [sample.patches for sample in self.samples()]
 
     @cached
-    def vocabulary(self) -> Vocabulary:
+    def codebook(self) -> Codebook:
         return learn_words(self.sets(), self.words)
 
 
@@ -100,10 +100,10 @@ def nearest_pictures(images: Sequence[Described], words: Floats, count: int) -> 
     return np.array([[owners[at][0].picture(owners[at][1]) for at in row] for row in nearest])
 
 
-def sets_code(settings: Settings, images: Sequence[Described]) -> str:
+def sets_code(settings: AppSettings, images: Sequence[Described]) -> str:
     """Python that leaves the samples' descriptors in `training`, and these images' in `sets`."""
-    used = describer(settings, settings.view.kind)
-    kdes = scripts.descriptor_code(settings, settings.view.kind, used.n_components)
+    spec = describer(settings, settings.view.kind)
+    kdes = scripts.descriptor_code(settings, settings.view.kind, spec.n_components)
     lines = [
         f"kdes = {kdes}",
         SAMPLES_CODE,

@@ -8,11 +8,11 @@ import numpy as np
 from kdviewer.cache import cached
 from kdviewer.core.kdes.dense import DescriptorGrid, FilterBank, describe_grid, grid_shape
 from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
-from kdviewer.core.kdes.pixels import Pixels, Window
+from kdviewer.core.kdes.pixels import Pixels, Region
 from kdviewer.errors import InputError
 from kdviewer.features.descriptors import joint_basis
-from kdviewer.pages.inputs import Working
-from kdviewer.params import DEFAULTS, Settings
+from kdviewer.pages.inputs import ImageRef
+from kdviewer.params import DEFAULTS, AppSettings
 from kdviewer.params.kdes import KINDS, Kind
 
 MAX_PATCH = 64  # An exact kernel costs the fourth power of the side.
@@ -23,7 +23,7 @@ _ANY_ATTRIBUTE = {kind: joint_basis(kind, DEFAULTS).attribute for kind in KINDS}
 
 
 @dataclass(frozen=True)
-class Describer:
+class DescriptorSpec:
     """A descriptor's settings as a hashable value."""
 
     basis: JointBasis
@@ -40,20 +40,20 @@ class Describer:
         return self.kpca.filters(self.size)
 
 
-def describer(settings: Settings, kind: Kind) -> Describer:
+def describer(settings: AppSettings, kind: Kind) -> DescriptorSpec:
     """The dimension stops at what the basis holds, so that a grid's slider can go all the way."""
-    basis, size = joint_basis(kind, settings), settings.settled("patch.size")
+    basis, size = joint_basis(kind, settings), settings.or_usual("patch.size")
     if size > MAX_PATCH:
         raise InputError(f"The pages draw patches of up to {MAX_PATCH} pixels, not {size}.")
     n_components = min(settings.kpca.n_components, basis.size, MAX_DIMENSIONS)
-    return Describer(basis, n_components, settings.kpca.centred, size)
+    return DescriptorSpec(basis, n_components, settings.kpca.centred, size)
 
 
-def dimension_remark(settings: Settings, used: Describer) -> str:
-    if used.n_components == settings.kpca.n_components:
+def dimension_remark(settings: AppSettings, spec: DescriptorSpec) -> str:
+    if spec.n_components == settings.kpca.n_components:
         return ""
-    reason = "This basis holds" if used.n_components == used.basis.size else "The pages draw"
-    return f"{reason} only {used.n_components:,} dimensions."
+    reason = "This basis holds" if spec.n_components == spec.basis.size else "The pages draw"
+    return f"{reason} only {spec.n_components:,} dimensions."
 
 
 def kind_controls(kind: Kind) -> tuple[str, ...]:
@@ -62,26 +62,26 @@ def kind_controls(kind: Kind) -> tuple[str, ...]:
 
 
 @cached
-def measured(working: Working, kind: Kind) -> Pixels:
+def measured(working: ImageRef, kind: Kind) -> Pixels:
     return _ANY_ATTRIBUTE[kind].measure(working.pixels)
 
 
 def measured_at(
-    working: Working, kind: Kind, corners: Sequence[tuple[int, int]], size: int
+    working: ImageRef, kind: Kind, corners: Sequence[tuple[int, int]], size: int
 ) -> Pixels:
     """A few patches, stacked, without measuring the whole image."""
     read = _ANY_ATTRIBUTE[kind].reader(working.pixels)
-    patches = [read(Window(*corner, size, size)) for corner in corners]
+    patches = [read(Region(*corner, size, size)) for corner in corners]
     return Pixels(np.vstack([p.readings for p in patches]), np.vstack([p.weights for p in patches]))
 
 
 @cached
-def dense(working: Working, used: Describer, stride: int) -> DescriptorGrid:
-    working.require_patch(used.size)
-    rows, cols = grid_shape(working.pixels.shape, used.size, stride)
-    if rows * cols * used.n_components > _MAX_VALUES:
+def dense(working: ImageRef, spec: DescriptorSpec, stride: int) -> DescriptorGrid:
+    working.require_patch(spec.size)
+    rows, cols = grid_shape(working.pixels.shape, spec.size, stride)
+    if rows * cols * spec.n_components > _MAX_VALUES:
         raise InputError(
-            f"{rows * cols:,} patches of {used.n_components} dimensions are too many to draw. "
+            f"{rows * cols:,} patches of {spec.n_components} dimensions are too many to draw. "
             "Raise the stride or lower the working size."
         )
-    return describe_grid(working.pixels, used.bank, stride)
+    return describe_grid(working.pixels, spec.bank, stride)

@@ -19,11 +19,11 @@ from kdviewer.figures.mosaic import Mosaic, atom_pictures, mosaic
 from kdviewer.io.dataset.folder import find_images
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
 from kdviewer.io.formats import refuse_overwriting
-from kdviewer.io.image.sources import Photo, file_photo, sample_photo
+from kdviewer.io.image.sources import ImageSource, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import DictionarySource, Scene, Working
+from kdviewer.pages.inputs import DictionarySource, ImageRef, PageInputs
 from kdviewer.pages.shared import scripts
-from kdviewer.params.sparse import Dictionary
+from kdviewer.params.sparse import DictionaryParams
 from kdviewer.progress import Progress
 
 _MOST_IMAGES = 100
@@ -56,28 +56,28 @@ class Atoms:
 @dataclass(frozen=True, eq=False)
 class Learned:
     history: tuple[Atoms, ...]
-    photos: tuple[Photo, ...]
+    photos: tuple[ImageSource, ...]
     skipped: int
     n_nonzero: int
     dct_error: float
     kmeans_error: float | None = None
 
-    def on_show(self, scene: Scene) -> Atoms:
-        return self.history[min(scene.settings.settled("view.iteration"), len(self.history) - 1)]
+    def on_show(self, inputs: PageInputs) -> Atoms:
+        return self.history[min(inputs.settings.or_usual("view.iteration"), len(self.history) - 1)]
 
-    def save(self, path: Path, scene: Scene) -> None:
+    def save(self, path: Path, inputs: PageInputs) -> None:
         """Write the dictionary that the Dictionary page shows."""
-        refuse_overwriting(path, scene.files())
-        atoms = self.on_show(scene)
+        refuse_overwriting(path, inputs.files())
+        atoms = self.on_show(inputs)
         shape = atoms.size, 3 if atoms.color else 1
         write_dictionary(path, StoredDictionary(atoms.record.atoms, self.n_nonzero, *shape))
 
 
 @dataclass(frozen=True)
 class DictionaryTraining:
-    params: Dictionary
+    params: DictionaryParams
     source: DictionarySource
-    photo: Photo | None  # Only where it is learned from
+    photo: ImageSource | None  # Only where it is learned from
     max_size: int
 
     def steps(self) -> Iterator[tuple[Progress, Learned | None]]:
@@ -91,7 +91,7 @@ class DictionaryTraining:
             if self.source.origin == "folder":
                 yield Progress("Reading images", done, len(candidates)), None
             try:
-                working = Working(photo, self.max_size)
+                working = ImageRef(photo, self.max_size)
                 working.require_patch(params.patch_size)
                 images[photo] = _prepared(working.pixels, params.color)
             except InputError:
@@ -123,7 +123,7 @@ class DictionaryTraining:
         error = kmeans_error(signals, params.n_atoms)
         yield Progress("k-means, for comparison"), replace(learned, kmeans_error=error)
 
-    def _candidates(self) -> list[Photo]:
+    def _candidates(self) -> list[ImageSource]:
         if self.photo:
             return [self.photo]
         if self.source.path is None:
@@ -133,7 +133,7 @@ class DictionaryTraining:
             raise InputError(f"There are no images in {self.source.path}.")
         return [file_photo(path) for path in paths[:: -(-len(paths) // _MOST_IMAGES)]]
 
-    def _stored(self) -> tuple[Dictionary, Floats]:
+    def _stored(self) -> tuple[DictionaryParams, Floats]:
         """A file's atoms, and parameters that fit them and learn nothing."""
         assert self.source.path is not None
         stored = read_dictionary(self.source.path)
@@ -150,9 +150,9 @@ class DictionaryTraining:
         return self.params.updated(values), stored.atoms
 
 
-def dictionary_training(scene: Scene) -> DictionaryTraining:
-    source, settings = scene.dictionary, scene.settings
-    photo = scene.photo if source.origin in ("image", "file") else None
+def dictionary_training(inputs: PageInputs) -> DictionaryTraining:
+    source, settings = inputs.dictionary, inputs.settings
+    photo = inputs.photo if source.origin in ("image", "file") else None
     return DictionaryTraining(settings.dictionary, source, photo, settings.image.max_size)
 
 
@@ -160,7 +160,7 @@ def _prepared(image: Floats, color: bool) -> Floats:
     return to_rgb(image) if color else to_grey(image)
 
 
-def _check_size(params: Dictionary, length: int) -> None:
+def _check_size(params: DictionaryParams, length: int) -> None:
     rows = max(params.n_patches, params.n_atoms * (params.iterations + 1))
     if rows * length > _MAX_VALUES:
         raise InputError(
@@ -169,15 +169,15 @@ def _check_size(params: Dictionary, length: int) -> None:
         )
 
 
-def learning_code(scene: Scene, learned: Learned, atoms: Atoms) -> str:
+def learning_code(inputs: PageInputs, learned: Learned, atoms: Atoms) -> str:
     """Python that leaves these atoms in `atoms`, and their training patches in `patches`."""
-    params, convert = scene.settings.dictionary, "kd.to_rgb" if atoms.color else "kd.to_grey"
+    params, convert = inputs.settings.dictionary, "kd.to_rgb" if atoms.color else "kd.to_grey"
     images = "".join(
-        f"    {scripts.image_code(scene.working(photo))},\n" for photo in learned.photos
+        f"    {scripts.image_code(inputs.working(photo))},\n" for photo in learned.photos
     )
     sampling = f"size={atoms.size}, count={params.n_patches}, seed={params.seed}"
-    if scene.dictionary.origin == "file":
-        ksvd = scripts.call("kd.KSVD.load", str(scene.dictionary.path))
+    if inputs.dictionary.origin == "file":
+        ksvd = scripts.call("kd.KSVD.load", str(inputs.dictionary.path))
     else:
         names = {"max_iter": atoms.iteration, "update": params.update, "init": params.init}
         fresh = scripts.call(

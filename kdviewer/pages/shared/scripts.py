@@ -3,8 +3,8 @@
 from textwrap import dedent
 from typing import Any
 
-from kdviewer.pages.inputs import Working
-from kdviewer.params import Settings
+from kdviewer.pages.inputs import ImageRef
+from kdviewer.params import AppSettings
 from kdviewer.params.kdes import Kind
 
 
@@ -19,13 +19,13 @@ def call(name: str, *arguments: Any, **keywords: Any) -> str:
     return one_line if len(one_line) < 80 else f"{name}(\n    " + ",\n    ".join(given) + ",\n)"
 
 
-def image_code(working: Working) -> str:
+def image_code(working: ImageRef) -> str:
     photo = working.photo
     path = call("kd.photo_path", photo.name) if photo.origin == "sample" else repr(str(photo.path))
     return f"kd.working_image({path}, max_size={working.max_size})"
 
 
-def descriptor_code(settings: Settings, kind: Kind, n_components: int) -> str:
+def descriptor_code(settings: AppSettings, kind: Kind, n_components: int) -> str:
     return call(
         "kd.KernelDescriptor",
         kind,
@@ -34,6 +34,6 @@ def descriptor_code(settings: Settings, kind: Kind, n_components: int) -> str:
         grid_p=settings.position.grid,
         n_components=n_components,
         centred=settings.kpca.centred,
-        patch_size=settings.settled("patch.size"),
-        stride=settings.settled("patch.stride"),
+        patch_size=settings.or_usual("patch.size"),
+        stride=settings.or_usual("patch.stride"),
     )

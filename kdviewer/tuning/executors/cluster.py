@@ -8,7 +8,7 @@ from distributed import Client, get_worker
 
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.folder import LabelledFolder, OtherImagesError
-from kdviewer.lab.disk_cache import stage_key
+from kdviewer.lab.disk_cache import cache_key
 from kdviewer.progress import Progress, finish
 from kdviewer.tuning.data import reading_steps
 from kdviewer.tuning.executors.local import Ended, Events
@@ -19,7 +19,7 @@ from kdviewer.tuning.trials import Score
 CONNECT_SECONDS = 10
 
 
-class ClusterPool:
+class ClusterExecutor:
     """The scheduler itself gives a lost worker's jobs to another."""
 
     def __init__(self, address: str) -> None:
@@ -30,7 +30,7 @@ class ClusterPool:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
     def run(self, folder: LabelledFolder, jobs: Sequence[Job]) -> Events:
-        shared = folder.root, folder.digest, stage_key()
+        shared = folder.root, folder.digest, cache_key()
         waiting = {}
         try:
             for place, job in enumerate(jobs):
@@ -58,7 +58,7 @@ class ClusterPool:
 
 def _run(job: Job, root: Path, digest: str, code: str) -> Score | None:
     worker = get_worker()
-    if code != stage_key():
+    if code != cache_key():
         raise OtherImagesError(f"The worker {worker.address} has another version of kdviewer.")
     try:
         folder = finish(reading_steps(root))

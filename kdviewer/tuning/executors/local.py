@@ -25,7 +25,7 @@ class Ended:
 Events = Generator[Progress | Ended, None, None]
 
 
-class Pool(Protocol):
+class Executor(Protocol):
     def run(self, folder: LabelledFolder, jobs: Sequence["Job"]) -> Events:
         """Each job's end, and progress several times a second. Closing this stops the jobs."""
         ...
@@ -33,7 +33,7 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-class LocalPool:
+class LocalExecutor:
     """One job at a time, since each already uses every core."""
 
     def __init__(self) -> None:
@@ -61,14 +61,14 @@ class LocalPool:
 
 
 @contextmanager
-def open_pool(scheduler: str | None = None) -> Iterator[Pool]:
-    with closing(_cluster(scheduler) if scheduler else LocalPool()) as pool:
-        yield pool
+def open_executor(scheduler: str | None = None) -> Iterator[Executor]:
+    with closing(_cluster(scheduler) if scheduler else LocalExecutor()) as executor:
+        yield executor
 
 
-def _cluster(address: str) -> Pool:
+def _cluster(address: str) -> Executor:
     try:
-        from kdviewer.tuning.executors.cluster import ClusterPool
+        from kdviewer.tuning.executors.cluster import ClusterExecutor
     except ImportError as error:
         raise InputError(f"A scheduler needs the extra kdviewer[dask] ({error}).") from None
-    return ClusterPool(address)
+    return ClusterExecutor(address)

@@ -9,13 +9,13 @@ import numpy as np
 
 from kdviewer.errors import InputError
 from kdviewer.io.user_folders import cache_folder
-from kdviewer.params import Parameters
+from kdviewer.params import MethodParams
 from kdviewer.params.declare import declaration
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.experiments import synthetic as waves
-from kdviewer.tuning.trials import Setting, Trial, Update
-from kdviewer.tuning.tuner import Bench, Updates
+from kdviewer.tuning.trials import Candidate, Trial, Update
+from kdviewer.tuning.tuner import Tuner, Updates
 
 _TIME = "Milliseconds to label an image"
 
@@ -23,7 +23,7 @@ _TIME = "Milliseconds to label an image"
 @dataclass(frozen=True)
 class Point:
     x: Any
-    setting: Setting
+    setting: Candidate
     n_features: int | None = None  # Of the generated set that it is scored on, if any
 
 
@@ -39,7 +39,7 @@ class Panel:
 class Experiment:
     title: str
     summary: str
-    panels: Callable[[Parameters, Data], list[Panel]]
+    panels: Callable[[MethodParams, Data], list[Panel]]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def points_of(panels: Iterable[Panel]) -> list[Point]:
     return [point for panel in panels for curve in panel.curves.values() for point in curve]
 
 
-def experiment_steps(bench: Bench, panels: Iterable[Panel]) -> Updates:
+def experiment_steps(tuner: Tuner, panels: Iterable[Panel]) -> Updates:
     """Score every point on validation images. Each update is a `Findings`."""
     points = points_of(panels)
     total = len({(point.setting, point.n_features) for point in points})
@@ -59,7 +59,7 @@ def experiment_steps(bench: Bench, panels: Iterable[Panel]) -> Updates:
     earlier: tuple[Trial, ...] = ()
     for n_features in dict.fromkeys(point.n_features for point in points):
         own = [point for point in points if point.n_features == n_features]
-        used = _generated(bench, n_features) if n_features else bench
+        used = _generated(tuner, n_features) if n_features else tuner
         try:
             with closing(used.score([point.setting for point in own])) as updates:
                 for update in updates:
@@ -67,7 +67,7 @@ def experiment_steps(bench: Bench, panels: Iterable[Panel]) -> Updates:
                     results |= {p: ended[p.setting] for p in own if p.setting in ended}
                     yield Findings(update.stage, earlier + update.trials, total, dict(results))
         finally:
-            if used is not bench:
+            if used is not tuner:
                 used.close()
         earlier += update.trials
 
@@ -92,18 +92,18 @@ def experiment_named(name: str) -> Experiment:
     return EXPERIMENTS[name]
 
 
-def _generated(bench: Bench, n_features: int) -> Bench:
+def _generated(tuner: Tuner, n_features: int) -> Tuner:
     root = cache_folder() / "waves" / str(n_features)
     waves.write_waves(root, n_features)
-    return Bench.open(finish(Data.steps(root, bench.data.holdout)), bench.pool)
+    return Tuner.open(finish(Data.steps(root, tuner.data.holdout)), tuner.executor)
 
 
-def _curve(method: str, params: Parameters, path: str, values: Iterable[Any]) -> list[Point]:
-    base, declared = Setting.of(method, params), declaration(Parameters, path)
+def _curve(method: str, params: MethodParams, path: str, values: Iterable[Any]) -> list[Point]:
+    base, declared = Candidate.of(method, params), declaration(MethodParams, path)
     return [Point(value, base.with_values({path: declared.check(value, path)})) for value in values]
 
 
-def _kernel_parameters(params: Parameters, data: Data) -> list[Panel]:
+def _kernel_parameters(params: MethodParams, data: Data) -> list[Panel]:
     def panel(title: str, x_label: str, path: str, values: list[float]) -> Panel:
         kinds = {"kdes-g": "gradient", "kdes-s": "shape"}
         curves = {m: _curve(m, params, path.format(kind), values) for m, kind in kinds.items()}
@@ -118,33 +118,33 @@ def _kernel_parameters(params: Parameters, data: Data) -> list[Panel]:
     ]
 
 
-def _classifiers(params: Parameters, data: Data) -> list[Panel]:
+def _classifiers(params: MethodParams, data: Data) -> list[Panel]:
     def bars(kernel: str) -> list[Point]:
         methods = "sift", "kdes-c", "kdes-g", "kdes-s", "kdes-a"
         return [
-            Point(m, Setting.of(m, params).with_values({"svm.kernel": kernel})) for m in methods
+            Point(m, Candidate.of(m, params).with_values({"svm.kernel": kernel})) for m in methods
         ]
 
     curves = {"Linear SVM": bars("linear"), "Laplacian SVM": bars("laplacian")}
     return [Panel("Accuracy by descriptor and classifier", "Method", "names", curves)]
 
 
-def _speed(params: Parameters, data: Data) -> list[Panel]:
-    curves = {m: [Point(m, Setting.of(m, params))] for m in ("kdes-g", "kdes-a", "hkdes", "hmp")}
+def _speed(params: MethodParams, data: Data) -> list[Panel]:
+    curves = {m: [Point(m, Candidate.of(m, params))] for m in ("kdes-g", "kdes-a", "hkdes", "hmp")}
     return [Panel("Accuracy against time", _TIME, "time", curves)]
 
 
-def _image_size(params: Parameters, data: Data) -> list[Panel]:
-    least = declaration(Parameters, "image.max_size").low
+def _image_size(params: MethodParams, data: Data) -> list[Panel]:
+    least = declaration(MethodParams, "image.max_size").low
     most = np.clip(np.median(data.folder.sizes.max(axis=1)), least, params.image.max_size)
     sizes = sorted({round(size) for size in np.geomspace(max(least, most / 8), most, 4)})
     curves = {m: _curve(m, params, "image.max_size", sizes) for m in ("kdes-g", "kdes-s", "hmp")}
     return [Panel("Accuracy against image size", "Longer side, in pixels", "log", curves)]
 
 
-def _pursuit(params: Parameters, data: Data) -> list[Panel]:
+def _pursuit(params: MethodParams, data: Data) -> list[Panel]:
     def panel(title: str, path: str, values: Iterable[Any] = ()) -> Panel:
-        declared = declaration(Parameters, path)
+        declared = declaration(MethodParams, path)
         curve = _curve("hmp", params, path, values or declared.choices)
         return Panel(title, declared.label, "names", {"hmp": curve})
 
@@ -157,9 +157,11 @@ def _pursuit(params: Parameters, data: Data) -> list[Panel]:
     ]
 
 
-def _many_features(params: Parameters, data: Data) -> list[Panel]:
+def _many_features(params: MethodParams, data: Data) -> list[Panel]:
     curves = {
-        method: [Point(count, Setting.of(method, params), count) for count in waves.FEATURE_COUNTS]
+        method: [
+            Point(count, Candidate.of(method, params), count) for count in waves.FEATURE_COUNTS
+        ]
         for method in ("hmp", "kdes-g", "kdes-a")
     }
     return [Panel("Accuracy on generated images", "Features that mark a class", "log", curves)]
