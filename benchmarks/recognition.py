@@ -12,7 +12,7 @@ from kdviewer.core.threads import parallel_map
 from kdviewer.features.encoders import emk_features, hierarchy_features
 from kdviewer.io.image.files import read_working_image
 from kdviewer.io.samples import PHOTOS, photo_path
-from kdviewer.params import DEFAULTS
+from kdviewer.pages.settings import DEFAULTS
 
 _WORDS = DEFAULTS.or_usual("words.count")
 _BATCHES = 4

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import Parameter, parameters_of
 
 DOCS = Path(__file__).parent

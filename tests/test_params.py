@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.errors import InputError
-from kdviewer.params import DEFAULTS, AppSettings, paper_values
+from kdviewer.pages.settings import DEFAULTS, AppSettings, paper_values
 from kdviewer.params.declare import parameters_of
 
 DECLARED = parameters_of(AppSettings)

@@ -10,8 +10,10 @@ from rich.progress import track
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.errors import InputError
+from kdviewer.features.attributes import Kind
+from kdviewer.features.params import DescriptorParams
 from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
-from kdviewer.params import DescriptorParams, kdes
+from kdviewer.params import kdes
 
 
 class _Options(DescriptorParams):
@@ -21,7 +23,7 @@ class _Options(DescriptorParams):
 def describe(
     *images: Path,
     out: Path,
-    kind: kdes.Kind = "gradient",
+    kind: Kind = "gradient",
     workspace: WorkspaceFlag = None,
     flags: Annotated[_Options | None, Flags] = None,
 ) -> None:

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.recognition import Splitting
 
 if TYPE_CHECKING:

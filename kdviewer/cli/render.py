@@ -9,7 +9,7 @@ from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.errors import InputError
 from kdviewer.io.image.sources import file_photo
 from kdviewer.pages.catalog import PAGES, check_page
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.workspace.file import SUFFIX, open_workspace
 from kdviewer.workspace.state import State
 

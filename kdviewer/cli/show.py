@@ -5,7 +5,7 @@ from typing import Annotated
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.pages.catalog import check_page
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 
 
 def show(

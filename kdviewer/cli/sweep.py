@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
 from kdviewer.errors import InputError
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.tuning import Budget, Holdout
 from kdviewer.progress import Progress
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 
 
 def train(

@@ -27,10 +27,11 @@ from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
+from kdviewer.features.attributes import KINDS
 from kdviewer.features.descriptors import ATTRIBUTES
-from kdviewer.params import DEFAULTS, DescriptorParams
+from kdviewer.features.params import DescriptorParams
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.params.declare import AUTO, declaration
-from kdviewer.params.kdes import KINDS
 
 
 @dataclass(frozen=True)
@@ -167,7 +168,7 @@ def _attribute(kind: Any, given: dict[str, Any]) -> Attribute:
     elif kind in ("hard", "soft"):
         make, own = (
             partial(_histogram, kind == "soft"),
-            {"grid": BINS, "eps": DEFAULTS.gradient.eps},
+            {"grid": BINS, "eps": DEFAULTS.get("gradient.eps")},
         )
     elif kind in KINDS:
         make, own = ATTRIBUTES[kind], DEFAULTS.get(kind).flat()

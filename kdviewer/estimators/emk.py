@@ -3,7 +3,7 @@
 from kdviewer.estimators.arguments import group_of
 from kdviewer.estimators.sets import SetTransformer
 from kdviewer.features.encoders import Encode, Sets, emk_features, refine_words
-from kdviewer.params import DEFAULTS
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.params.recognition import EmkParams, Encoder
 
 

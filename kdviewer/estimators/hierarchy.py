@@ -9,7 +9,7 @@ from kdviewer.features.encoders import (
     hierarchy_features,
     learn_layers,
 )
-from kdviewer.params import DEFAULTS
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.params.recognition import HkdesParams, WordsParams
 
 

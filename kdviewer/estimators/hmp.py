@@ -13,7 +13,7 @@ from kdviewer.core.image import as_images
 from kdviewer.core.threads import parallel_map
 from kdviewer.estimators.arguments import group_of
 from kdviewer.features.hmp import HmpModel, model_steps
-from kdviewer.params import DEFAULTS
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.params.sparse import HmpParams
 from kdviewer.progress import finish
 

@@ -18,7 +18,7 @@ from kdviewer.core.sparse.tree import TreeOmp, usual_group_count
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
-from kdviewer.params import DEFAULTS
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.params.declare import AUTO, Auto, declaration
 from kdviewer.params.sparse import MAX_ATOMS, DictionaryParams, PursuitParams
 

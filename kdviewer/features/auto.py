@@ -4,7 +4,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Ints
 from kdviewer.core.image import shrunk_size
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.declare import AUTO, parameters_of
 
 _MANY_CLASSES = 30

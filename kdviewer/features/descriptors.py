@@ -2,8 +2,8 @@
 
 from kdviewer.core.kdes import attributes
 from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
-from kdviewer.params import DescriptorParams
-from kdviewer.params.kdes import Kind
+from kdviewer.features.attributes import Kind
+from kdviewer.features.params import DescriptorParams
 
 ATTRIBUTES = {
     "gradient": attributes.Gradient,

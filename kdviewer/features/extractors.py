@@ -19,11 +19,11 @@ from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
 from kdviewer.features import encoders
 from kdviewer.features import hmp as networks
+from kdviewer.features.attributes import Kind
 from kdviewer.features.descriptors import kpca_of
+from kdviewer.features.params import MethodParams
 from kdviewer.lab.disk_cache import Arrays, DiskCache, cache_key
 from kdviewer.lab.images import ImageFiles
-from kdviewer.params import MethodParams
-from kdviewer.params.kdes import Kind
 from kdviewer.progress import finish
 
 Extract = Callable[[Sequence[Floats]], Floats]  # A few images to their features, one row each.

@@ -10,7 +10,7 @@ from kdviewer.features.extractors import (
     Hog,
     Thumbnail,
 )
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.declare import parameters_of
 
 _KDES = (Emk("gradient"), Emk("color"), Emk("shape"))

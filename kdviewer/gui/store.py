@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtGui import QUndoCommand, QUndoStack
 
 from kdviewer.errors import InputError
-from kdviewer.params import DEFAULTS, AppSettings, paper_values
+from kdviewer.pages.settings import DEFAULTS, AppSettings, paper_values
 from kdviewer.params.declare import declaration
 from kdviewer.workspace.state import State
 

@@ -13,13 +13,15 @@ from PyQt6.QtCore import QObject, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PyQt6.QtWidgets import QApplication
 
+from kdviewer.features.attributes import KINDS
+
 Choice = Literal["system", "light", "dark"]
 
 ASSETS = files("kdviewer.assets")
 FONT_FAMILY = "Inter"
 _PRESENTATION_SCALE = 1.35
 
-# name: (light, dark). The three kinds wear Okabe and Ito's colour-blind-safe colours.
+# name: (light, dark). The built-in attributes take Okabe and Ito's colour-blind-safe colours.
 _COLORS = {
     "window": ("#f2f3f7", "#14161d"),
     "surface": ("#ffffff", "#1e212b"),
@@ -32,9 +34,7 @@ _COLORS = {
     "wash": ("#e9e6fd", "#302d55"),
     "danger": ("#a3231a", "#ffb4ab"),
     "alarm": ("#fdecea", "#47211f"),
-    "gradient": ("#d55e00", "#ff8f40"),
-    "color": ("#0072b2", "#56b4e9"),
-    "shape": ("#009e73", "#2fd0a0"),
+    **{name: kind.colors for name, kind in KINDS.items()},
     "a": ("#e0218a", "#ff66b8"),
     "b": ("#009cc2", "#3fd4f7"),
     "1": ("#7a5af0", "#a996ff"),

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from kdviewer.core.arrays import Ints
 from kdviewer.features.methods import paths_used
+from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.folder import LabelledFolder
 from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import train_and_extract
-from kdviewer.params import MethodParams
 from kdviewer.progress import Progress, Steps, mapped_steps
 
 

@@ -18,11 +18,11 @@ from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
 from kdviewer.features.extractors import Extract
 from kdviewer.features.methods import parts_of, paths_used
+from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.folder import Skipped
 from kdviewer.io.formats import read_npz, write_npz
 from kdviewer.io.image.files import UnreadableImageError, read_working_image
 from kdviewer.lab.disk_cache import Arrays
-from kdviewer.params import MethodParams
 from kdviewer.params.declare import first_problem
 from kdviewer.progress import Progress, Steps
 

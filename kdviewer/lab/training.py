@@ -15,11 +15,11 @@ from kdviewer.errors import InputError
 from kdviewer.features.auto import settle
 from kdviewer.features.extractors import Extract, FeatureExtractor, TrainingData
 from kdviewer.features.methods import parts_of
+from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.folder import LabelledFolder
 from kdviewer.lab.disk_cache import Arrays, DiskCache, FeatureFile, cache_key
 from kdviewer.lab.images import ImageFiles
 from kdviewer.lab.model import Model
-from kdviewer.params import MethodParams
 from kdviewer.params.recognition import SvmParams
 from kdviewer.progress import Progress, Steps
 

@@ -23,9 +23,9 @@ from kdviewer.figures.elements import (
 from kdviewer.figures.mosaic import atom_pictures
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Playback, Term
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.dictionary import Atoms, Learned, dictionary_training, learning_code
-from kdviewer.params import AppSettings
 
 _MAP_CELLS = 75  # Along the longer side
 

@@ -15,6 +15,7 @@ from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Serie
 from kdviewer.figures.mosaic import mosaic
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import (
     AUTO_WORDS,
@@ -26,7 +27,6 @@ from kdviewer.pages.shared.codebook import (
     sets_code,
 )
 from kdviewer.pages.shared.descriptors import kind_controls
-from kdviewer.params import AppSettings
 from kdviewer.params.recognition import HkdesParams
 from kdviewer.progress import Progress
 

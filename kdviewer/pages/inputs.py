@@ -13,7 +13,7 @@ from kdviewer.errors import InputError
 from kdviewer.figures.elements import Box, Changes
 from kdviewer.io.image.sources import ImageSource, LoadedImage, load_photo, sample_photo
 from kdviewer.io.samples import DEFAULT_PHOTO
-from kdviewer.params import DEFAULTS, AppSettings
+from kdviewer.pages.settings import DEFAULTS, AppSettings
 
 Origin = Literal["image", "samples", "folder", "file"]
 PatchName = Literal["a", "b"]

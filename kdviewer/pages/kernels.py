@@ -11,8 +11,8 @@ from kdviewer.core.kdes.kernels import Binning, directions
 from kdviewer.figures.elements import LINE_STYLES, Axis, Plot, Series, Values
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
-from kdviewer.params import AppSettings
 
 _GROUPS = {"orientation": "gradient", "position": "position", "color": "color", "pattern": "shape"}
 _COMPARED = {"orientation": "angles", "position": "steps", "color": "steps", "pattern": "patterns"}

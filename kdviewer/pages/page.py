@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 from kdviewer.figures.elements import Figure
 from kdviewer.pages.inputs import PageInputs
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.progress import Progress
 
 

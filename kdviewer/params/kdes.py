@@ -1,19 +1,16 @@
 """Parameters of the working image and the patch descriptors."""
 
-from typing import Any, Literal, get_args
+from typing import Any
 
 from kdviewer.params.declare import AUTO, Auto, Group, parameter
 
-Kind = Literal["gradient", "color", "shape"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
 
-
-def _gamma(default: float, label: str, of: str) -> Any:
+def gamma_parameter(default: float, label: str, of: str) -> Any:
     help = f"Sharpness of the {of} kernel exp(−γ‖·‖²): the larger, the closer a match must be."
     return parameter(default, label, help, 0.001, 1000, log=True, slider_high=100)
 
 
-def _eps(default: float, label: str) -> Any:
+def eps_parameter(default: float, label: str) -> Any:
     help = "Added to a patch's energy before normalising, so that faint patches stay faint."
     return parameter(default, label, help, 0, 100, log=True)
 
@@ -61,24 +58,8 @@ class PatchParams(Group):
 
 
 class PositionParams(Group):
-    gamma: float = _gamma(3.0, "Position γₚ", "position")
+    gamma: float = gamma_parameter(3.0, "Position γₚ", "position")
     grid: int = parameter(5, "Position grid", "Basis points along each side of a patch.", 1, 10)
-
-
-class GradientParams(Group):
-    gamma: float = _gamma(5.0, "Orientation γₒ", "orientation")
-    grid: int = parameter(25, "Orientation grid", "Basis angles around the circle.", 2, 64)
-    eps: float = _eps(0.8, "Gradient ε")
-
-
-class ColorParams(Group):
-    gamma: float = _gamma(4.0, "Colour γ", "colour")
-    grid: int = parameter(5, "Colour grid", "Basis levels of each of red, green and blue.", 2, 10)
-
-
-class ShapeParams(Group):
-    gamma: float = _gamma(2.0, "Pattern γ", "binary-pattern")
-    eps: float = _eps(0.2, "Shape ε")
 
 
 class KpcaParams(Group):

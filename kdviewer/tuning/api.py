@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
-from kdviewer.params import MethodParams
 from kdviewer.params.tuning import Budget, Holdout
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data

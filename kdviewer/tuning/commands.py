@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.declare import Group
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.sweeps import Sweep

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from kdviewer.errors import InputError
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.declare import Parameter, declaration
 
 MAX_STEPS = 1000

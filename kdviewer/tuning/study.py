@@ -22,9 +22,9 @@ from optuna.trial import TrialState
 from pydantic import TypeAdapter, ValidationError
 
 from kdviewer.errors import InputError
+from kdviewer.features.params import MethodParams
 from kdviewer.io.formats import atomic_write, check_format, check_writable
 from kdviewer.io.user_folders import state_folder
-from kdviewer.params import MethodParams
 from kdviewer.params.declare import AUTO, declaration, first_problem
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Candidate, Score, Trial

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from kdviewer.errors import InputError
 from kdviewer.features.methods import paths_used
+from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
 from kdviewer.io.formats import write_csv
-from kdviewer.params import MethodParams
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from kdviewer.errors import InputError
 from kdviewer.io.formats import read_json, refuse_overwriting, write_json
 from kdviewer.pages.catalog import check_page
 from kdviewer.pages.inputs import PageInputs
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import (

@@ -17,7 +17,7 @@ from kdviewer.io.image.sources import ImageSource
 from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.catalog import check_page, load_page
 from kdviewer.pages.page import layout_cells
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import parameters_of
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import DictionaryReference, StoredImage

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from kdviewer.pages.inputs import PageInputs
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.workspace.pins import Pin
 
 

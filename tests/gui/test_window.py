@@ -12,7 +12,7 @@ from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLabel,
 import kdviewer as kd
 from kdviewer.gui.theme import look, theme
 from kdviewer.pages.catalog import PAGES
-from kdviewer.params import DEFAULTS
+from kdviewer.pages.settings import DEFAULTS
 
 
 def value(window, path):

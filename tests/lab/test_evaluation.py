@@ -12,11 +12,11 @@ from kdviewer import cache as memory
 from kdviewer.errors import InputError
 from kdviewer.features import encoders
 from kdviewer.features.methods import METHODS, parts_of
+from kdviewer.features.params import MethodParams
 from kdviewer.lab import training
 from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.splits import Split, draw_splits
-from kdviewer.params import MethodParams
 from kdviewer.params.recognition import Splitting
 from kdviewer.progress import finish
 

@@ -11,9 +11,9 @@ from hard_set import NEW, QUICK, write_hard_set
 
 import kdviewer as kd
 from kdviewer.features.methods import paths_used
+from kdviewer.features.params import MethodParams
 from kdviewer.lab.model import load_model
 from kdviewer.lab.training import training_steps
-from kdviewer.params import MethodParams
 from kdviewer.params.declare import declaration, parameters_of
 from kdviewer.progress import finish
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from kdviewer.errors import InputError
 from kdviewer.features.auto import settle
+from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.folder import LabelledFolder
 from kdviewer.lab.splits import draw_splits, validation_splits
-from kdviewer.params import MethodParams
 from kdviewer.params.recognition import Splitting
 
 

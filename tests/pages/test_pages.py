@@ -17,7 +17,7 @@ from kdviewer.io.image.sources import file_photo
 from kdviewer.pages.catalog import PAGES, finished_frame, learn, load_page
 from kdviewer.pages.inputs import DictionarySource, PageInputs
 from kdviewer.pages.page import layout_cells
-from kdviewer.params import DEFAULTS, AppSettings
+from kdviewer.pages.settings import DEFAULTS, AppSettings
 from kdviewer.params.declare import declaration, parameters_of
 
 QUICK = DEFAULTS.updated(

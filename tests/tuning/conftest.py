@@ -1,7 +1,7 @@
 import pytest
 from tiny_sets import QUICK, write_stripes
 
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.tuning import Holdout
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data

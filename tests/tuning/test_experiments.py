@@ -8,8 +8,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import NearestCentroid
 from tiny_sets import QUICK
 
+from kdviewer.features.params import MethodParams
 from kdviewer.pages.lab.scores import panel_plot
-from kdviewer.params import MethodParams
 from kdviewer.tuning.experiments import synthetic as waves
 from kdviewer.tuning.experiments.catalog import EXPERIMENTS, experiment_steps, points_of
 from kdviewer.tuning.tuner import Tuner

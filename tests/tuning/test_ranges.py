@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.errors import InputError
-from kdviewer.params import MethodParams
+from kdviewer.features.params import MethodParams
 from kdviewer.params.declare import parameters_of
 from kdviewer.params.tuning import Budget
 from kdviewer.tuning.ranges import Range

@@ -10,7 +10,7 @@ from kdviewer.errors import InputError
 from kdviewer.io.image.sources import embedded_photo, file_photo
 from kdviewer.pages.catalog import finished_frame, load_page
 from kdviewer.pages.inputs import DictionarySource
-from kdviewer.params import DEFAULTS
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.workspace.file import open_workspace, save_workspace
 from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson
 from kdviewer.workspace.pins import pin_curves

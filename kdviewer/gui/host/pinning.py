@@ -5,7 +5,7 @@ from dataclasses import replace
 from kdviewer.gui.host.page_view import PageView
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.params import DEFAULTS, AppSettings
+from kdviewer.pages.settings import DEFAULTS, AppSettings
 from kdviewer.params.declare import declaration
 from kdviewer.workspace.pins import pin_curves
 

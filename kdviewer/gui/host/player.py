@@ -8,7 +8,7 @@ from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import Button, label, row
 from kdviewer.gui.widgets.control import Slider
 from kdviewer.pages.page import Playback
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import AUTO, declaration
 
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from kdviewer.features.params import MethodParams
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row
 from kdviewer.pages.lab.scores import panel_plot
-from kdviewer.params import MethodParams
 from kdviewer.tuning.commands import experiment_command
 from kdviewer.tuning.experiments.catalog import (
     EXPERIMENTS,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from kdviewer.features.params import MethodParams
 from kdviewer.gui.widgets.basics import STRETCH, Button, frame, label, row, tip
 from kdviewer.gui.widgets.control import show_value
-from kdviewer.params import MethodParams
 from kdviewer.params.declare import declaration
 from kdviewer.tuning.ranges import Range
 

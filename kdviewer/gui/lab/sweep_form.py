@@ -5,10 +5,10 @@ from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QWidget
 
 from kdviewer.errors import InputError
 from kdviewer.features.methods import METHODS, paths_used
+from kdviewer.features.params import MethodParams
 from kdviewer.gui.lab.range_row import RangeRow, text_box
 from kdviewer.gui.lab.settings_panel import leading_paths
 from kdviewer.gui.widgets.basics import Button, column, frame, label, row
-from kdviewer.params import MethodParams
 from kdviewer.params.tuning import Budget
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.tuning.trials import Candidate

@@ -8,16 +8,17 @@ from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QLineEdit, QSlider, QStyle, QWidget
 
+from kdviewer.features.attributes import KINDS
 from kdviewer.gui.store import Store
 from kdviewer.gui.theme import theme
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, row, tip
-from kdviewer.params import AppSettings
+from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import AUTO, declaration
 
 _TICKS = 200
 _LEAST_LOG = 0.001  # Where a logarithmic slider starts if its range starts at zero
 _SPELLINGS = {
-    "color": "Colour",
+    **{name: kind.label for name, kind in KINDS.items()},
     "dct": "DCT",
     "kmeans": "k-means",
     "cksvd": "CKSVD",

@@ -4,10 +4,10 @@ import numpy as np
 
 from kdviewer.core.image import to_grey
 from kdviewer.core.kdes.pixels import Pixels
+from kdviewer.features.attributes import Kind
 from kdviewer.figures.elements import KIND_NAMES, Tile, Values
 from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared.descriptors import measured_at
-from kdviewer.params.kdes import Kind
 
 _MOST_ARROWS = 8  # Along a side
 

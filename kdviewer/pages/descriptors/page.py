@@ -11,6 +11,7 @@ from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.histograms import histogram_filters
 from kdviewer.core.kdes.pixels import Pixels
+from kdviewer.features.attributes import KINDS, Kind
 from kdviewer.figures.elements import (
     KIND_NAMES,
     Axis,
@@ -28,6 +29,7 @@ from kdviewer.pages.descriptors.attribute_tiles import attribute_tile
 from kdviewer.pages.descriptors.robustness import cosines
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
     DescriptorSpec,
@@ -37,8 +39,6 @@ from kdviewer.pages.shared.descriptors import (
     kind_controls,
     measured_at,
 )
-from kdviewer.params import AppSettings
-from kdviewer.params.kdes import KINDS, Kind
 from kdviewer.progress import Progress
 
 _HEAT_CELLS = 75  # Along the longer side

@@ -29,6 +29,7 @@ from kdviewer.io.image.sources import sample_photo
 from kdviewer.pages.emk.set_kernels import SIZES, Comparison, SetTraining
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import (
     AUTO_WORDS,
@@ -38,7 +39,6 @@ from kdviewer.pages.shared.codebook import (
     sets_code,
 )
 from kdviewer.pages.shared.descriptors import kind_controls
-from kdviewer.params import AppSettings
 
 _LOOKS: dict[str, tuple[str, str, Style]] = {
     "bow": ("Bag", "2", "dot"),

@@ -22,9 +22,9 @@ from kdviewer.figures.mosaic import atom_pictures
 from kdviewer.pages.hmp.training import HmpTrace, HmpTraining
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import SAMPLES_CODE
-from kdviewer.params import AppSettings
 
 _ATOMS_SHOWN = 4
 _REGIONS_SHOWN = 5

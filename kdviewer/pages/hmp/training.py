@@ -12,13 +12,13 @@ from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.image import enlarge
 from kdviewer.core.kdes.dense import describe_grid
 from kdviewer.core.sparse.hmp import Encoding, Network
+from kdviewer.features.attributes import KINDS
 from kdviewer.features.descriptors import kpca_of
 from kdviewer.features.hmp import model_steps, prepare
 from kdviewer.figures.elements import KIND_NAMES
 from kdviewer.pages.inputs import ImageRef
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.shared.codebook import SAMPLES
-from kdviewer.params import DEFAULTS
-from kdviewer.params.kdes import KINDS
 from kdviewer.params.sparse import HmpParams
 from kdviewer.progress import Progress, mapped_steps
 

@@ -11,9 +11,9 @@ from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.kpca import JointBasis
 from kdviewer.core.kdes.pixels import Pixels
+from kdviewer.features.attributes import Kind
 from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared.descriptors import DescriptorSpec, measured
-from kdviewer.params.kdes import Kind
 
 PARTNERS = 5  # Each patch is paired with this many that follow it.
 _PATCHES = 2000

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kdviewer.cache import cached
+from kdviewer.features.attributes import KINDS, Kind
 from kdviewer.figures.elements import (
     KIND_NAMES,
     KIND_STYLES,
@@ -21,6 +22,7 @@ from kdviewer.figures.elements import (
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.kpca.errors import PARTNERS, ErrorCurve, Errors, batch_edges
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
     MAX_DIMENSIONS,
@@ -29,8 +31,6 @@ from kdviewer.pages.shared.descriptors import (
     dimension_remark,
     kind_controls,
 )
-from kdviewer.params import AppSettings
-from kdviewer.params.kdes import KINDS, Kind
 from kdviewer.progress import Progress
 
 _USUAL_SPAN = 625

@@ -19,9 +19,9 @@ from kdviewer.pages.pursuit.rebuilding import (
     noisy_image,
     rebuilt,
 )
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.dictionary import Atoms, Learned, dictionary_training, learning_code
-from kdviewer.params import AppSettings
 from kdviewer.progress import Progress
 
 

@@ -15,9 +15,9 @@ from kdviewer.features.encoders import learn_words
 from kdviewer.io.image.sources import sample_photo
 from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.inputs import ImageRef
+from kdviewer.pages.settings import DEFAULTS, AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import DescriptorSpec, describer
-from kdviewer.params import DEFAULTS, AppSettings
 from kdviewer.params.declare import AUTO
 from kdviewer.params.recognition import WordsParams
 

@@ -10,10 +10,10 @@ from kdviewer.core.kdes.dense import DescriptorGrid, FilterBank, describe_grid, 
 from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
 from kdviewer.core.kdes.pixels import Pixels, Region
 from kdviewer.errors import InputError
+from kdviewer.features.attributes import KINDS, Kind
 from kdviewer.features.descriptors import joint_basis
 from kdviewer.pages.inputs import ImageRef
-from kdviewer.params import DEFAULTS, AppSettings
-from kdviewer.params.kdes import KINDS, Kind
+from kdviewer.pages.settings import DEFAULTS, AppSettings
 
 MAX_PATCH = 64  # An exact kernel costs the fourth power of the side.
 MAX_DIMENSIONS = 6400

@@ -3,9 +3,9 @@
 from textwrap import dedent
 from typing import Any
 
+from kdviewer.features.attributes import Kind
 from kdviewer.pages.inputs import ImageRef
-from kdviewer.params import AppSettings
-from kdviewer.params.kdes import Kind
+from kdviewer.pages.settings import AppSettings
 
 
 def script(body: str, **pieces: Any) -> str:

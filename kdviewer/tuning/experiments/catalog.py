@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from kdviewer.errors import InputError
+from kdviewer.features.params import MethodParams
 from kdviewer.io.user_folders import cache_folder
-from kdviewer.params import MethodParams
 from kdviewer.params.declare import declaration
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data

@@ -1,9 +1,11 @@
-"""What the pages show and where the user points. None of it changes a method."""
+"""All that the window's controls set: the methods' parameters, and what each page shows."""
 
 from typing import Any, Literal
 
-from kdviewer.params.declare import AUTO, Auto, Group, parameter
-from kdviewer.params.kdes import Kind
+from kdviewer.features.attributes import Kind
+from kdviewer.features.params import MethodParams
+from kdviewer.params import sparse
+from kdviewer.params.declare import AUTO, Auto, Group, parameter, parameters_of
 
 
 def _compared(default: int, label: str, low: int, high: int) -> Any:
@@ -65,3 +67,23 @@ class ViewParams(Group):
     )
     atom: int = parameter(1, "Atom", "The atom shown enlarged, counted from 1.", 1, 100_000)
     word: int = parameter(4, "Word", "The word on show, counted from the most used.", 1, 100_000)
+
+
+class AppSettings(MethodParams):
+    dictionary: sparse.DictionaryParams = sparse.DictionaryParams()
+    pursuit: sparse.PursuitParams = sparse.PursuitParams()
+    view: ViewParams = ViewParams()
+    patches: PatchPlaces = PatchPlaces()
+    kernels: KernelsParams = KernelsParams()
+
+
+DEFAULTS = AppSettings()
+
+
+def paper_values() -> dict[str, Any]:
+    """The papers' value of every method's parameter. What the pages show is left alone."""
+    return {
+        path: declared.default if declared.paper is None else declared.paper
+        for path, declared in parameters_of(AppSettings).items()
+        if type(DEFAULTS.get(path.split(".")[0])).__module__ != __name__
+    }
