@@ -9,8 +9,7 @@ from benchmarks.timing import Row, best_time
 from kdviewer import EMK, HierarchicalDescriptor, KernelDescriptor
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.threads import parallel_map
-from kdviewer.features.encoders import emk_features, hierarchy_features
-from kdviewer.io.image.files import read_working_image
+from kdviewer.io.image.files import working_pixels
 from kdviewer.io.samples import PHOTOS, photo_path
 from kdviewer.pages.settings import DEFAULTS
 
@@ -30,7 +29,7 @@ def _products(shapes: list[tuple[int, int, int]]) -> float:
 
 
 def rows() -> Iterator[Row]:
-    photos = [read_working_image(photo_path(name), 300).image for name in PHOTOS]
+    photos = [working_pixels(photo_path(name), 300) for name in PHOTOS]
     thumbnails = [photo[at : at + 32, 100:132] for photo in photos for at in range(0, 160, 20)]
     cases = {
         "300 px photos": (KernelDescriptor().transform(photos * 2), 4),
@@ -46,17 +45,12 @@ def rows() -> Iterator[Row]:
         whitening = len(sets) * Pyramid(finest).n_cells, _WORDS // 2, _WORDS
         pooling = [(DEFAULTS.hkdes.grid_p**2, n, _WORDS) for n in counts]
         projection = len(sets), _WORDS, DEFAULTS.hkdes.n_components
-        emk = DEFAULTS.emk.updated({"pyramid": finest})
         works = {
-            "EMK": (emk_features(EMK().fit(sets).vocabulary_, emk, 0), [whitening]),
-            "Hierarchical": (
-                hierarchy_features(
-                    HierarchicalDescriptor().fit(sets).vocabularies_, DEFAULTS.hkdes
-                ),
-                [*pooling, projection],
-            ),
+            "EMK": (EMK(pyramid=finest), [whitening]),
+            "Hierarchical": (HierarchicalDescriptor(), [*pooling, projection]),
         }
-        for work, (encode, shapes) in works.items():
+        for work, (estimator, shapes) in works.items():
+            encode = estimator.fit(sets)._encoder.transformer(estimator._learned)
             yield Row(
                 f"{work} encoding, {_BATCHES * len(sets)} {name}",
                 best_time(partial(parallel_map, encode, [sets] * _BATCHES)),

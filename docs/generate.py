@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from kdviewer.features.auto import resolve_auto
 from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import Parameter, parameters_of
 
@@ -14,8 +15,8 @@ DOCS = Path(__file__).parent
 _INTRODUCTION = """# Parameters
 
 Each is a control in the window, a flag such as `--gradient.gamma 7`, and a field of a workspace.
-*Papers* gives their value where the default departs from it. Recognition settles `auto` from the
-training images; elsewhere it means the value in brackets, unless a page says otherwise.
+*Papers* gives their value where the default departs from it. `auto` follows the training images,
+by [these rules](recognition.md#splits). The pages and `describe` take the value in brackets.
 `docs/generate.py` writes this page from the declarations.
 """
 
@@ -24,7 +25,11 @@ def _row(path: str, declared: Parameter) -> str:
     allowed = (
         ", ".join(map(str, declared.choices)) or f"{declared.low:,.10g} to {declared.high:,.10g}"
     )
-    default = f"auto ({declared.usual})" if declared.default == "auto" else declared.default
+    default = (
+        f"auto ({resolve_auto(AppSettings()).or_usual(path)})"
+        if declared.default == "auto"
+        else declared.default
+    )
     paper = "" if declared.paper is None else declared.paper
     meaning = declared.help.replace("|", r"\|")
     return f"| `{path}` | {default} | {paper} | {allowed} | {meaning} |"

@@ -1,4 +1,4 @@
-"""Results remembered by the value of their inputs, so that nothing is ever invalidated."""
+"""Results remembered in memory. They are keyed on their inputs' values, so none goes stale."""
 
 import threading
 from collections.abc import Callable, Hashable, Iterator

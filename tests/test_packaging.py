@@ -35,7 +35,7 @@ def test_the_wheel_holds_every_file_and_finds_its_samples(tmp_path):
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
         wheel.extractall(installed)
     code = "from kdviewer.io.samples import photo_path; print(photo_path())"
-    found = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=installed, text=True)
+    found = subprocess.check_output([sys.executable, "-c", code], cwd=installed, text=True)
     assert Path(found.strip()).samefile(installed / "kdviewer/sample_data/photos/astronaut.png")
 
 

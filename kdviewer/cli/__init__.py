@@ -1,4 +1,4 @@
-"""The command line: one module a command, each loaded only when it runs."""
+"""The command line: one module per command, each loaded only when it runs."""
 
 import io
 import sys

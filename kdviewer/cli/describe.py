@@ -30,7 +30,8 @@ def describe(
     """Write the dense kernel descriptors of images to a .npz file.
 
     The file holds descriptors_0, descriptors_1, ... as (rows, cols, dimensions), and their paths.
-    Images keep their size, unless --image.max_size or a workspace gives one. None is brightened.
+    Images keep their size, unless --image.max_size or a workspace gives one. A dim image is
+    brightened, as in the window.
 
     Parameters
     ----------
@@ -41,19 +42,20 @@ def describe(
     kind
         The pixel attribute.
     """
-    from kdviewer.core.kdes.dense import describe_concentric
-    from kdviewer.features.descriptors import kpca_of
-    from kdviewer.io.dataset.folder import find_images
-    from kdviewer.io.image.files import read_image, read_working_image
+    from kdviewer.features.auto import resolve_auto
+    from kdviewer.features.descriptors import DescriptorSpec
+    from kdviewer.io.dataset.layout import find_images
+    from kdviewer.io.image.sources import working_image
 
-    params = resolve(_Options, flags, workspace)
+    params = resolve_auto(resolve(_Options, flags, workspace))
     paths = find_images(images)
     if not paths:
         raise InputError("No image was given or found.")
     refuse_overwriting(out, [*paths, *filter(None, [workspace])])
     check_writable(out)
-    banks = [kpca_of(kind, params).filters(size) for size in params.patch.sizes()]
-    shrinks = workspace or "image.max_size" in given(flags)
+    descriptor = DescriptorSpec.of(kind, params)
+    descriptor.check()
+    max_size = params.image.max_size if workspace or "image.max_size" in given(flags) else None
     console = Console(stderr=True)
     # An .npz is a zip of .npy files, so each image's array is written and then forgotten.
     with atomic_write(out) as file, ZipFile(file, "w") as archive:
@@ -66,13 +68,9 @@ def describe(
             paths, "Describing", console=console, disable=not console.is_terminal, transient=True
         )
         for index, path in enumerate(shown):
-            image = (
-                read_working_image(path, params.image.max_size).image
-                if shrinks
-                else read_image(path)
-            )
+            image = working_image(path, max_size)
             try:
-                descriptors = describe_concentric(image, banks, params.or_usual("patch.stride"))
+                descriptors = descriptor.describe(image)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
             add(f"descriptors_{index}", descriptors)

@@ -13,7 +13,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.params.recognition import Splitting
 
 if TYPE_CHECKING:
-    from kdviewer.io.dataset.folder import LabelledFolder
+    from kdviewer.io.dataset.folder import Dataset
     from kdviewer.lab.evaluation import Evaluation
 
 SplitFlags = Annotated[Splitting | None, Parameter(name="*", group="Splits")]
@@ -53,7 +53,7 @@ def evaluate(
         _print_tables(images, evaluation, seconds)
 
 
-def _summary(folder: "LabelledFolder", evaluation: "Evaluation", seconds: float) -> dict[str, Any]:
+def _summary(folder: "Dataset", evaluation: "Evaluation", seconds: float) -> dict[str, Any]:
     first = evaluation.results[0]
     return {
         "method": evaluation.method,
@@ -72,7 +72,7 @@ def _summary(folder: "LabelledFolder", evaluation: "Evaluation", seconds: float)
     }
 
 
-def _print_tables(folder: "LabelledFolder", evaluation: "Evaluation", seconds: float) -> None:
+def _print_tables(folder: "Dataset", evaluation: "Evaluation", seconds: float) -> None:
     first, rows = evaluation.results[0], []
     for index, (name, given) in enumerate(zip(folder.classes, evaluation.confusion, strict=True)):
         tested, right = given.sum(), given[index]

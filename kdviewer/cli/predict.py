@@ -16,7 +16,7 @@ def predict(model: Path, /, *images: Path, as_json: report.JsonFlag = False) -> 
     images
         Image files, or folders of them.
     """
-    from kdviewer.io.dataset.folder import find_images
+    from kdviewer.io.dataset.layout import find_images
     from kdviewer.lab.model import load_model
 
     paths = find_images(images)
@@ -30,4 +30,4 @@ def predict(model: Path, /, *images: Path, as_json: report.JsonFlag = False) -> 
     if as_json:
         report.print_json([{"path": path, "label": label} for path, label in rows])
     else:
-        report.print_table(["Image", "Class"], rows)
+        report.print_table(["Image", "Class"], ((path, str(label)) for path, label in rows))

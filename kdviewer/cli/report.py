@@ -11,23 +11,19 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Column, Table
 
+from kdviewer.features.methods import METHODS
 from kdviewer.progress import Progress, Result, Steps, finish
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from kdviewer.io.dataset.folder import LabelledFolder, Skipped
+    from kdviewer.io.dataset.folder import Dataset
+    from kdviewer.io.dataset.layout import Skipped
 
 JsonFlag = Annotated[
     bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")
 ]
-MethodFlag = Annotated[
-    str,
-    Parameter(
-        help="pixels, hog, sift, kdes-g, kdes-c, kdes-s, kdes-a, hkdes, fisher, hmp or best; "
-        "+ joins several."
-    ),
-]
+MethodFlag = Annotated[str, Parameter(help=f"One of {', '.join(METHODS)}; + joins several.")]
 
 
 def console(stderr: bool = False) -> Console:
@@ -37,7 +33,7 @@ def console(stderr: bool = False) -> Console:
 
 @contextmanager
 def progress_bar(n_splits: int = 1) -> Iterator["Callable[[Progress], None]"]:
-    """A function that shows each step: as a bar in a terminal, and in a log as a line a stage."""
+    """A function that shows each step: as a bar in a terminal, or a line per stage in a log."""
     errors = console(stderr=True)
     columns = (
         progress.TextColumn("{task.description}", markup=False),
@@ -66,7 +62,7 @@ def run(steps: Steps[Result], n_splits: int = 1) -> Result:
         return finish(steps, show)
 
 
-def open_folder(path: Path) -> "LabelledFolder":
+def open_folder(path: Path) -> "Dataset":
     """Read a folder of labelled images, and list the files that are left out."""
     from kdviewer.io.dataset.folder import folder_steps
 
@@ -94,7 +90,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def print_values(values: Mapping[str, object], gain: float) -> None:
-    """The parameters in use, one group a line."""
+    """The parameters in use, one group per line."""
     groups: dict[str, list[str]] = {}
     for path, value in {**values, "image.gain": gain}.items():
         group, name = path.split(".", 1)

@@ -56,7 +56,7 @@ def sweep(
         Write the trials to this file too.
     """
     from kdviewer.io.formats import check_writable, refuse_overwriting
-    from kdviewer.tuning.executors.local import open_executor
+    from kdviewer.tuning.executors.choice import open_executor
     from kdviewer.tuning.ranges import Range
     from kdviewer.tuning.sweeps import Sweep
     from kdviewer.tuning.trials import Candidate, best_of, write_trials
@@ -72,14 +72,14 @@ def sweep(
         check_writable(path)
     with open_executor(
         scheduler
-    ) as executor:  # Its process makes its slow imports while ours does.
+    ) as executor:  # Opened first, so that it starts up during our imports.
         from kdviewer.tuning import api
         from kdviewer.tuning.data import Data
         from kdviewer.tuning.estimate import duration, seconds_for
-        from kdviewer.tuning.experiments import catalog as experiments
+        from kdviewer.tuning.experiments import catalog
         from kdviewer.tuning.tuner import Tuner
 
-        chosen = experiments.experiment_named(experiment) if experiment else None
+        chosen = catalog.experiment_named(experiment) if experiment else None
         data = report.run(Data.steps(folder, holdout or Holdout()))
         report.print_skipped(data.folder.skipped)
         sources = [*data.folder.paths, *(file.path for file in data.folder.skipped)]
@@ -88,12 +88,14 @@ def sweep(
         if chosen:
             panels = chosen.panels(params, data)
             with closing(Tuner.open(data, executor)) as tuner:
-                last = _follow(experiments.experiment_steps(tuner, panels), [])
-            assert isinstance(last, experiments.Findings)
-            trials, places = experiments.tabulate(panels, last.results)
+                last = _follow(catalog.experiment_steps(tuner, panels), [])
+            assert isinstance(last, catalog.Findings)
+            trials, places = catalog.tabulate(panels, last.results)
         else:
             each = duration(seconds_for(data, plan.base))
-            report.console(stderr=True).print(f"Expect {each} a trial, or less with cached stages.")
+            report.console(stderr=True).print(
+                f"Expect {each} per trial, or less with cached stages."
+            )
             trials = list(_follow(api.sweep_steps(data, plan, executor, study), plan.paths).trials)
             best = best_of(trials)
             places = [{"best": trial is best} for trial in trials]
@@ -138,7 +140,7 @@ def _print_table(trials: Sequence["Trial"], places: Sequence[dict[str, Any]]) ->
             times = f"{score.seconds:.1f}", f"{1000 * score.image_seconds:.2f}"
             cells = [score.text, *times, f"{score.n_features:,}"]
         rows.append([*map(str, place.values()), *cells])
-    report.print_table([*places[0], "Validation", "Seconds", "ms an image", "Features"], rows)
+    report.print_table([*places[0], "Validation", "Seconds", "ms per image", "Features"], rows)
 
 
 def _print_sweep(trials: Sequence["Trial"], paths: Sequence[str]) -> None:

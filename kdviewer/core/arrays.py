@@ -1,5 +1,6 @@
 """The array types that the core passes around, and what all of it needs to know of them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,10 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Arrays = Mapping[str, NDArray[Any]]
 
-LUMA_RED, LUMA_BLUE = (
-    np.float32(0.299),
-    np.float32(0.114),
-)  # Their shares of grey; green has the rest.
+# Their shares of grey; green has the rest.
+LUMA_RED, LUMA_BLUE = np.float32(0.299), np.float32(0.114)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

@@ -110,6 +110,11 @@ def _checked_at(images: Sequence[Any] | NDArray[Any], index: int) -> Floats:
 
 def as_images(images: Iterable[Any]) -> Sequence[Floats]:
     """A list, stacked array or lazy sequence of images, each converted when it is asked for."""
+    listed = as_list(images)
+    return LazyList(partial(_checked_at, listed), range(len(listed)))
+
+
+def as_list(images: Iterable[Any]) -> Sequence[Any] | NDArray[Any]:
     if isinstance(images, str | bytes | Mapping) or not isinstance(images, Iterable):
         raise InputError(f"Expected a list of images, not a {type(images).__name__}.")
     if not isinstance(images, Sequence | np.ndarray):
@@ -121,7 +126,7 @@ def as_images(images: Iterable[Any]) -> Sequence[Floats]:
         )
     if len(images) == 0:
         raise InputError("The list of images is empty.")
-    return LazyList(partial(_checked_at, images), range(len(images)))
+    return images
 
 
 def _is_one_image(array: NDArray[Any]) -> bool:

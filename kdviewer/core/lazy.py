@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 Item = TypeVar("Item")
+Source = TypeVar("Source")
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,15 @@ class LazyList(Sequence[Item]):
         if isinstance(index, slice):
             return LazyList(self.make, self.indices[index])
         return self.make(self.indices[index])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as its items, so that `Pipeline(memory=…)` stores results and not their input."""
+        return _restored, (list(self),)
+
+
+def _restored(items: list[Item]) -> LazyList[Item]:
+    return LazyList(items.__getitem__, range(len(items)))
+
+
+def mapped(change: Callable[[Source], Item], items: Sequence[Source]) -> Sequence[Item]:
+    return LazyList(lambda index: change(items[index]), range(len(items)))

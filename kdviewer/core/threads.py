@@ -90,7 +90,7 @@ def _as_worker(work: Callable[[Item], Result], item: Item) -> Result:
 
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One pool a process: a forked child inherits the parent's pool but not its threads."""
+    """One pool per process: a forked child inherits the parent's pool but not its threads."""
     return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="kdviewer")
 
 

@@ -1,1 +1,1 @@
-"""Thin scikit-learn classes over the core."""
+"""The library's scikit-learn classes and functions, which check input and call the pipeline."""

@@ -1,16 +1,10 @@
 """Hierarchical kernel descriptors as a scikit-learn transformer."""
 
-from kdviewer.estimators.arguments import group_of
-from kdviewer.estimators.sets import SetTransformer
-from kdviewer.features.encoders import (
-    Encode,
-    Sets,
-    check_hierarchy,
-    hierarchy_features,
-    learn_layers,
-)
-from kdviewer.pages.settings import DEFAULTS
-from kdviewer.params.recognition import HkdesParams, WordsParams
+from kdviewer.core.encoding.codebook import Codebook
+from kdviewer.estimators.base import DEFAULTS, Seed, SetTransformer
+from kdviewer.features.encoders.base import unpack
+from kdviewer.features.encoders.hierarchy import HierarchyEncoder
+from kdviewer.params.declare import Auto
 
 
 class HierarchicalDescriptor(SetTransformer):
@@ -18,25 +12,56 @@ class HierarchicalDescriptor(SetTransformer):
 
     Parameters
     ----------
-    layers : layers of descriptors, counting the patches; middle ones describe windows
-    n_words : the basis size of the kernel between descriptors
-    gamma : that kernel's γ, in units of one over the descriptors' mean squared distance
-    gamma_p, grid_p : the γ of the kernel between patch centres, and its basis points a side
-    n_components : the descriptor's length; components past the numerical rank are zero
-    weighted : weigh each patch by its mean pixel weight, as the papers do
-    whitening : each component is divided by its eigenvalue to this power; 0 keeps the kernel
-    samples_per_word, word_dimensions, random_state : as for `EMK`
+    layers : int, default=2
+        Layers of descriptors, counting the patches. Middle ones describe windows of the image.
+    n_words : int or "auto", default=1000
+        The size of the basis for descriptors. "auto" follows the number of training images.
+    gamma : float, default=2.0
+        The γ of the kernel between descriptors, in units of one over their mean squared distance.
+    gamma_p : float, default=8.0
+        The γ of the kernel between patch centres.
+    grid_p : int, default=5
+        That kernel's basis points along each side of the image.
+    n_components : int, default=4000
+        The descriptor's length. Components past the numerical rank are zero.
+    weighted : bool, default=False
+        Weigh each patch by its mean pixel weight, as the papers do.
+    whitening : float, default=0.25
+        Each component is divided by its eigenvalue to this power. 0 keeps the kernel.
+    samples_per_word : int, default=100
+        Training descriptors drawn for each word.
+    word_dimensions : int, default=64
+        The words lie within this many principal axes of the descriptors.
+    random_state : int, RandomState or None, default=0
+        Decides which descriptors are drawn.
 
     Attributes
     ----------
-    vocabularies_ : the words of each layer above the patches
+    vocabularies_ : list of Codebook
+        The words of each layer above the patches.
+    params_ : dict
+        The parameters by path, with a value in place of each "auto".
+
+    References
+    ----------
+    Reubold, "Kernel Descriptors in comparison with Hierarchical Matching Pursuit", Eq. 17.
+
+    Examples
+    --------
+    >>> import kdviewer as kd
+    >>> images = [kd.read_image(kd.photo_path(name))[:96, :96] for name in ("brick", "grass")]
+    >>> sets = kd.KernelDescriptor().transform(images)
+    >>> kd.HierarchicalDescriptor(n_words=20, n_components=50).fit_transform(sets).shape
+    (2, 50)
     """
+
+    _ENCODER = HierarchyEncoder
 
     def __init__(
         self,
         layers: int = DEFAULTS.hkdes.layers,
         *,
-        n_words: int = DEFAULTS.or_usual("words.count"),
+        n_words: int | Auto = 1000,
         gamma: float = DEFAULTS.hkdes.gamma,
         gamma_p: float = DEFAULTS.hkdes.gamma_p,
         grid_p: int = DEFAULTS.hkdes.grid_p,
@@ -45,7 +70,7 @@ class HierarchicalDescriptor(SetTransformer):
         whitening: float = DEFAULTS.hkdes.whitening,
         samples_per_word: int = DEFAULTS.words.samples,
         word_dimensions: int = DEFAULTS.words.dimensions,
-        random_state: int = DEFAULTS.words.seed,
+        random_state: Seed = DEFAULTS.words.seed,
     ) -> None:
         self.layers = layers
         self.n_words = n_words
@@ -59,10 +84,6 @@ class HierarchicalDescriptor(SetTransformer):
         self.word_dimensions = word_dimensions
         self.random_state = random_state
 
-    def _fit(self, sets: Sets) -> None:
-        words, hkdes = group_of(self, WordsParams), group_of(self, HkdesParams)
-        check_hierarchy(words, hkdes)
-        self.vocabularies_ = learn_layers(sets, self._learn_words(sets), words, hkdes)
-
-    def _encoder(self) -> Encode:
-        return hierarchy_features(self.vocabularies_, group_of(self, HkdesParams))
+    @property
+    def vocabularies_(self) -> list[Codebook]:
+        return unpack(self._learned)

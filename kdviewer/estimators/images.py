@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from numpy.typing import ArrayLike
 
-from kdviewer.core import image as pixels
+from kdviewer.core import image as core
 from kdviewer.core.arrays import Floats
 from kdviewer.core.sparse import patches
 from kdviewer.errors import InputError
@@ -14,17 +14,17 @@ from kdviewer.params.sparse import DictionaryParams
 
 def to_grey(image: ArrayLike) -> Floats:
     """Luma in [0, 1], as (H, W)."""
-    return pixels.to_grey(pixels.as_image(image))
+    return core.to_grey(core.as_image(image))
 
 
 def to_rgb(image: ArrayLike) -> Floats:
     """(H, W, 3) in [0, 1], with grey as three equal channels."""
-    return pixels.to_rgb(pixels.as_image(image))
+    return core.to_rgb(core.as_image(image))
 
 
 def sample_patches(images: Iterable[ArrayLike], size: int, count: int, seed: int = 0) -> Floats:
-    """Up to `count` random square patches as rows, each less its mean, equally many an image."""
-    checked = list(pixels.as_images(images))
+    """Up to `count` random square patches as rows, each less its mean, equally many per image."""
+    checked = list(core.as_images(images))
     if len({image.ndim for image in checked}) > 1:
         raise InputError("The images mix grey and colour. Apply to_grey or to_rgb to each first.")
     size = declaration(DictionaryParams, "patch_size").check(size, "size")

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, get_index_dtype, issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from kdviewer.core.arrays import Floats
@@ -16,12 +15,13 @@ from kdviewer.core.sparse.ksvd import Update, ksvd_steps, sampled_atoms
 from kdviewer.core.sparse.omp import BatchOmp, Codes, Pursuit, unit_rows
 from kdviewer.core.sparse.tree import TreeOmp, usual_group_count
 from kdviewer.errors import InputError
+from kdviewer.estimators.base import Seed, seed_from
 from kdviewer.io import StrPath
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
-from kdviewer.pages.settings import DEFAULTS
 from kdviewer.params.declare import AUTO, Auto, declaration
 from kdviewer.params.sparse import MAX_ATOMS, DictionaryParams, PursuitParams
 
+_DEFAULTS = DictionaryParams()
 _FLOATS = (np.float64, np.float32)
 _SAFE_SIZE = 1e20  # Within this factor of one, float32 has room for every intermediate value.
 
@@ -29,15 +29,33 @@ _SAFE_SIZE = 1e20  # Within this factor of one, float32 has room for every inter
 def omp(
     signals: ArrayLike,
     atoms: ArrayLike,
-    n_nonzero: int = DEFAULTS.dictionary.n_nonzero,
+    n_nonzero: int = _DEFAULTS.n_nonzero,
     *,
     groups: int | Auto | None = None,
 ) -> csr_array:
     """Sparse codes (n, m) such that `codes @ atoms` approximates `signals`.
 
-    `signals` is (n, d) and `atoms` is (m, d), of any lengths. A signal takes `n_nonzero` atoms, or
-    fewer once none can improve it. `groups`, a number or "auto", selects the approximate tree
-    search. The codes are accurate to float32, and are float32 if the signals are.
+    Parameters
+    ----------
+    signals : array-like of shape (n, d)
+        One signal per row.
+    atoms : array-like of shape (m, d)
+        The dictionary. Its rows may have any lengths.
+    n_nonzero : int, default=5
+        The most atoms that a signal takes. It takes fewer once none can improve it.
+    groups : int, "auto" or None, default=None
+        Search approximately, in a tree with this many groups of atoms.
+
+    Returns
+    -------
+    codes : csr_array of shape (n, m)
+        Accurate to float32, and of that type if the signals are.
+
+    Examples
+    --------
+    >>> import kdviewer as kd
+    >>> kd.omp([[3, 0, 1]], [[1, 0, 0], [0, 0, 2]], n_nonzero=1).toarray()
+    array([[3., 0.]])
     """
     signals, atoms = _matrix(signals, "signals"), _matrix(atoms, "atoms")
     n_nonzero = _checked("n_nonzero", n_nonzero)
@@ -69,28 +87,43 @@ class KSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
 
     Parameters
     ----------
-    n_atoms : the size of the dictionary
-    n_nonzero : the most atoms that a signal may use
-    max_iter : rounds of coding and updating
-    update : "approximate" (one power step an atom) or "exact" (an SVD)
-    init : "sampled" signals, "dct" for mean-free square patches, or an (n_atoms, d) array
-    random_state : decides the sampled start
+    n_atoms : int, default=256
+        The size of the dictionary.
+    n_nonzero : int, default=5
+        The most atoms that a signal may use.
+    max_iter : int, default=20
+        Rounds of coding and updating.
+    update : {"approximate", "exact"}, default="approximate"
+        Refit each atom by one power step, or by a full SVD.
+    init : {"sampled", "dct"} or array-like of shape (n_atoms, d), default="sampled"
+        Start from random signals, from cosine waves for square patches, or from given atoms.
+    random_state : int, RandomState or None, default=None
+        Decides the sampled start.
 
     Attributes
     ----------
-    components_ : (n_atoms, d), unit rows
-    errors_ : the root mean square error at the start and after each iteration
+    components_ : ndarray of shape (n_atoms, d)
+        The atoms, of unit length.
+    errors_ : ndarray of shape (max_iter + 1,)
+        The root mean square error at the start and after each iteration.
+
+    Examples
+    --------
+    >>> import kdviewer as kd
+    >>> patches = kd.sample_patches([kd.read_image(kd.photo_path("camera"))], size=8, count=500)
+    >>> kd.KSVD(n_atoms=32, max_iter=3, random_state=0).fit(patches).components_.shape
+    (32, 64)
     """
 
     def __init__(
         self,
-        n_atoms: int = DEFAULTS.dictionary.n_atoms,
-        n_nonzero: int = DEFAULTS.dictionary.n_nonzero,
+        n_atoms: int = _DEFAULTS.n_atoms,
+        n_nonzero: int = _DEFAULTS.n_nonzero,
         *,
-        max_iter: int = DEFAULTS.dictionary.iterations,
-        update: Update = DEFAULTS.dictionary.update,
+        max_iter: int = _DEFAULTS.iterations,
+        update: Update = _DEFAULTS.update,
         init: str | ArrayLike = "sampled",
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_atoms = n_atoms
         self.n_nonzero = n_nonzero
@@ -137,9 +170,14 @@ class KSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
     def load(cls, path: StrPath) -> Self:
         """A fitted estimator, from a file that `save` or the window wrote."""
         stored = read_dictionary(path)
-        ksvd = cls(len(stored.atoms), stored.n_nonzero or DEFAULTS.dictionary.n_nonzero)
+        ksvd = cls(len(stored.atoms), stored.n_nonzero or _DEFAULTS.n_nonzero)
         ksvd.components_, ksvd.n_features_in_ = stored.atoms, stored.atoms.shape[1]
         return ksvd
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
     @property
     def _n_features_out(self) -> int:
@@ -157,10 +195,7 @@ class KSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
                 )
             return unit_rows(atoms)
         if _checked("init", self.init) == "sampled":
-            seed = self.random_state
-            if not isinstance(seed, int | np.integer):
-                seed = check_random_state(seed).randint(2**31 - 1)
-            return sampled_atoms(signals, n_atoms, seed)
+            return sampled_atoms(signals, n_atoms, seed_from(self.random_state))
         for channels in (1, 3):
             size = isqrt(length // channels)
             if size > 1 and size**2 * channels == length:
@@ -176,7 +211,7 @@ def _matrix(values: Any, name: str) -> Floats:
     matrix = np.asarray(values.toarray() if issparse(values) else values)
     if matrix.dtype.kind not in "biuf" or matrix.ndim != 2 or not matrix.shape[1]:
         raise InputError(
-            f"{name} must be a matrix of real numbers with one item a row, not {matrix.dtype} of "
+            f"{name} must be a matrix of real numbers with one item per row, not {matrix.dtype} of "
             f"shape {matrix.shape}."
         )
     return matrix if matrix.dtype.kind == "f" else matrix.astype(np.float64)
@@ -201,7 +236,7 @@ def _pursuit(atoms: Floats, groups: int | Auto | None) -> Pursuit:
 
 
 def _encode_at_any_scale(pursuit: Pursuit, signals: Floats, n_nonzero: int) -> Codes:
-    """Code first and ask afterwards: a bad or extreme signal shows in its first coefficient."""
+    """Signals are checked only if their first coefficient is extreme or NaN, to save a pass."""
     with np.errstate(all="ignore"):
         codes = pursuit.encode(signals, n_nonzero)
     values = codes.values.astype(np.promote_types(signals.dtype, np.float32), copy=False)

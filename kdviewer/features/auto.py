@@ -1,38 +1,94 @@
-"""Settling the parameters that are `auto`, from the training images alone."""
+"""What each `auto` stands for. It is decided here alone, and from training images alone."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from kdviewer.core.arrays import Ints
-from kdviewer.core.image import shrunk_size
-from kdviewer.features.params import MethodParams
-from kdviewer.params.declare import AUTO, parameters_of
+from kdviewer.core.arrays import Floats
+from kdviewer.params.declare import AUTO, Group
 
+Params = TypeVar("Params", bound=Group)
+
+_IMAGES_LOOKED_AT = 64
+_TINT = 0.02  # Channels of a grey image differ by less than this share of its brightest value.
 _MANY_CLASSES = 30
+_CELLS_PER_SIDE = 64
+_TINY_SIDE = 24  # Smaller images hold hardly any windows of cells 2 px apart.
 
 
-def settle(params: MethodParams, sizes: Ints, n_classes: int) -> MethodParams:
-    """`params` with no `auto` left, given each training image's (height, width)."""
-    shrunk = [shrunk_size(size, params.image.max_size) for size in map(tuple, sizes.tolist())]
-    side = float(np.median(np.sqrt(np.prod(shrunk, axis=1))))
-    patch_size, stride = _patches(side, n_classes)
-    words = int(np.clip(round(len(sizes), -2), 200, 1000))
-    suited = {
-        "patch.size": patch_size,
-        "patch.stride": stride,
-        "words.count": words,
-        "emk.pyramid": 3 if side <= 48 else 4,
-        "fisher.components": 256 * words // 1000,
-        # C weighs a sum over the images, so it falls as they grow in number.
-        "svm.c": round(float(np.clip(500 * n_classes / len(sizes), 0.3, 10)), 1),
-    }
-    open_paths = [path for path in parameters_of(MethodParams) if params.get(path) == AUTO]
-    return params.updated({path: suited.get(path, params.or_usual(path)) for path in open_paths})
+@dataclass(frozen=True, eq=False)
+class TrainingFacts:
+    """The lists may be lazy: only a few of their items are read, and only if a rule asks."""
+
+    shapes: Sequence[Sequence[int]]  # Each image's height and width, as it is described
+    n_classes: int = 2
+    images: Sequence[Floats] = ()
+
+    @cached_property
+    def side(self) -> float:
+        return float(np.median([np.prod(self.shapes[i][:2]) ** 0.5 for i in self._sample]))
+
+    @cached_property
+    def has_color(self) -> bool:
+        return bool(self.images) and any(_has_color(self.images[i]) for i in self._sample)
+
+    @property
+    def _sample(self) -> list[int]:
+        return np.random.default_rng(0).permutation(len(self.shapes))[:_IMAGES_LOOKED_AT].tolist()
 
 
-def _patches(side: float, n_classes: int) -> tuple[int, int]:
-    if side <= 48:
+# Where nothing is trained, as on the pages, `auto` means what it would for a few grey photographs.
+_PHOTOGRAPHS = TrainingFacts([(225, 300)] * 8)
+
+
+def resolve_auto(
+    params: Params, facts: TrainingFacts = _PHOTOGRAPHS, paths: Iterable[str] | None = None
+) -> Params:
+    """`params` with a value in place of each `auto`, or of those among `paths`."""
+    flat = params.flat()
+    wanted = [path for path in (_RULES if paths is None else paths) if flat.get(path) == AUTO]
+    return params.updated({path: _RULES[path](facts) for path in wanted}) if wanted else params
+
+
+def _has_color(image: Floats) -> bool:
+    return image.ndim == 3 and bool(np.abs(np.diff(image)).max() > _TINT * image.max())
+
+
+def _patches(facts: TrainingFacts) -> tuple[int, int]:
+    """The size and the stride."""
+    if facts.side <= 48:
         return 8, 2
-    if side <= 96:
+    if facts.side <= 96:
         return 12, 4
     # Telling many classes apart repays larger, denser patches, at nearly twice the time.
-    return (20, 6) if n_classes > _MANY_CLASSES else (16, 8)
+    return (20, 6) if facts.n_classes > _MANY_CLASSES else (16, 8)
+
+
+def _words(facts: TrainingFacts) -> int:
+    return int(np.clip(round(len(facts.shapes), -2), 200, 1000))
+
+
+def _cell(facts: TrainingFacts) -> int:
+    least = 1 if facts.side < _TINY_SIDE else 2
+    return int(np.clip(round(facts.side / _CELLS_PER_SIDE), least, 64))
+
+
+def _svm_c(facts: TrainingFacts) -> float:
+    """C weighs a sum over the images, so it falls as they grow in number."""
+    return round(float(np.clip(500 * facts.n_classes / len(facts.shapes), 0.3, 10)), 1)
+
+
+_RULES: dict[str, Callable[[TrainingFacts], Any]] = {
+    "patch.size": lambda facts: _patches(facts)[0],
+    "patch.stride": lambda facts: _patches(facts)[1],
+    "words.count": _words,
+    "emk.pyramid": lambda facts: 3 if facts.side <= 48 else 4,
+    "fisher.components": lambda facts: 256 * _words(facts) // 1000,
+    "hmp.color": lambda facts: "both" if facts.has_color else "grey",
+    "hmp.cell_size": _cell,
+    "hmp.patch_size": lambda facts: min(32, max(_cell(facts) + 3, 2 * _cell(facts))),
+    "svm.c": _svm_c,
+}

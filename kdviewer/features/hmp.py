@@ -8,23 +8,19 @@ from typing import Self
 
 import numpy as np
 
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.image import enlarge, to_grey, to_rgb
-from kdviewer.core.lazy import LazyList
+from kdviewer.core.lazy import mapped
 from kdviewer.core.sparse.hmp import Architecture, Encoding, Network
 from kdviewer.core.sparse.hmp_training import training_steps
 from kdviewer.core.sparse.inputs import Whitener, WindowPlan
 from kdviewer.core.sparse.omp import unit_rows
 from kdviewer.errors import InputError
-from kdviewer.params.declare import AUTO
+from kdviewer.features.extractor import FeatureExtractor, Memo, Transform
 from kdviewer.params.sparse import MAX_POOLED_ATOMS, HmpParams
 from kdviewer.progress import Steps
 
 _COLOR_WEIGHT = 0.4  # Of the RGB network in inner products, where the grey one counts 1.
-_CELLS_A_SIDE = 64
-_TINY_SIDE = 24  # Smaller images hold hardly any windows of cells 2 px apart.
-_IMAGES_LOOKED_AT = 64
-_TINT = 0.02  # Channels of a grey image differ by less than this share of its brightest value.
 _MAX_TRAINING_VALUES = 2**29
 
 
@@ -55,7 +51,7 @@ class HmpModel:
 
     @classmethod
     def from_arrays(cls, params: HmpParams, arrays: Mapping[str, Floats]) -> Self:
-        """The model whose settled `params` and `arrays()` these are."""
+        """The model whose `params` and `arrays()` these are."""
         networks = []
         for index, architecture in enumerate(architectures(params)):
             layers = [f"{index}.{layer}." for layer in range(params.layers)]
@@ -68,29 +64,27 @@ class HmpModel:
         return cls(params, tuple(networks))
 
 
-def settle(params: HmpParams, images: Sequence[Floats]) -> HmpParams:
-    """`params` with no `auto` left, from a look at some of the training images."""
-    if AUTO not in params.flat().values():
-        return params
-    sides, colored = [], False
-    for index in np.random.default_rng(0).permutation(len(images))[:_IMAGES_LOOKED_AT].tolist():
-        image = images[index]
-        sides.append((image.shape[0] * image.shape[1]) ** 0.5)
-        colored = colored or _has_color(image)
-    side = np.median(sides)
-    cell = int(np.clip(round(side / _CELLS_A_SIDE), 1 if side < _TINY_SIDE else 2, 64))
-    suited = {
-        "color": "both" if colored else "grey",
-        "cell_size": cell,
-        "patch_size": min(32, max(cell + 3, 2 * cell)),
-    }
-    return params.updated({name: suited[name] for name in suited if params.get(name) == AUTO})
+@dataclass(frozen=True)
+class HmpFeatures(FeatureExtractor):
+    name = "HMP"
+    paths = ("hmp",)
+    weight_paths = ("svm.hmp_weight",)
+
+    def check(self) -> None:
+        architectures(self.params.hmp)
+
+    def fit(self, images: Sequence[Floats], memo: Memo) -> Steps[Arrays]:
+        return (yield from model_steps(images, self.params.hmp)).arrays()
+
+    def transformer(self, learned: Arrays) -> Transform:
+        model = HmpModel.from_arrays(self.params.hmp, learned)
+        return lambda images: np.stack([model.features(image) for image in images])
 
 
 def architectures(params: HmpParams) -> tuple[Architecture, ...]:
     """The networks that the parameters describe. Refuses those too large to train."""
     _check_size(params)
-    cell, patch_size = params.or_usual("cell_size"), params.or_usual("patch_size")
+    cell, patch_size = params.get("cell_size"), params.get("patch_size")
     # Two patches from one cell to the next are enough, where the spacing divides so.
     stride = max(step for step in range(1, max(2, cell // 2 + 1)) if cell % step == 0)
     second = WindowPlan(
@@ -115,7 +109,7 @@ def architectures(params: HmpParams) -> tuple[Architecture, ...]:
     )
     rgb = replace(grey, channels=3)
     networks = {"grey": (grey,), "rgb": (rgb,), "both": (grey, _lighter(rgb))}
-    return networks[params.or_usual("color")]
+    return networks[params.get("color")]
 
 
 def _check_size(params: HmpParams) -> None:
@@ -124,7 +118,7 @@ def _check_size(params: HmpParams) -> None:
             f"With three layers, the upper dictionaries have at most {MAX_POOLED_ATOMS:,} atoms, "
             f"not {params.n_atoms:,}."
         )
-    longest = 3 * max(params.n_components, params.or_usual("patch_size") ** 2)
+    longest = 3 * max(params.n_components, params.get("patch_size") ** 2)
     if params.n_patches * longest > _MAX_TRAINING_VALUES:
         raise InputError(
             f"{params.n_patches:,} training signals of up to {longest:,} values would take over "
@@ -134,10 +128,9 @@ def _check_size(params: HmpParams) -> None:
 
 def model_steps(images: Sequence[Floats], params: HmpParams) -> Steps[HmpModel]:
     """Train on images of any sizes, grey or RGB, reading each only when it is drawn from."""
-    params = settle(params, images)
     networks = []
     for architecture in architectures(params):
-        prepared = LazyList(partial(_prepared_at, architecture, images), range(len(images)))
+        prepared = mapped(partial(prepare, architecture), images)
         steps = training_steps(
             prepared, architecture, params.n_patches, params.iterations, params.seed
         )
@@ -153,14 +146,6 @@ def prepare(architecture: Architecture, image: Floats) -> Floats:
 
 def encode(network: Network, image: Floats) -> Encoding:
     return network.encode(prepare(network.architecture, image))
-
-
-def _prepared_at(architecture: Architecture, images: Sequence[Floats], index: int) -> Floats:
-    return prepare(architecture, images[index])
-
-
-def _has_color(image: Floats) -> bool:
-    return image.ndim == 3 and bool(np.abs(np.diff(image)).max() > _TINT * image.max())
 
 
 def _lighter(full: Architecture) -> Architecture:

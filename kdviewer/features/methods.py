@@ -1,49 +1,61 @@
-"""The methods by name. Each is a list of parts, and `+` joins any of them."""
+"""The methods by name. Each is a list of feature extractors, and `+` joins any of them."""
+
+from dataclasses import replace
 
 from kdviewer.errors import InputError
-from kdviewer.features.extractors import (
-    Emk,
-    FeatureExtractor,
-    Fisher,
-    Hierarchy,
-    Hmp,
-    Hog,
-    Thumbnail,
-)
+from kdviewer.features.attributes import KINDS
+from kdviewer.features.baselines import Hog, Lbp, Thumbnail
+from kdviewer.features.encoded import SIFT, EncodedDescriptors
+from kdviewer.features.encoders.base import Encoder
+from kdviewer.features.encoders.emk import EmkEncoder
+from kdviewer.features.encoders.fisher import FisherEncoder
+from kdviewer.features.encoders.hierarchy import HierarchyEncoder
+from kdviewer.features.extractor import FeatureExtractor
+from kdviewer.features.hmp import HmpFeatures
 from kdviewer.features.params import MethodParams
-from kdviewer.params.declare import parameters_of
+from kdviewer.params.declare import paths_in
 
-_KDES = (Emk("gradient"), Emk("color"), Emk("shape"))
-_FISHER = (Fisher("gradient"), Fisher("shape"))
 
+def _under(encoder: type[Encoder], *kinds: str) -> tuple[FeatureExtractor, ...]:
+    return tuple(EncodedDescriptors(kind, encoder) for kind in kinds)
+
+
+_PAPERS_KINDS = "gradient", "color", "shape"
+_KDES = _under(EmkEncoder, *_PAPERS_KINDS)
+_FISHER = _under(FisherEncoder, "gradient", "shape")
+
+# Stored models name their method, so a name's list of parts must never change.
 METHODS: dict[str, tuple[FeatureExtractor, ...]] = {
     "pixels": (Thumbnail(),),
     "hog": (Hog(),),
-    "sift": (Emk("sift"),),
-    "kdes-g": (Emk("gradient"),),
-    "kdes-c": (Emk("color"),),
-    "kdes-s": (Emk("shape"),),
+    "lbp": (Lbp(),),
+    "sift": _under(EmkEncoder, SIFT),
+    **{kind.method: _under(EmkEncoder, name) for name, kind in KINDS.items()},
     "kdes-a": _KDES,
-    "hkdes": (Hierarchy("gradient"), Hierarchy("color"), Hierarchy("shape")),
+    "hkdes": _under(HierarchyEncoder, *_PAPERS_KINDS),
     "fisher": _FISHER,
-    "hmp": (Hmp(),),
-    "best": (*_KDES, *_FISHER, Hmp()),
+    "hmp": (HmpFeatures(),),
+    "best": (*_KDES, *_FISHER, HmpFeatures()),
 }
 
 
-def parts_of(method: str) -> tuple[FeatureExtractor, ...]:
+def parts_of(method: str, params: MethodParams | None = None) -> list[FeatureExtractor]:
     """The parts of a name such as `kdes-a+hmp`, each once."""
-    names = [name.strip().lower() for name in method.split("+")]
+    names = [name.strip().lower() for name in str(method).split("+")]
     for name in names:
         if name not in METHODS:
             raise InputError(
                 f"There is no method {name!r}. Choose from {', '.join(METHODS)}, "
                 "or join several with +."
             )
-    return tuple(dict.fromkeys(part for name in names for part in METHODS[name]))
+    parts = {part.name: part for name in names for part in METHODS[name]}.values()
+    return [replace(part, params=params) if params else part for part in parts]
 
 
 def paths_used(method: str) -> list[str]:
-    """The parameters that belong to a method, in the order of their declaration."""
-    used = {"image", "svm", *(path for part in parts_of(method) for path in part.paths)}
-    return [path for path in parameters_of(MethodParams) if {path, path.split(".")[0]} & used]
+    """The parameters that can change a method's scores, in the order of their declaration."""
+    parts = parts_of(method)
+    weights = [set(part.weight_paths) for part in parts]
+    telling = set.union(*weights) - set.intersection(*weights)  # One that all share cancels out.
+    own = [path for part in parts for path in part.paths]
+    return paths_in(MethodParams, ["image", "svm.kernel", "svm.c", "svm.gamma", *telling, *own])

@@ -1,7 +1,7 @@
 """Figures as plain data. The window draws, pins and exports them all in one way.
 
-Colours are names that the theme resolves: the three kinds, "ink", "muted", "accent", "a" and "b"
-for the two patches, and "1" to "6" for anything else.
+Colours are names that the theme resolves: a pixel attribute's name, "ink", "muted", "accent",
+"a" and "b" for the two patches, and "1" to "6" for anything else.
 """
 
 from collections.abc import Callable, Mapping
@@ -16,8 +16,6 @@ Pointer = Callable[[float, float], Changes]
 Style = Literal["solid", "dash", "dot", "dashdot", "points", "rings", "bars"]
 
 LINE_STYLES: tuple[Style, ...] = ("solid", "dash", "dot", "dashdot")
-KIND_STYLES: dict[str, Style] = {"gradient": "solid", "color": "dash", "shape": "dashdot"}
-KIND_NAMES = {"gradient": "Gradient", "color": "Colour", "shape": "Shape"}
 
 
 @dataclass(frozen=True)

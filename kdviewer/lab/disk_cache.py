@@ -1,6 +1,6 @@
 """Results of slow stages, kept on disk under a digest of all that decides them.
 
-Nothing is ever invalidated: another image, parameter or version of the code is another key.
+Entries are never invalidated: a change to an image, a parameter or the code gives a new key.
 Several processes may share the folder.
 """
 
@@ -8,7 +8,7 @@ import hashlib
 import os
 import time
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,15 +16,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 import kdviewer
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.errors import InputError
 from kdviewer.io.formats import atomic_write, read_npz, write_npz
 from kdviewer.io.user_folders import cache_folder
-
-Arrays = Mapping[str, NDArray[Any]]
 
 LIMIT = 8 * 10**9
 _FORMAT = "kdviewer stage"

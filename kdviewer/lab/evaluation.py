@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from kdviewer.core.arrays import Ints
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.folder import LabelledFolder
+from kdviewer.io.dataset.folder import Dataset
 from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import train_and_extract
@@ -59,7 +59,7 @@ class Evaluation:
         return total
 
 
-def confusion_matrix(folder: LabelledFolder, images: ArrayLike, predicted: ArrayLike) -> Ints:
+def confusion_matrix(folder: Dataset, images: ArrayLike, predicted: ArrayLike) -> Ints:
     """How many of these images, by index, have each (true class, predicted class)."""
     counts = np.zeros((len(folder.classes),) * 2, int)
     np.add.at(counts, (folder.labels[np.asarray(images)], np.asarray(predicted)), 1)
@@ -67,7 +67,7 @@ def confusion_matrix(folder: LabelledFolder, images: ArrayLike, predicted: Array
 
 
 def evaluation_steps(
-    folder: LabelledFolder,
+    folder: Dataset,
     method: str,
     params: MethodParams,
     splits: Sequence[Split],
@@ -82,7 +82,7 @@ def evaluation_steps(
 
 
 def _score(
-    folder: LabelledFolder, method: str, params: MethodParams, split: Split, cache: DiskCache
+    folder: Dataset, method: str, params: MethodParams, split: Split, cache: DiskCache
 ) -> Steps[SplitResult]:
     trained = yield from train_and_extract(folder, method, params, [split.train, split.test], cache)
     yield Progress("Labelling test images", 0, 1)

@@ -1,9 +1,8 @@
-"""Image files as a method sees them: shrunk to the working size, with the set's gain."""
+"""A data set's images as a method sees them: shrunk to the working size, with the set's gain."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -12,27 +11,23 @@ from kdviewer import cache
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.image import apply_gain, fit_gain, shrunk_size
 from kdviewer.core.lazy import LazyList
-from kdviewer.core.threads import parallel_map
-from kdviewer.io.dataset.folder import LabelledFolder
-from kdviewer.io.image.files import read_working_image
+from kdviewer.features.auto import TrainingFacts
+from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.image.files import working_pixels
 from kdviewer.lab.disk_cache import cache_key
 
-_SAMPLE_PIXELS = 30 * 10**6
-_SAMPLE_IMAGES = 3000
+_LEARNING_PIXELS = 30 * 10**6
 _REMEMBERED_PIXELS = 10**7
+_REMEMBERED_IMAGES = 3000
 _BATCH_PIXELS = 10**6
 _BATCH_IMAGES = 64
 
 
-def read_prepared(path: Path, max_size: int, gain: float) -> Floats:
-    return apply_gain(read_working_image(path, max_size).image, gain)
-
-
 @dataclass(frozen=True, eq=False)
-class ImageFiles:
-    """Some of a folder's images, read when they are asked for."""
+class ImageList:
+    """Some of a data set's images, read when they are asked for."""
 
-    folder: LabelledFolder
+    dataset: Dataset
     indices: Ints
     max_size: int
     gain: float = 1.0
@@ -44,8 +39,12 @@ class ImageFiles:
     @cached_property
     def key(self) -> str:
         """Changes with any pixel, but not with a file's name or place."""
-        digests = [self.folder.digests[index] for index in self.indices]
-        return cache_key(digests, self.max_size, self.gain)
+        digests = [self.dataset.digests[index] for index in self.indices]
+        return cache_key(digests, self._origin, self.max_size, self.gain)
+
+    @property
+    def facts(self) -> TrainingFacts:
+        return TrainingFacts(self._shapes, len(self.dataset.classes), self.images)
 
     def with_own_gain(self) -> Self:
         return replace(self, gain=fit_gain(self.images))
@@ -56,29 +55,40 @@ class ImageFiles:
         images = self.images
         return [images[start : start + size] for start in range(0, len(images), size)]
 
-    def sample(self, seed: int) -> list[Floats]:
-        """As many of the images as learning needs and memory allows, chosen at random."""
-        count = int(np.clip(_SAMPLE_PIXELS // self._mean_pixels, 10, _SAMPLE_IMAGES))
-        chosen = np.random.default_rng(seed).permutation(self.indices)[:count]
-        return parallel_map(self._read, chosen.tolist())
+    def for_learning(self) -> Sequence[Floats]:
+        """The images, with those read last kept at hand, since each part draws the same ones."""
+        room = int(_LEARNING_PIXELS // self._mean_pixels)
+        return LazyList(lru_cache(room)(self._read), self.indices.tolist())
+
+    @cached_property
+    def _shapes(self) -> list[tuple[int, int]]:
+        sizes = map(tuple, self.dataset.sizes[self.indices].tolist())
+        return [shrunk_size(size, self.max_size) for size in sizes]
 
     @cached_property
     def _mean_pixels(self) -> float:
-        sizes = map(tuple, self.folder.sizes[self.indices].tolist())
-        return float(np.prod([shrunk_size(size, self.max_size) for size in sizes], axis=1).mean())
+        return float(np.prod(self._shapes, axis=1).mean())
+
+    @cached_property
+    def _origin(self) -> str:
+        """A large file is shrunk as it is decoded, which rounds unlike shrinking its array."""
+        return type(self.dataset.sources[0]).__name__
 
     def _read(self, index: int) -> Floats:
         # On a small set, a sweep would otherwise spend a third of its time decoding.
-        key = ImageFiles, self.folder.digests[index], self.max_size, self.gain
-        image = cache.recall(key) if self._fits_in_memory else None
+        key = ImageList, self.dataset.digests[index], self.max_size, self.gain
+        image = cache.recall(key) if self._is_remembered else None
         if image is None:
-            image = read_prepared(self.folder.paths[index], self.max_size, self.gain)
-            self.folder.check_unchanged(index)
-            if self._fits_in_memory:
+            pixels = working_pixels(self.dataset.sources[index], self.max_size)
+            image = apply_gain(pixels, self.gain)
+            self.dataset.check_unchanged(index)
+            if self._is_remembered:
                 cache.remember(key, image)
         return image
 
     @cached_property
-    def _fits_in_memory(self) -> bool:
-        count = len(self.folder.paths)
-        return count <= _SAMPLE_IMAGES and count * self._mean_pixels <= _REMEMBERED_PIXELS
+    def _is_remembered(self) -> bool:
+        """Never a program's own arrays, which remembering would make read-only."""
+        count = len(self.dataset.labels)
+        is_small = count <= _REMEMBERED_IMAGES and count * self._mean_pixels <= _REMEMBERED_PIXELS
+        return is_small and len(self.dataset.paths) == count

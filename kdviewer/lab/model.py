@@ -1,28 +1,27 @@
 """A trained method: all that it takes to label new images, and its file."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from kdviewer.core.arrays import Floats
-from kdviewer.core.image import apply_gain, as_images, shrink
+from kdviewer.core.arrays import Arrays, Floats
+from kdviewer.core.image import apply_gain
 from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
-from kdviewer.features.extractors import Extract
+from kdviewer.features.auto import resolve_auto
+from kdviewer.features.extractor import Transform
 from kdviewer.features.methods import parts_of, paths_used
 from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.folder import Skipped
+from kdviewer.io.dataset.layout import Skipped
 from kdviewer.io.formats import read_npz, write_npz
-from kdviewer.io.image.files import UnreadableImageError, read_working_image
-from kdviewer.lab.disk_cache import Arrays
+from kdviewer.io.image.files import Source, UnreadableImageError, as_sources, working_pixels
 from kdviewer.params.declare import first_problem
 from kdviewer.progress import Progress, Steps
 
@@ -41,23 +40,28 @@ class Predictions:
 @dataclass(frozen=True, eq=False)
 class Model:
     method: str
-    params: MethodParams  # With nothing left on `auto`.
-    classes: tuple[str, ...]
+    params: MethodParams  # None that the method uses is `auto`.
+    classes: tuple[Any, ...]  # Names, or the numbers that a program gave as labels
     gain: float
     learned: Sequence[Arrays]  # For each of the method's parts.
     classifier: LinearClassifier | KernelClassifier
 
-    def predict(self, images: Sequence[ArrayLike]) -> list[str]:
-        """The class of each image."""
-        checked = as_images(images)
-        labels = []
-        for start in range(0, len(checked), _GROUP):
-            group = checked[start : start + _GROUP]
+    def predict(self, images: Iterable[Any]) -> list[Any]:
+        """The class of each image, given as an array or a path."""
+        return [self.classes[best] for best in self.scores(images).argmax(axis=1)]
+
+    def scores(self, images: Iterable[Any]) -> Floats:
+        """(images, classes): the highest score names the class."""
+        return np.concatenate([self.classifier.scores(parts) for parts in self.features(images)])
+
+    def features(self, images: Iterable[Any]) -> Iterator[list[Floats]]:
+        """Each part's features, for one group of the images after another."""
+        sources = as_sources(images)
+        for start in range(0, len(sources), _GROUP):
+            group = sources[start : start + _GROUP]
             batches = [group[first : first + _BATCH] for first in range(0, len(group), _BATCH)]
             parts = zip(*parallel_map(self._features, batches), strict=True)
-            scores = self.classifier.scores([np.concatenate(part) for part in parts])
-            labels += [self.classes[best] for best in scores.argmax(axis=1)]
-        return labels
+            yield [np.concatenate(part) for part in parts]
 
     def prediction_steps(self, paths: Sequence[Path]) -> Steps[Predictions]:
         """The class of each file that can be read."""
@@ -77,26 +81,30 @@ class Model:
 
     def _read(self, path: Path) -> Floats | Skipped:
         try:
-            return read_working_image(path, self.params.image.max_size).image
+            return working_pixels(path, self.params.image.max_size)
         except UnreadableImageError as error:
             return Skipped(path, error.reason)
 
-    def _features(self, images: Sequence[Floats]) -> list[Floats]:
+    def _features(self, sources: Sequence[Source]) -> list[Floats]:
         max_size = self.params.image.max_size
-        prepared = [apply_gain(shrink(image, max_size), self.gain) for image in images]
-        return [extract(prepared) for extract in self._extractors]
+        images = [apply_gain(working_pixels(source, max_size), self.gain) for source in sources]
+        return [transform(images) for transform in self._transformers]
 
     @cached_property
-    def _extractors(self) -> list[Extract]:
-        parts = zip(parts_of(self.method), self.learned, strict=True)
-        return [part.extractor(self.params, learned) for part, learned in parts]
+    def _transformers(self) -> list[Transform]:
+        parts = zip(parts_of(self.method, self.params), self.learned, strict=True)
+        return [part.transformer(learned) for part, learned in parts]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the transformers, which cannot be pickled."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 class _Header(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
     method: str
-    classes: Annotated[list[str], Field(min_length=2)]
+    classes: Annotated[list[str | int | float | bool], Field(min_length=2)]
     gain: Annotated[float, Field(ge=1, le=2**32)]
     params: dict[str, bool | int | float | str]
 
@@ -129,7 +137,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
                 raise InputError(f"{name} must hold finite float32 values.")
         model = _assemble(_Header.model_validate(metadata), arrays)
         with np.errstate(divide="raise", invalid="raise", over="raise"):
-            scores = model.classifier.scores(model._features([np.zeros((8, 8), np.float32)]))
+            scores = model.scores([np.zeros((8, 8), np.float32)])
         if scores.shape != (1, len(model.classes)):
             raise InputError(f"its classifier does not score {len(model.classes)} classes.")
     except ValidationError as error:
@@ -144,10 +152,10 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _assemble(header: _Header, arrays: Arrays) -> Model:
-    params = MethodParams().updated(header.params)
+    params = resolve_auto(MethodParams().updated(header.params))
     learned, matrices = [], []
-    for index, part in enumerate(parts_of(header.method)):
-        part.check(params)
+    for index, part in enumerate(parts_of(header.method, params)):
+        part.check()
         prefix = f"part{index}."
         learned.append({k.removeprefix(prefix): arrays[k] for k in arrays if k.startswith(prefix)})
         matrices.append(arrays[f"classifier{index}"])

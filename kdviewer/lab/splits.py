@@ -7,7 +7,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Ints
 from kdviewer.errors import InputError
-from kdviewer.io.dataset.folder import LabelledFolder
+from kdviewer.io.dataset.folder import Dataset
 from kdviewer.params.declare import AUTO
 from kdviewer.params.recognition import Splitting
 
@@ -22,8 +22,8 @@ class Split:
     test: Ints
 
 
-def draw_splits(folder: LabelledFolder, splitting: Splitting) -> list[Split]:
-    """One split a seed. A folder's own split is kept, and comes once unless it is subsampled."""
+def draw_splits(folder: Dataset, splitting: Splitting) -> list[Split]:
+    """One split per seed. A folder's own split is kept, and comes once unless it is subsampled."""
     seeds = range(splitting.seed, splitting.seed + splitting.splits)
     wanted, most = splitting.train_per_class, splitting.test_per_class
     everything = np.arange(len(folder.paths))
@@ -36,38 +36,36 @@ def draw_splits(folder: LabelledFolder, splitting: Splitting) -> list[Split]:
     if not len(test):
         raise InputError(f"Every test image in {folder.root} is a copy of a training image.")
     if wanted != AUTO:
-        _require(folder, train, wanted, f"to train on {wanted:,} a class")
+        _require(folder, train, wanted, f"to train on {wanted:,} per class")
     return [
         Split(_take(folder, train, wanted, seed)[0], _take(folder, test, most, seed)[0])
         for seed in (seeds[:1] if wanted == most == AUTO else seeds)
     ]
 
 
-def validation_splits(folder: LabelledFolder, split: Split, count: int, seed: int) -> list[Split]:
+def validation_splits(folder: Dataset, split: Split, count: int, seed: int) -> list[Split]:
     """Splits of the training part alone, to choose settings on without seeing a test image."""
     return [_divide(folder, split.train, AUTO, AUTO, seed + index) for index in range(count)]
 
 
-def subset_of(folder: LabelledFolder, split: Split, per_class: int | str, seed: int) -> Split:
+def subset_of(folder: Dataset, split: Split, per_class: int | str, seed: int) -> Split:
     """At most `per_class` images of each class on either side. No image changes sides."""
     return Split(*(_take(folder, side, per_class, seed)[0] for side in (split.train, split.test)))
 
 
-def _divide(
-    folder: LabelledFolder, pool: Ints, wanted: int | str, most: int | str, seed: int
-) -> Split:
+def _divide(folder: Dataset, pool: Ints, wanted: int | str, most: int | str, seed: int) -> Split:
     if isinstance(wanted, str):
         counts = _require(folder, pool, 2, "to have one for training and one for testing")
         train, rest = _take(folder, pool, np.rint(_TRAIN_SHARE * counts).astype(int), seed)
     else:
-        _require(folder, pool, wanted + 1, f"to train on {wanted:,} a class and test on the rest")
+        _require(folder, pool, wanted + 1, f"to train on {wanted:,} per class and test on the rest")
         train, rest = _take(folder, pool, wanted, seed)
     for side, indices in {"training": train, "testing": rest}.items():
         _require(folder, indices, 1, f"for {side} once identical images are kept together")
     return Split(train, _take(folder, rest, most, seed)[0])
 
 
-def _require(folder: LabelledFolder, pool: Ints, least: int, purpose: str) -> Ints:
+def _require(folder: Dataset, pool: Ints, least: int, purpose: str) -> Ints:
     """The number of images of each class, none of which may be under `least`."""
     counts = np.bincount(folder.labels[pool], minlength=len(folder.classes))
     if short := [f"{folder.classes[k]} has {counts[k]:,}" for k in np.flatnonzero(counts < least)]:
@@ -76,9 +74,7 @@ def _require(folder: LabelledFolder, pool: Ints, least: int, purpose: str) -> In
     return counts
 
 
-def _take(
-    folder: LabelledFolder, pool: Ints, quota: Ints | int | str, seed: int
-) -> tuple[Ints, Ints]:
+def _take(folder: Dataset, pool: Ints, quota: Ints | int | str, seed: int) -> tuple[Ints, Ints]:
     """Up to `quota` images of each class, in whole groups of identical ones, and the rest."""
     if isinstance(quota, str):
         return pool, pool[:0]

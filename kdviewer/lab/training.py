@@ -1,27 +1,29 @@
 """From training files to a model: learn each part, extract its features, fit the classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
 
 import numpy as np
 
-from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.arrays import Arrays, Floats, Ints
 from kdviewer.core.svm import classifiers
 from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
 from kdviewer.core.svm.solver import MOST_EPOCHS, class_signs, linear_svm_epochs, solve_kernel_svm
 from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
-from kdviewer.features.auto import settle
-from kdviewer.features.extractors import Extract, FeatureExtractor, TrainingData
-from kdviewer.features.methods import parts_of
+from kdviewer.features.auto import resolve_auto
+from kdviewer.features.extractor import FeatureExtractor, Transform
+from kdviewer.features.methods import parts_of, paths_used
 from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.folder import LabelledFolder
-from kdviewer.lab.disk_cache import Arrays, DiskCache, FeatureFile, cache_key
-from kdviewer.lab.images import ImageFiles
+from kdviewer.io.dataset.folder import Dataset
+from kdviewer.lab.disk_cache import DiskCache, FeatureFile, cache_key
+from kdviewer.lab.images import ImageList
 from kdviewer.lab.model import Model
 from kdviewer.params.recognition import SvmParams
-from kdviewer.progress import Progress, Steps
+from kdviewer.progress import Progress, Steps, mapped_steps
 
 MOST_FOR_GRAM = 8000  # Training images. With more, the linear SVM streams and the others refuse.
 
@@ -30,7 +32,7 @@ MOST_FOR_GRAM = 8000  # Training images. With more, the linear SVM streams and t
 class _Fitted:
     part: FeatureExtractor
     key: str
-    arrays: Arrays
+    learned: Arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Trained:
 
 
 def training_steps(
-    folder: LabelledFolder,
+    dataset: Dataset,
     method: str,
     params: MethodParams,
     train: Ints | None = None,
@@ -48,92 +50,96 @@ def training_steps(
 ) -> Steps[Model]:
     """Train on the images at the indices `train`; by default on all that are not in test/."""
     if train is None:
-        everything = np.arange(len(folder.paths))
-        train = everything if folder.is_test is None else everything[~folder.is_test]
-    trained = yield from train_and_extract(folder, method, params, [train], cache or DiskCache())
-    return trained.model
+        everything = np.arange(len(dataset.labels))
+        train = everything if dataset.is_test is None else everything[~dataset.is_test]
+    trained = yield from train_and_extract(dataset, method, params, [train], cache or DiskCache())
+    classifier = trained.model.classifier
+    if isinstance(classifier, KernelClassifier):  # The model must outlive the cache's files.
+        classifier = replace(classifier, supports=[part[:] for part in classifier.supports])
+    return replace(trained.model, classifier=classifier)
 
 
 def train_and_extract(
-    folder: LabelledFolder, method: str, params: MethodParams, lists: list[Ints], cache: DiskCache
+    dataset: Dataset, method: str, params: MethodParams, lists: list[Ints], cache: DiskCache
 ) -> Steps[Trained]:
     """Train on the first list of images. The others only have their features extracted."""
-    parts, train = parts_of(method), lists[0]
-    files = ImageFiles(folder, train, params.image.max_size).with_own_gain()
-    for part in parts:
-        params = part.settle(params, files.images)
-    params = settle(params, folder.sizes[train], len(folder.classes))
-    _check(parts, params, len(train))
+    train = ImageList(dataset, lists[0], params.image.max_size).with_own_gain()
+    params = resolve_auto(params, train.facts, paths_used(method))
+    parts = parts_of(method, params)
+    _check(parts, params.svm, len(train.indices))
     try:
-        learned = yield from _learn(parts, TrainingData(files, params, cache))
+        fitted = yield from _fit_parts(parts, train, cache)
         features = []
         for index, indices in enumerate(lists):
-            chosen = ImageFiles(folder, indices, files.max_size, files.gain)
             stage = "Encoding test images" if index else "Encoding training images"
-            features.append((yield from _extract(stage, learned, params, chosen, cache)))
-        signs = class_signs(folder.labels[train], len(folder.classes))
-        weights = [part.weight(params) for part in parts]
+            images = replace(train, indices=indices)
+            features.append((yield from _extract(stage, fitted, images, cache)))
+        signs = class_signs(dataset.labels[train.indices], len(dataset.classes))
+        weights = [prod(map(params.get, part.weight_paths)) for part in parts]
         classifier: LinearClassifier | KernelClassifier
-        if len(train) > MOST_FOR_GRAM:
+        if len(train.indices) > MOST_FOR_GRAM:
             classifier = yield from _fit_streaming(features[0], weights, signs, params.svm)
         else:
             classifier = yield from _fit_on_gram(features[0], weights, signs, params.svm, cache)
     finally:
         cache.trim()
-    arrays = [part.arrays for part in learned]
-    return Trained(Model(method, params, folder.classes, files.gain, arrays, classifier), features)
+    learned = [part.learned for part in fitted]
+    return Trained(
+        Model(method, params, dataset.classes, train.gain, learned, classifier), features
+    )
 
 
-def _check(parts: Sequence[FeatureExtractor], params: MethodParams, n_images: int) -> None:
+def _check(parts: Sequence[FeatureExtractor], svm: SvmParams, n_images: int) -> None:
     for part in parts:
-        part.check(params)
-    if params.svm.kernel != "linear" and n_images > MOST_FOR_GRAM:
+        part.check()
+    if svm.kernel != "linear" and n_images > MOST_FOR_GRAM:
         raise InputError(
-            f"The {params.svm.kernel} SVM trains on at most {MOST_FOR_GRAM:,} images, not "
+            f"The {svm.kernel} SVM trains on at most {MOST_FOR_GRAM:,} images, not "
             f"{n_images:,}. Use the linear one, or fewer training images."
         )
 
 
-def _learn(parts: Sequence[FeatureExtractor], training: TrainingData) -> Steps[list[_Fitted]]:
-    learned = []
+def _fit_parts(
+    parts: Sequence[FeatureExtractor], train: ImageList, cache: DiskCache
+) -> Steps[list[_Fitted]]:
+    def memo(name: object, learn: Callable[[], Arrays]) -> Arrays:
+        return cache.remember(cache_key(name, train.key), learn)
+
+    fitted, images = [], train.for_learning()
     for done, part in enumerate(parts):
-        key = training.key(part, part.paths)
-        arrays = training.cache.arrays(key)
-        if arrays is None:
-            yield Progress(f"Learning {part.name}", done, len(parts))
-            arrays = training.cache.keep(key, part.learn(training))
-        learned.append(_Fitted(part, key, arrays))
-    return learned
+        key = cache_key(part.key, train.key)
+        if (learned := cache.arrays(key)) is None:
+            shown = partial(replace, stage=f"Learning {part.name}", done=done, total=len(parts))
+            learned = yield from mapped_steps(shown, part.fit(images, memo))
+            cache.keep(key, learned)
+        fitted.append(_Fitted(part, key, learned))
+    return fitted
 
 
 def _extract(
-    stage: str,
-    learned: Sequence[_Fitted],
-    params: MethodParams,
-    files: ImageFiles,
-    cache: DiskCache,
+    stage: str, fitted: Sequence[_Fitted], files: ImageList, cache: DiskCache
 ) -> Steps[list[FeatureFile]]:
     """Each part's features. Images are read once, for all the parts that the cache lacks."""
     total = len(files.indices)
-    keys = {cache_key(part.key, files.key): part for part in learned}
+    keys = {cache_key(part.key, files.key): part for part in fitted}
     found = {key: features for key in keys if (features := cache.features(key, total))}
     while missing := [key for key in keys if key not in found]:
         yield Progress(stage, 0, total)
-        extractors = [keys[key].part.extractor(params, keys[key].arrays) for key in missing]
-        yield from _write(stage, dict(zip(missing, extractors, strict=True)), files, cache)
+        transformers = {key: keys[key].part.transformer(keys[key].learned) for key in missing}
+        yield from _write(stage, transformers, files, cache)
         found |= {key: features for key in missing if (features := cache.features(key, total))}
     return [found[key] for key in keys]
 
 
 def _write(
-    stage: str, extractors: dict[str, Extract], files: ImageFiles, cache: DiskCache
+    stage: str, transformers: dict[str, Transform], files: ImageList, cache: DiskCache
 ) -> Steps[None]:
     def extract_all(batch: Sequence[Floats]) -> list[Floats]:
         images = list(batch)
-        return [np.ascontiguousarray(extract(images), "f4") for extract in extractors.values()]
+        return [np.ascontiguousarray(extract(images), "f4") for extract in transformers.values()]
 
     with ExitStack() as stack:
-        outputs = [stack.enter_context(cache.writing_features(key)) for key in extractors]
+        outputs = [stack.enter_context(cache.writing_features(key)) for key in transformers]
         done = 0
         for parts in parallel_stream(extract_all, files.batches()):
             for output, rows in zip(outputs, parts, strict=True):
@@ -153,7 +159,7 @@ def _fit_on_gram(
         joined += scales[-1] * comparisons
     yield Progress("Training the SVM", 0, 1)
     gram = classifiers.kernel_from(svm.kernel, joined, svm.gamma)
-    coefficients = solve_kernel_svm(gram, signs, svm.or_usual("c"))
+    coefficients = solve_kernel_svm(gram, signs, svm.get("c"))
     classifier = KernelClassifier(
         svm.kernel, svm.gamma, parts, np.array(scales, "f4"), coefficients
     )
@@ -181,7 +187,7 @@ def _fit_streaming(
     means, variances = zip(*map(classifiers.mean_and_variance, parts), strict=True)
     shares = np.divide(weights, sum(weights))
     scales = list(map(classifiers.part_scale, shares, variances))
-    for done, epoch in enumerate(linear_svm_epochs(parts, means, scales, signs, svm.or_usual("c"))):
+    for done, epoch in enumerate(linear_svm_epochs(parts, means, scales, signs, svm.get("c"))):
         yield Progress("Training the SVM", done + 1, MOST_EPOCHS)
         classifier = LinearClassifier(epoch.weights, epoch.bias)
     return classifier

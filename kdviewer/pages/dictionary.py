@@ -145,7 +145,7 @@ def explain(settings: AppSettings) -> Explanation:
             Term("Y", "Y", "the training patches, less their means", "dictionary.n_patches"),
             Term("-"),
             Term("D", "D", "the atoms", "atoms"),
-            Term("X", "X", "the codes, one xᵢ a patch", "firing"),
+            Term("X", "X", "the codes, one xᵢ per patch", "firing"),
             Term(r"\|_F^2 \quad \text{with} \quad \|x_i\|_0 \le"),
             Term(
                 str(settings.dictionary.n_nonzero),
@@ -155,7 +155,7 @@ def explain(settings: AppSettings) -> Explanation:
             ),
         ),
         "Each round codes all patches with OMP, then refits each atom to those that use it. "
-        "Waves turn into this image's edges and bars. k-means has one unscaled atom a patch.",
+        "Waves turn into this image's edges and bars. k-means uses only the nearest centre.",
         "Press play, then open the brick sample and see the atoms line up with its joints.",
     )
 

@@ -9,8 +9,8 @@ import numpy as np
 from kdviewer.cache import cached
 from kdviewer.core.encoding.hierarchy import Layer, exact_layer_kernel, patch_weights
 from kdviewer.core.image import shrink
-from kdviewer.estimators.arguments import arguments_of
-from kdviewer.features.encoders import layer_of, whitened
+from kdviewer.features.arguments import arguments_of
+from kdviewer.features.encoders.hierarchy import layer_of, whitened
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile, Values
 from kdviewer.figures.mosaic import mosaic
 from kdviewer.pages.inputs import ImageRef, PageInputs
@@ -18,10 +18,10 @@ from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import (
-    AUTO_WORDS,
     SAMPLES,
     CodebookSpec,
     Described,
+    codebook_remark,
     described,
     nearest_pictures,
     sets_code,
@@ -58,7 +58,7 @@ class LayerTraining:
             described(each, self.codebook_spec.spec, _ACROSS) for each in (self.working, *others)
         )
         codebook, params = self.codebook_spec.codebook(), self.params
-        layer = layer_of(codebook, params)
+        layer = layer_of(codebook, params, params.n_components)
         descriptors = layer.encode(image.patches for image in images)[:, : len(layer.spectrum)]
         pairs, exact = list(combinations_with_replacement(range(len(images)), 2)), []
         kernel = codebook.gamma(params.gamma), params.gamma_p, params.weighted
@@ -72,7 +72,7 @@ class LayerTraining:
 
 def training(inputs: PageInputs) -> LayerTraining:
     longest = inputs.settings.hkdes.updated({"n_components": 20_000, "layers": 2, "whitening": 0})
-    return LayerTraining(CodebookSpec.of(inputs.settings), inputs.working(), longest)
+    return LayerTraining(CodebookSpec.of(inputs), inputs.working(), longest)
 
 
 def draw(inputs: PageInputs, second: Second) -> Iterator[Frame]:
@@ -82,7 +82,7 @@ def draw(inputs: PageInputs, second: Second) -> Iterator[Frame]:
     products = (descriptors @ descriptors.T)[tuple(second.pairs.T)]
     unit = whitened(descriptors, second.layer, inputs.settings.hkdes.whitening)
     similarities = unit[1:] @ unit[0]
-    weights = patch_weights(own.patches, weighted=True).reshape(own.shape)
+    weights = patch_weights(own.patches, weighted=True)[: len(own.vectors)].reshape(own.shape)
     ranked = (
         Tile(
             _thumbnail(second.images[at + 1].working),
@@ -125,7 +125,8 @@ def draw(inputs: PageInputs, second: Second) -> Iterator[Frame]:
         Number("nearest", "Nearest sample", float(similarities.max()), "{:.2f}"),
         Number("rank", "Rank", len(second.layer.spectrum), "{:,}"),
     )
-    yield Frame(figures, numbers, remark="The words are learned from the eight sample photographs.")
+    remark = inputs.override_remark({"hkdes.layers": 2}) + codebook_remark(inputs, own)
+    yield Frame(figures, numbers, remark=remark)
 
 
 @cached
@@ -175,7 +176,7 @@ def controls(inputs: PageInputs) -> Controls:
             "kpca.n_components",
             "patch.size",
         ),
-        autos={"words.count": AUTO_WORDS},
+        autos={"words.count": inputs.params.get("words.count")},
     )
 
 
@@ -204,7 +205,7 @@ def explain(settings: AppSettings) -> Explanation:
 
 
 def script(inputs: PageInputs, second: Second) -> str:
-    params = inputs.settings.hkdes.model_dump() | {"layers": 2}
+    params = arguments_of(inputs.params, "hkdes", "words") | {"layers": 2}
     params["n_components"] = min(params["n_components"], len(second.layer.spectrum))
     return scripts.script(
         """
@@ -214,10 +215,8 @@ def script(inputs: PageInputs, second: Second) -> str:
         own, *others = hierarchy.fit(training).transform(sets)
         print("nearest", np.max(others @ own))
         """,
-        sets=sets_code(inputs.settings, second.images),
-        hierarchy=scripts.call(
-            "kd.HierarchicalDescriptor", **params, **arguments_of(second.codebook_spec.words)
-        ),
+        sets=sets_code(inputs, second.images),
+        hierarchy=scripts.call("kd.HierarchicalDescriptor", **params),
     )
 
 

@@ -1,22 +1,27 @@
 """Everything that figures are computed from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
+from kdviewer.features.auto import resolve_auto
 from kdviewer.figures.elements import Box, Changes
 from kdviewer.io.image.sources import ImageSource, LoadedImage, load_photo, sample_photo
 from kdviewer.io.samples import DEFAULT_PHOTO
 from kdviewer.pages.settings import DEFAULTS, AppSettings
+from kdviewer.params.declare import declaration
 
 Origin = Literal["image", "samples", "folder", "file"]
 PatchName = Literal["a", "b"]
+
+_resolved = lru_cache(4)(resolve_auto)
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,20 @@ class PageInputs:
     photo: ImageSource = field(default_factory=partial(sample_photo, DEFAULT_PHOTO))
     second_photo: ImageSource | None = None
     dictionary: DictionarySource = field(default_factory=DictionarySource)
+
+    @property
+    def params(self) -> AppSettings:
+        """The settings, with a value in place of each method's `auto`."""
+        return _resolved(self.settings)
+
+    def override_remark(self, shown: Mapping[str, Any]) -> str:
+        """Names those of the user's choices that a page replaces with its own values."""
+        remarks = (
+            f"{declaration(AppSettings, path).label}: shown at {value}, not {chosen}. "
+            for path, value in shown.items()
+            if (chosen := self.settings.get(path)) not in (value, DEFAULTS.get(path))
+        )
+        return "".join(remarks)
 
     def working(self, photo: ImageSource | None = None) -> ImageRef:
         return ImageRef(photo or self.photo, self.settings.image.max_size)

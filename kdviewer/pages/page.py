@@ -69,7 +69,7 @@ class Controls:
 
 
 class Training(Hashable, Protocol):
-    """Slow work that a page draws from. It is a value: an equal one is not run again."""
+    """Slow work that a page draws from. Its result is cached, so equal ones run only once."""
 
     def steps(self) -> Iterator[tuple[Progress, Any]]:
         """Progress, each time with what is learned so far, or None if nothing can be shown."""

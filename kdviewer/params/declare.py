@@ -1,6 +1,6 @@
 """How a parameter is declared, once, for forms, flags, files, sweeps and the reference table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, reduce
@@ -81,7 +81,7 @@ def parameter(
 
     `low` and `high` bound a number; its slider is logarithmic if `log`, and may end early, at
     `slider_high`. `paper` is the papers' value where the default departs from it. A field that
-    may be `auto` gives its `usual` value, which holds where there is no data to settle it from.
+    may be `auto` gives a `usual` value, at which its slider rests.
     """
     field = Field(default, title=label, description=help)
     field.metadata.append(
@@ -147,6 +147,11 @@ def parameters_of(group: type[Group]) -> dict[str, Parameter]:
         else:
             found[name] = replace(declared, kind=get_args(kind)[0] if get_args(kind) else kind)
     return found
+
+
+def paths_in(group: type[Group], names: Collection[str]) -> list[str]:
+    """The paths of the named parameters, and of those in the named groups, in declared order."""
+    return [path for path in parameters_of(group) if path in names or path.split(".")[0] in names]
 
 
 def declaration(group: type[Group], path: str) -> Parameter:

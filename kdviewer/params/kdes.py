@@ -52,9 +52,10 @@ class PatchParams(Group):
         1, "Patch scales", "Number of patch sizes: 1, 1.5, 2 and 2.5 times the patch size.", 1, 4
     )
 
-    def sizes(self) -> tuple[int, ...]:
-        size = self.or_usual("size")
-        return tuple(size + scale * size // 2 for scale in range(self.scales))
+    def grid(self) -> tuple[tuple[int, ...], int]:
+        """The patches' sizes, and their stride."""
+        size = self.get("size")
+        return tuple(size + scale * size // 2 for scale in range(self.scales)), self.get("stride")
 
 
 class PositionParams(Group):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from kdviewer.params.declare import AUTO, Auto, Group, parameter
 
-Encoder = Literal["kmeans", "cksvd", "fourier", "bow"]
+EncoderName = Literal["kmeans", "cksvd", "fourier", "bow"]
 SvmKernel = Literal["linear", "laplacian", "intersection"]
 
 _MOST_SEED = 2**31 - 1
@@ -26,7 +26,7 @@ class WordsParams(Group):
         usual=1000,
     )
     samples: int = parameter(
-        100, "Samples a word", "Training descriptors drawn for each word.", 1, 500, log=True
+        100, "Samples per word", "Training descriptors drawn for each word.", 1, 500, log=True
     )
     dimensions: int = parameter(
         64,
@@ -43,7 +43,7 @@ class WordsParams(Group):
 
 
 class EmkParams(Group):
-    encoder: Encoder = parameter(
+    encoder: EncoderName = parameter(
         "kmeans",
         "Set feature",
         "EMK on k-means words, on words refined by CKSVD or on random waves; or a bag of words.",
@@ -54,7 +54,7 @@ class EmkParams(Group):
         10, "CKSVD steps", "Gradient steps that refine the words.", 1, 200, slider_high=50
     )
     pyramid: int | Auto = parameter(
-        AUTO, "Pyramid", "Cells a side in the finest grid, above 1×1 and 2×2.", 1, 8, usual=4
+        AUTO, "Pyramid", "Cells per side in the finest grid, above 1×1 and 2×2.", 1, 8, usual=4
     )
     soft: bool = parameter(
         True, "Soft cells", "Share each patch between the nearest pyramid cells.", paper=False
@@ -150,7 +150,7 @@ class Splitting(Group):
 
     train_per_class: int | Auto = parameter(
         AUTO,
-        "Training images a class",
+        "Training images per class",
         "Training images of each class; auto takes 70%, or all of train/.",
         1,
         10**7,
@@ -160,7 +160,7 @@ class Splitting(Group):
     )
     test_per_class: int | Auto = parameter(
         AUTO,
-        "Test images a class",
+        "Test images per class",
         "Most test images of each class; auto takes all that remain.",
         1,
         10**7,

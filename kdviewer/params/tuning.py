@@ -16,7 +16,7 @@ class Holdout(Splitting):
     subset: int | Auto = parameter(
         AUTO,
         "Quick subset",
-        "Most images a class in the training part, and in the test part; auto takes all.",
+        "Most images per class in the training part, and in the test part; auto takes all.",
         2,
         10**7,
         usual=20,

@@ -11,7 +11,8 @@ from kdviewer.io import StrPath
 from kdviewer.params.tuning import Budget, Holdout
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.executors.local import Executor, open_executor
+from kdviewer.tuning.executors.base import Executor
+from kdviewer.tuning.executors.choice import open_executor
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.study import Study
 from kdviewer.tuning.sweeps import Sweep

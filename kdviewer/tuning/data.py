@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from kdviewer import cache
-from kdviewer.io.dataset.folder import LabelledFolder, OtherImagesError, folder_steps
+from kdviewer.io.dataset.folder import Dataset, OtherImagesError, folder_steps
 from kdviewer.io.dataset.layout import find_layout
 from kdviewer.lab.splits import Split, draw_splits, subset_of, validation_splits
 from kdviewer.params.tuning import Holdout
@@ -20,7 +20,7 @@ from kdviewer.progress import Steps
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    folder: LabelledFolder
+    folder: Dataset
     stamp: Hashable  # Of the files, when they were read
     holdout: Holdout
     reserved: Split
@@ -67,10 +67,10 @@ class Data:
             raise OtherImagesError(f"The images in {self.folder.root} changed during the run.")
 
 
-def reading_steps(root: Path, stamp: Hashable = None) -> Steps[LabelledFolder]:
+def reading_steps(root: Path, stamp: Hashable = None) -> Steps[Dataset]:
     """The folder, read again only if a file has come, gone or changed."""
     key = reading_steps, stamp or _stamp(root)
-    folder: LabelledFolder | None = cache.recall(key)
+    folder: Dataset | None = cache.recall(key)
     if folder is None:
         folder = yield from folder_steps(root)
         cache.remember(key, folder)

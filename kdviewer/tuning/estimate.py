@@ -4,9 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from kdviewer.features.auto import settle
-from kdviewer.features.extractors import Hmp, Hog, Thumbnail
+from kdviewer.features.auto import resolve_auto
+from kdviewer.features.encoded import EncodedDescriptors
+from kdviewer.features.hmp import HmpFeatures
 from kdviewer.features.methods import parts_of
+from kdviewer.lab.images import ImageList
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Candidate
 
@@ -22,18 +24,19 @@ def seconds_for(data: Data, candidate: Candidate) -> float:
     """With nothing in the cache."""
     first = data.validation[0]
     sizes = data.folder.sizes[first.train[:: max(1, len(first.train) // _SAMPLE)]]
-    params = settle(candidate.params, sizes, len(data.folder.classes))
+    images = ImageList(data.folder, first.train, candidate.params.image.max_size)
+    params = resolve_auto(candidate.params, images.facts, ["words.count", "patch.stride"])
     count, pixels = len(first.train) + len(first.test), sizes.prod(axis=1) / 1e6
     shrunk = np.mean(pixels * np.minimum(1, params.image.max_size / sizes.max(axis=1)) ** 2)
-    words = params.or_usual("words.count") / 1000
-    density = params.patch.scales * (8 / params.or_usual("patch.stride")) ** 2
+    words = params.get("words.count") / 1000
+    density = params.patch.scales * (8 / params.get("patch.stride")) ** 2
     encoding = _ENCODE_MEGAPIXEL * shrunk * (1 + density * (0.5 + words)) / 2.5
     seconds = _SPLIT + count * (_READ_IMAGE + _READ_MEGAPIXEL * pixels.mean())
     for part in parts_of(candidate.method):
-        if isinstance(part, Hmp):
+        if isinstance(part, HmpFeatures):
             networks = 1 + data.folder.has_color.any()
             seconds += networks * (_LEARN_HMP + count * (_HMP_IMAGE + _HMP_MEGAPIXEL * shrunk))
-        elif not isinstance(part, Thumbnail | Hog):
+        elif isinstance(part, EncodedDescriptors):
             seconds += _LEARN_WORDS * words**1.5 + count * encoding
     return float(len(data.validation) * seconds)
 

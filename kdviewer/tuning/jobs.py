@@ -1,29 +1,27 @@
 """What a worker does. A job is given the folder, and yields its progress and then its result."""
 
 import timeit
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from kdviewer.core.arrays import Ints
-from kdviewer.io.dataset.folder import LabelledFolder
-from kdviewer.lab.disk_cache import Arrays, DiskCache, cache_key
+from kdviewer.core.arrays import Arrays, Ints
+from kdviewer.io.dataset.folder import Dataset
+from kdviewer.lab.disk_cache import DiskCache, cache_key
 from kdviewer.lab.evaluation import evaluation_steps
-from kdviewer.lab.images import ImageFiles
+from kdviewer.lab.images import ImageList
 from kdviewer.lab.model import save_model
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import training_steps
 from kdviewer.progress import Progress, finish
 from kdviewer.tuning.trials import Candidate, Score
 
-Job = Callable[[LabelledFolder], Iterator[Progress | Score]]
-
 _TIMED_IMAGES = 16
 
 
 def score(
-    candidate: Candidate, splits: Sequence[Split], folder: LabelledFolder
+    candidate: Candidate, splits: Sequence[Split], folder: Dataset
 ) -> Iterator[Progress | Score]:
     evaluation = yield from evaluation_steps(folder, candidate.method, candidate.params, splits)
     yield Score(
@@ -36,15 +34,15 @@ def score(
     )
 
 
-def train(candidate: Candidate, out: Path, folder: LabelledFolder) -> Iterator[Progress]:
+def train(candidate: Candidate, out: Path, folder: Dataset) -> Iterator[Progress]:
     """As `kdviewer train` does."""
     save_model((yield from training_steps(folder, candidate.method, candidate.params)), out)
 
 
-def _image_seconds(candidate: Candidate, train: Ints, folder: LabelledFolder) -> float:
+def _image_seconds(candidate: Candidate, train: Ints, folder: Dataset) -> float:
     """Timed apart from the run, whose own time depends on what the cache happened to hold."""
     params = candidate.params
-    files = ImageFiles(folder, train, params.image.max_size)
+    files = ImageList(folder, train, params.image.max_size)
 
     def measure() -> Arrays:
         model = finish(training_steps(folder, candidate.method, params, train))

@@ -150,8 +150,9 @@ def _read_identity(path: Path) -> dict[str, Any]:
 
 
 def _compare(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    defaults = MethodParams().flat()  # Releases differ in which parameters they list.
     for name in {**wanted, **stored}:
-        if stored.get(name) != wanted.get(name):
+        if stored.get(name, defaults.get(name)) != wanted.get(name, defaults.get(name)):
             other = {"images": "other images", "drawn": "other splits"}.get(
                 name, f"{name} = {stored.get(name, 'any')}, not {wanted.get(name, 'any')}"
             )

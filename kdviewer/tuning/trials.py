@@ -1,7 +1,8 @@
-"""A setting, and what came of trying it."""
+"""A candidate, and what came of trying it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from statistics import fmean, stdev
 from typing import Any, Self
@@ -11,14 +12,29 @@ from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
 from kdviewer.io.formats import write_csv
+from kdviewer.params.declare import declaration
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
-    """A method with the parameters that it reads, so that no other tells two settings apart."""
+    """A method with the parameters that it reads.
+
+    Only values that differ from the defaults tell two candidates apart, so a stored trial is
+    still recognised after a parameter has been added.
+    """
 
     method: str
     items: tuple[tuple[str, Any], ...]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Candidate) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    @cached_property
+    def _identity(self) -> Hashable:
+        return self.method, frozenset(self.changes.items())
 
     @classmethod
     def of(cls, method: str, params: MethodParams) -> Self:
@@ -36,8 +52,9 @@ class Candidate:
     @property
     def changes(self) -> dict[str, Any]:
         """The values that are not the defaults."""
-        defaults = MethodParams()
-        return {path: value for path, value in self.items if value != defaults.get(path)}
+        return {
+            p: value for p, value in self.items if value != declaration(MethodParams, p).default
+        }
 
     def with_values(self, changes: Mapping[str, Any]) -> Self:
         values = self.values

@@ -1,4 +1,4 @@
-"""Trying settings on one set of images. The window, the command and the library all do it here."""
+"""The tuner, which tries candidates on one set of images for the window, command and library."""
 
 import time
 from collections.abc import Generator, Iterable, Sequence
@@ -14,7 +14,7 @@ from kdviewer.io.image.files import UnreadableImageError
 from kdviewer.progress import Progress
 from kdviewer.tuning import jobs
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.executors.local import Ended, Executor
+from kdviewer.tuning.executors.base import Ended, Executor, Job
 from kdviewer.tuning.study import Study, default_study_path
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.tuning.trials import Candidate, Score, Trial, Update, best_of
@@ -34,7 +34,7 @@ class Tuner:
 
     @classmethod
     def open(cls, data: Data, executor: Executor) -> "Tuner":
-        """With the notebook as its study."""
+        """With the default study of these images."""
         return cls(data, Study(default_study_path(data), data, {}), executor)
 
     def close(self) -> None:
@@ -112,7 +112,7 @@ class Tuner:
                     done = len(update.trials)
             tried += candidates
 
-    def _run(self, job: jobs.Job, stage: str) -> Generator[Update, None, Score | None]:
+    def _run(self, job: Job, stage: str) -> Generator[Update, None, Score | None]:
         outcome = None
         with closing(self.executor.run(self.data.folder, [job])) as events:
             for event in events:

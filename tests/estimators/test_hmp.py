@@ -12,7 +12,7 @@ from sklearn.svm import LinearSVC
 import kdviewer as kd
 from kdviewer.core.lazy import LazyList
 from kdviewer.core.sparse import hmp as core
-from kdviewer.features.hmp import HmpModel, encode, model_steps, prepare, settle
+from kdviewer.features.hmp import HmpModel, encode, model_steps, prepare
 from kdviewer.params.sparse import HmpParams
 
 RNG = np.random.default_rng(0)
@@ -94,21 +94,15 @@ def test_a_dictionary_of_the_wrong_shape_is_refused():
         HmpModel.from_arrays(model.params, model.arrays() | {"0.0.atoms": np.ones((12, 7), "f4")})
 
 
-def test_auto_follows_the_images():
-    grey_as_rgb = np.repeat(RNG.random((240, 300, 1)), 3, axis=2)
-
-    large, tiny = settle(HmpParams(), [grey_as_rgb]), settle(HmpParams(), IMAGES)
-
-    assert (large.color, large.cell_size, large.patch_size) == ("grey", 4, 8)
-    assert (tiny.color, tiny.cell_size, tiny.patch_size) == ("both", 2, 5)
-    assert settle(HmpParams(cell_size=3), IMAGES).cell_size == 3
-
-
 def test_training_reports_progress_and_reads_only_what_it_needs():
     read = set()
     endless = LazyList(lambda index: read.add(index) or IMAGES[index % 4], range(100_000))
 
-    steps = list(model_steps(endless, HmpParams(**SMALL, color="grey", iterations=2)))
+    steps = list(
+        model_steps(
+            endless, HmpParams(**SMALL, color="grey", patch_size=5, cell_size=2, iterations=2)
+        )
+    )
 
     assert len(read) < 100
     assert (steps[-1].stage, steps[-1].done, steps[-1].total) == ("Layer 2: K-SVD", 2, 2)

@@ -76,7 +76,7 @@ def test_values_that_are_not_finite_are_refused(bad, groups):
     ("call", "message"),
     [
         (lambda: kd.omp(SIGNALS, ATOMS.T), r"\(40, 25\) and \(25, 75\)"),
-        (lambda: kd.omp(SIGNALS[0], ATOMS), "one item a row"),
+        (lambda: kd.omp(SIGNALS[0], ATOMS), "one item per row"),
         (lambda: kd.omp(SIGNALS * 1j, ATOMS), "real numbers"),
         (lambda: kd.omp(SIGNALS, ATOMS[:0]), "no atoms"),
         (lambda: kd.omp(SIGNALS, ATOMS, 0), "n_nonzero must be"),

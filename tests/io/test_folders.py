@@ -9,7 +9,8 @@ from folders import read_folder
 from PIL import Image
 
 from kdviewer.errors import InputError
-from kdviewer.io.dataset.folder import find_images, folder_steps
+from kdviewer.io.dataset.folder import folder_steps
+from kdviewer.io.dataset.layout import find_images
 from kdviewer.progress import finish
 
 needs_links = pytest.mark.skipif(os.name != "posix", reason="needs links")

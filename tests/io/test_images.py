@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps
 from kdviewer.core.image import shrink
 from kdviewer.errors import InputError
 from kdviewer.io.image import files as images
-from kdviewer.io.image.files import UnreadableImageError, read_image, read_working_image
+from kdviewer.io.image.files import UnreadableImageError, read_image, read_raster, working_pixels
 from kdviewer.io.samples import photo_path
 
 PHOTO = Image.open(photo_path("chelsea")).resize((48, 32))
@@ -94,7 +94,7 @@ def test_every_orientation(file, format_name, orientation):
 
     assert expected.shape[:2] == ((48, 32) if orientation > 4 else (32, 48))
     assert_reads_as(file, expected)
-    assert read_working_image(file, 16).full_size == expected.shape[:2]
+    assert read_raster(file, 16).size == expected.shape[:2]
 
 
 def test_a_heic_from_a_phone_held_upright_is_turned_once():
@@ -108,7 +108,7 @@ def test_a_cmyk_tiff_is_turned_once(file):
     PHOTO.convert("CMYK").save(file, "TIFF", exif=oriented(6))
 
     assert_reads_as(file, np.rot90(RGB, -1))
-    assert read_working_image(file, 16).full_size == (48, 32)
+    assert read_raster(file, 16).size == (48, 32)
 
 
 def test_damaged_metadata_does_not_hide_the_picture(file):
@@ -257,16 +257,16 @@ def test_a_file_past_the_size_limit_is_refused(monkeypatch):
 def test_a_200_megapixel_photo_is_within_the_limit(file):
     Image.new("L", (16320, 12240), 51).save(file)
 
-    working = read_working_image(file, 300)
+    raster, working = read_raster(file, 300), working_pixels(file, 300)
 
-    assert working.full_size == (12240, 16320)
-    np.testing.assert_allclose(working.image, np.full((225, 300), 0.2), atol=1e-6)
+    assert raster.size == (12240, 16320)
+    np.testing.assert_allclose(working, np.full((225, 300), 0.2), atol=1e-6)
 
 
 def test_the_working_image_of_an_ordinary_file_is_exactly_the_shrunk_image():
     path = photo_path("rocket")
 
-    np.testing.assert_array_equal(read_working_image(path, 50).image, shrink(read_image(path), 50))
+    np.testing.assert_array_equal(working_pixels(path, 50), shrink(read_image(path), 50))
 
 
 @pytest.mark.parametrize(("format_name", "mode"), [("JPEG", "RGB"), ("BMP", "P")])
@@ -276,12 +276,12 @@ def test_a_large_photo_shrinks_to_nearly_the_same_image_in_little_memory(file, f
     full = read_image(file)
 
     tracemalloc.start()
-    working = read_working_image(file, 150)
+    raster, working = read_raster(file, 150), working_pixels(file, 150)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
-    assert working.full_size == full.shape[:2]
-    assert np.abs(working.image - shrink(full, 150)).mean() < 0.003
+    assert raster.size == full.shape[:2]
+    assert np.abs(working - shrink(full, 150)).mean() < 0.003
     assert peak < full.nbytes / 10
 
 

@@ -10,7 +10,7 @@ from stripes import QUICK, write_stripes
 
 from kdviewer import cache as memory
 from kdviewer.errors import InputError
-from kdviewer.features import encoders
+from kdviewer.features.encoders import base
 from kdviewer.features.methods import METHODS, parts_of
 from kdviewer.features.params import MethodParams
 from kdviewer.lab import training
@@ -110,7 +110,7 @@ def test_only_changed_stages_are_repeated(folder, cache, monkeypatch):
     assert "Learning gradient EMK" in stages_of("kdes-g")
     assert stages_of("kdes-g", {"svm.c": 1, "shape.gamma": 1}) == set()
     assert "Learning gradient EMK" not in stages_of("kdes-a")
-    monkeypatch.delattr(encoders, "learn_words")
+    monkeypatch.delattr(base, "learn_words")
     assert "Encoding training images" in stages_of("kdes-g", {"emk.gamma": 1})
 
     changed = folder.paths[draw_splits(folder, Splitting())[0].test[0]]

@@ -9,7 +9,6 @@ import pytest
 from folders import read_folder
 from hard_set import NEW, QUICK, write_hard_set
 
-import kdviewer as kd
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.lab.model import load_model
@@ -19,7 +18,6 @@ from kdviewer.progress import finish
 
 STORED = Path(__file__).parents[1] / "stored" / "models"
 RECORDED = json.loads((STORED / "scores.json").read_text())
-IMAGES = [kd.read_image(path) for path in NEW]
 
 # The method and the other values under which each group, or single parameter, has an effect.
 CONTEXTS = {
@@ -35,10 +33,6 @@ CONTEXTS = {
     "svm.fisher_weight": ("kdes-g+fisher", {}),
     "svm.hmp_weight": ("kdes-g+hmp", {}),
 }
-
-
-def scores_of(model):
-    return model.classifier.scores(model._features(IMAGES))
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +58,7 @@ def test_every_parameter_changes_the_scores(path, train):
     assert path in paths_used(method)
     for value in other_values(path, model.params.get(path)):
         changed = train(method, params.updated({path: value}))
-        assert np.abs(scores_of(changed) - scores_of(model)).max() > 2e-3, value
+        assert np.abs(changed.scores(NEW) - model.scores(NEW)).max() > 2e-3, value
 
 
 @pytest.mark.parametrize("name", RECORDED)
@@ -72,6 +66,14 @@ def test_a_released_model_gives_its_recorded_scores(name):
     # Choosing an atom or a word is a close call now and then, which the processor's rounding tips.
     tolerance = 0.03 if name in ("best", "hmp", "bow-intersection") else 1e-3
 
-    scores = scores_of(load_model(STORED / f"{name}.npz"))
+    scores = load_model(STORED / f"{name}.npz").scores(NEW)
 
     np.testing.assert_allclose(scores, RECORDED[name], atol=tolerance)
+
+
+def test_a_method_does_not_list_weights_that_cancel_out():
+    def weights(method):
+        return [path for path in paths_used(method) if path.endswith("_weight")]
+
+    assert weights("kdes-g") == weights("kdes-c") == weights("fisher") == weights("hmp") == []
+    assert weights("kdes-a+hmp") == ["svm.color_weight", "svm.hmp_weight"]

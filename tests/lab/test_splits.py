@@ -6,9 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.errors import InputError
-from kdviewer.features.auto import settle
-from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.folder import LabelledFolder
+from kdviewer.io.dataset.folder import Dataset
 from kdviewer.lab.splits import draw_splits, validation_splits
 from kdviewer.params.recognition import Splitting
 
@@ -16,10 +14,10 @@ from kdviewer.params.recognition import Splitting
 def folder_of(counts, digests=None, is_test=None):
     labels = np.repeat(np.arange(len(counts)), counts)
     n = len(labels)
-    return LabelledFolder(
+    return Dataset(
         root=Path("set"),
         classes=tuple("abcdef"[: len(counts)]),
-        paths=tuple(Path(str(index)) for index in range(n)),
+        sources=tuple(Path(str(index)) for index in range(n)),
         labels=labels,
         sizes=np.full((n, 2), 32),
         has_color=np.zeros(n, bool),
@@ -79,7 +77,7 @@ def test_a_folder_keeps_its_own_split_but_for_copies_of_training_images():
 @pytest.mark.parametrize(
     ("folder", "splitting", "message"),
     [
-        (folder_of([9, 5]), Splitting(train_per_class=5), "train on 5 a class.*b has 5"),
+        (folder_of([9, 5]), Splitting(train_per_class=5), "train on 5 per class.*b has 5"),
         (folder_of([1, 5]), Splitting(), "a has 1"),
         (folder_of([3, 2], [0, 1, 2, 3, 3]), Splitting(), "identical.*b has 0"),
         (folder_of([2, 1], [0, 0, 1], [0, 1, 0]), Splitting(), "copy of a training image"),
@@ -88,14 +86,3 @@ def test_a_folder_keeps_its_own_split_but_for_copies_of_training_images():
 def test_too_few_images_are_named(folder, splitting, message):
     with pytest.raises(InputError, match=message):
         draw_splits(folder, splitting)
-
-
-def test_auto_follows_the_images_and_leaves_given_values():
-    thumbnails = settle(MethodParams(), np.full((300, 2), 32), 10)
-    photos = settle(MethodParams().updated({"patch.stride": 5}), np.full((2000, 2), 3000), 10)
-
-    assert (thumbnails.patch.size, thumbnails.patch.stride, thumbnails.words.count) == (8, 2, 300)
-    assert (photos.patch.size, photos.patch.stride, photos.words.count) == (16, 5, 1000)
-    assert settle(MethodParams(), np.full((2000, 2), 300), 100).patch.size == 20
-    assert (thumbnails.svm.c, photos.svm.c) == (10, 2.5)
-    assert "auto" not in photos.flat().values()

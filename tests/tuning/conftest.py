@@ -5,7 +5,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.params.tuning import Holdout
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.executors.local import Ended
+from kdviewer.tuning.executors.base import Ended
 from kdviewer.tuning.trials import Candidate, Score
 
 

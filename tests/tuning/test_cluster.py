@@ -14,7 +14,7 @@ import pytest
 from kdviewer.errors import InputError
 from kdviewer.params.tuning import Budget
 from kdviewer.tuning.api import sweep_steps
-from kdviewer.tuning.executors.local import open_executor
+from kdviewer.tuning.executors.choice import open_executor
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.sweeps import Sweep
 

@@ -65,7 +65,7 @@ def test_unchanged_stages_are_reused(load, base, executor, tmp_path, monkeypatch
     monkeypatch.setenv("KDVIEWER_CACHE", str(tmp_path / "cache"))
     data = load()
     run(data, plan(base), executor)
-    monkeypatch.setattr("kdviewer.features.encoders.learn_words", None)
+    monkeypatch.setattr("kdviewer.features.encoders.base.learn_words", None)
     executor.stages.clear()
 
     assert all(trial.validation for trial in run(data, plan(base, "svm.c=0.1,1"), executor))

@@ -35,7 +35,7 @@ def sample_descriptors(sets: Sequence[DescriptorSet], count: int, seed: int) -> 
     if min(count, per_set * len(sets)) * length > _MOST_SAMPLE_VALUES:
         raise InputError(
             f"A sample of {count:,} descriptors of {length:,} dimensions would take over 1 GiB. "
-            "Use fewer words, fewer samples a word or shorter descriptors."
+            "Use fewer words, fewer samples per word or shorter descriptors."
         )
     # Describing an image costs the same however little of it is kept, so keep at least a third.
     share = max(-(-count // len(sets)), min(per_set // 3, count // 50))

@@ -67,7 +67,7 @@ class Layer:
         self._projections = [projection[:, of_word[places]] for places in self._places]
 
     def encode(self, sets: Iterable[DescriptorSet]) -> Floats:
-        """One descriptor a set ([Survey] Eq. 20), of shape (sets, n_components)."""
+        """One descriptor per set ([Survey] Eq. 20), of shape (sets, n_components)."""
         pooled = np.stack([self._pool(patches) for patches in sets], axis=1)
         descriptors = np.zeros((pooled.shape[1], self.n_components), np.float32)
         for sums, places, projection in zip(pooled, self._places, self._projections, strict=True):

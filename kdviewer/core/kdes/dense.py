@@ -22,7 +22,7 @@ from kdviewer.errors import InputError
 
 MAX_VALUES = 2**31  # 8 GB of descriptors from one image
 _BLOCK = 3 * LANES  # Channels summed at once; three sums hide the latency of one.
-_TILE = 128  # Pixels a side: a tile's channels then stay in the cache.
+_TILE = 128  # Pixels per side: a tile's channels then stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ _AXES = {"position": 2, "color": 3}
 
 
 def finite_kernel(name: KernelName, gamma: float, size: int) -> Factor:
-    """A kernel with `size` angles, `size` steps an axis, or `size` of the patterns' components."""
+    """A kernel with `size` angles, `size` steps per axis, or `size` of the patterns' components."""
     _check(name, gamma, size)
     if name == "orientation":
         return circle_factor(size, Gaussian(gamma))

@@ -10,3 +10,4 @@ class DescriptorSet:
     vectors: Floats  # (n, dimensions), float32
     centres: Floats  # (n, 2): (row, col) of each patch's centre, as a fraction of the image
     weights: Floats  # (n,): the patch's mean pixel weight, W_A of [Survey] Eq. 17
+    image_shape: tuple[int, ...] = ()  # The height and width of the image, where they are known

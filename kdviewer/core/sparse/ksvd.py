@@ -106,7 +106,7 @@ def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update
 
 def _replace_useless(atoms: Floats, usage: Ints, signals: Floats, errors: Floats) -> None:
     """Give the places of rare and duplicate atoms to the worst fitted signals."""
-    # With few signals an atom, all would count as rare.
+    # With few signals per atom, all would count as rare.
     rare = usage < np.clip(usage.mean() / _FEW_USES, 1, _FEW_USES)
     duplicate = np.tril(np.abs(atoms @ atoms.T) > _DUPLICATE_COSINE, -1).any(axis=1)
     useless = np.flatnonzero(rare | duplicate)[: np.count_nonzero(errors)]

@@ -99,7 +99,7 @@ class KernelClassifier:
         return (self.coefficients @ (kernel_from(self.kernel, joined, self.gamma) + 1)).T
 
     def as_linear(self) -> LinearClassifier:
-        """The same scores from one weight vector a class, if the kernel is linear."""
+        """The same scores from one weight vector per class, if the kernel is linear."""
         totals = self.coefficients.sum(axis=1)
         centring = self.coefficients - self.coefficients.mean(axis=1, keepdims=True)
         all_weights, bias = [], totals

@@ -1,10 +1,12 @@
 """A folder of labelled images, read once to learn what it holds."""
 
 import hashlib
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +16,9 @@ from kdviewer.core.image import as_image
 from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
-from kdviewer.io.dataset.layout import ClassFolder, Layout, Skipped, find_images, find_layout
-from kdviewer.io.image.files import UnreadableImageError, read_raster
+from kdviewer.io.dataset.layout import ClassFolder, Layout, Skipped, find_layout
+from kdviewer.io.image.files import Source, UnreadableImageError, raster_of
 from kdviewer.progress import Progress, Steps
-
-__all__ = [
-    "LabelledFolder",
-    "OtherImagesError",
-    "Skipped",
-    "find_images",
-    "folder_steps",
-]
 
 _BATCH_FILES = 128
 _BATCH_BYTES = 2**20
@@ -36,19 +30,23 @@ class OtherImagesError(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class LabelledFolder:
-    """The readable images of a folder. `paths` to `is_test` have one entry for each image."""
+class Dataset:
+    """Labelled images, as files or arrays. `sources` to `is_test` have an entry for each."""
 
-    root: Path
-    classes: tuple[str, ...]
-    paths: tuple[Path, ...]
+    classes: tuple[Any, ...]
+    sources: Sequence[Source]
     labels: Ints  # Indices into `classes`.
     sizes: Ints  # (height, width), upright and at full size.
     has_color: NDArray[np.bool_]  # False also for grey saved as RGB.
     digests: tuple[str, ...]  # Equal exactly when the pixels are, whatever the file format.
     stamps: Ints  # (bytes, time of the last change) of each file as it was read
-    is_test: NDArray[np.bool_] | None  # None unless the folder brings its own split.
-    skipped: tuple[Skipped, ...]
+    is_test: NDArray[np.bool_] | None = None  # None unless the folder brings its own split.
+    root: Path = Path()
+    skipped: tuple[Skipped, ...] = ()
+
+    @cached_property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(source for source in self.sources if isinstance(source, Path))
 
     @property
     def digest(self) -> str:
@@ -59,19 +57,18 @@ class LabelledFolder:
 
     def check_unchanged(self, index: int) -> None:
         """What is computed from a changed file would be cached under its earlier digest."""
-        if _stamp(self.paths[index]) != tuple(self.stamps[index]):
-            raise OtherImagesError(f"{self.paths[index]} changed during the run.")
+        if _stamp(self.sources[index]) != tuple(self.stamps[index]):
+            raise OtherImagesError(f"{self.sources[index]} changed during the run.")
 
 
-@dataclass(frozen=True)
-class _Summary:
+class _Summary(NamedTuple):
     size: tuple[int, int]
     has_color: bool
     digest: str
     stamp: tuple[int, int]
 
 
-def folder_steps(folder: StrPath) -> Steps[LabelledFolder]:
+def folder_steps(folder: StrPath) -> Steps[Dataset]:
     """Read a folder that has a subfolder for each class, or train/ and test/ that have."""
     root = Path(folder).absolute()
     layout = find_layout(root)
@@ -85,6 +82,26 @@ def folder_steps(folder: StrPath) -> Steps[LabelledFolder]:
         results += batch
         yield Progress("Reading images", len(results), len(paths))
     return _assemble(root, layout, results)
+
+
+def dataset_of(sources: Sequence[Source], labels: Ints, classes: Sequence[Any]) -> Dataset:
+    """Images that a program names one by one, so that one which cannot be read is an error."""
+    return _dataset(classes, sources, labels, list(parallel_stream(_summarise, sources)))
+
+
+def _dataset(
+    classes: Sequence[Any], sources: Sequence[Source], labels: Ints, summaries: list[_Summary]
+) -> Dataset:
+    sizes, has_color, digests, stamps = zip(*summaries, strict=True)
+    return Dataset(
+        tuple(classes),
+        sources,
+        labels,
+        np.array(sizes),
+        np.array(has_color),
+        digests,
+        np.array(stamps),
+    )
 
 
 def _check_classes(root: Path, class_folders: list[ClassFolder]) -> None:
@@ -106,12 +123,12 @@ def _listed(classes: Collection[str]) -> str:
     return ("the class " if len(classes) == 1 else "the classes ") + ", ".join(classes)
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    try:
-        status = path.stat()
-    except OSError:
-        return 0, 0  # Reading the file will say what is wrong.
-    return status.st_size, status.st_mtime_ns
+def _stamp(source: Source) -> tuple[int, int]:
+    with suppress(OSError):  # Reading the file will say what is wrong.
+        if isinstance(source, Path):
+            status = source.stat()
+            return status.st_size, status.st_mtime_ns
+    return 0, 0
 
 
 def _batches(paths: list[Path], file_sizes: list[int]) -> Iterator[list[Path]]:
@@ -128,15 +145,17 @@ def _batches(paths: list[Path], file_sizes: list[int]) -> Iterator[list[Path]]:
 
 
 def _summarise_all(paths: list[Path]) -> list[_Summary | Skipped]:
-    return [_summarise(path) for path in paths]
+    results: list[_Summary | Skipped] = []
+    for path in paths:
+        try:
+            results.append(_summarise(path))
+        except UnreadableImageError as error:
+            results.append(Skipped(path, error.reason))
+    return results
 
 
-def _summarise(path: Path) -> _Summary | Skipped:
-    stamp = _stamp(path)
-    try:
-        raster = read_raster(path)
-    except UnreadableImageError as error:
-        return Skipped(path, error.reason)
+def _summarise(source: Source) -> _Summary:
+    stamp, raster = _stamp(source), raster_of(source)
     pixels = _simplest_form(raster.samples)
     digest = hashlib.sha256(f"{pixels.shape}{pixels.dtype.char}".encode())
     digest.update(pixels.data)
@@ -159,7 +178,7 @@ def _is_grey(pixels: NDArray[Any]) -> bool:
     return bool((red == green).all() and (green == blue).all())
 
 
-def _assemble(root: Path, layout: Layout, results: list[_Summary | Skipped]) -> LabelledFolder:
+def _assemble(root: Path, layout: Layout, results: list[_Summary | Skipped]) -> Dataset:
     classes = tuple(folder.path.name for folder in layout.class_folders if not folder.is_test)
     paths: list[Path] = []
     labels, is_test, summaries = [], [], []
@@ -181,15 +200,6 @@ def _assemble(root: Path, layout: Layout, results: list[_Summary | Skipped]) -> 
                 f"No image of the class {folder.path.name} can be read. "
                 f"{skipped[-1].path}: {skipped[-1].reason}."
             )
-    return LabelledFolder(
-        root=root,
-        classes=classes,
-        paths=tuple(paths),
-        labels=np.array(labels),
-        sizes=np.array([summary.size for summary in summaries]),
-        has_color=np.array([summary.has_color for summary in summaries]),
-        digests=tuple(summary.digest for summary in summaries),
-        stamps=np.array([summary.stamp for summary in summaries]),
-        is_test=np.array(is_test) if any(is_test) else None,
-        skipped=tuple(skipped),
-    )
+    dataset = _dataset(classes, tuple(paths), np.array(labels), summaries)
+    given = np.array(is_test) if any(is_test) else None
+    return replace(dataset, is_test=given, root=root, skipped=tuple(skipped))

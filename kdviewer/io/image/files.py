@@ -2,11 +2,13 @@
 
 import os
 import stat
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from kdviewer.core.arrays import Floats
-from kdviewer.core.image import as_image, shrink
+from kdviewer.core.image import as_image, as_images, as_list
+from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
 from kdviewer.io.image.decoding import decode
@@ -17,6 +19,8 @@ IMAGE_SUFFIXES = (
     *(".avif", ".heic", ".heif", ".hif", ".jp2", ".j2k", ".pbm", ".pgm", ".ppm", ".pnm"),
 )
 MAX_FILE_BYTES = 4 * 2**30
+
+Source = Path | Floats  # An image file, or an image
 
 
 class UnreadableImageError(InputError):
@@ -31,14 +35,6 @@ class UnreadableImageError(InputError):
         return f"Cannot read {self.path}: {self.reason}."
 
 
-@dataclass(frozen=True)
-class WorkingImage:
-    """An image shrunk for working on, and the (height, width) that it has in its file."""
-
-    image: Floats
-    full_size: tuple[int, int]
-
-
 def read_image(path: StrPath) -> Floats:
     """The image at full size: float32 in [0, 1], of shape (H, W) or (H, W, 3).
 
@@ -48,14 +44,29 @@ def read_image(path: StrPath) -> Floats:
     return as_image(read_raster(path).samples)
 
 
-def read_working_image(path: StrPath, max_size: int) -> WorkingImage:
+def working_pixels(source: Source, max_size: int) -> Floats:
     """The image with no side longer than `max_size`.
 
-    Up to 2 megapixels this is exactly `shrink(read_image(path), max_size)`. Larger 8-bit images
+    Up to 2 megapixels this is exactly `shrink(read_image(path), max_size)`. Larger 8-bit files
     are shrunk before they become floats, and JPEGs while they are decoded.
     """
-    raster = read_raster(path, max_size)
-    return WorkingImage(shrink(as_image(raster.samples), max_size), raster.size)
+    return raster_of(source, max_size).shrunk(max_size)
+
+
+def as_sources(items: Iterable[Any]) -> Sequence[Source]:
+    """A list of arrays, paths or both. Each array is checked when it is asked for."""
+    listed = as_list(items)
+    images = as_images(listed)
+    return LazyList(
+        lambda i: Path(listed[i]) if isinstance(listed[i], str | os.PathLike) else images[i],
+        range(len(listed)),
+    )
+
+
+def raster_of(source: Source, max_size: int | None = None) -> Raster:
+    if isinstance(source, Path):
+        return read_raster(source, max_size)
+    return Raster(source, (source.shape[0], source.shape[1]))
 
 
 def read_raster(path: StrPath, max_size: int | None = None) -> Raster:

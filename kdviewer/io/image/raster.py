@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kdviewer.core.arrays import Floats
+from kdviewer.core.image import as_image, shrink
 from kdviewer.errors import InputError
 
 MAX_PIXELS = 300_000_000
@@ -17,6 +19,10 @@ class Raster:
 
     samples: NDArray[Any]  # Anything that `as_image` takes.
     size: tuple[int, int]  # (height, width) at full size, even if the samples are shrunk.
+
+    def shrunk(self, max_size: int | None) -> Floats:
+        image = as_image(self.samples)
+        return image if max_size is None else shrink(image, max_size)
 
 
 def check_size(height: int, width: int) -> None:

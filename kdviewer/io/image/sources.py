@@ -60,14 +60,15 @@ def _embedded_folder() -> Path:
     return cache_folder() / "embedded"
 
 
-def load_photo(path: StrPath, max_size: int) -> LoadedImage:
-    from kdviewer.io.image.files import read_working_image  # The first page is drawn without it.
+def load_photo(path: StrPath, max_size: int | None) -> LoadedImage:
+    from kdviewer.io.image.files import read_raster  # The first page is drawn without it.
 
-    working = read_working_image(path, max_size)
-    gain = fit_gain([working.image])
-    return LoadedImage(apply_gain(working.image, gain), working.full_size, gain)
+    raster = read_raster(path, max_size)
+    image = raster.shrunk(max_size)
+    gain = fit_gain([image])
+    return LoadedImage(apply_gain(image, gain), raster.size, gain)
 
 
-def working_image(path: StrPath, max_size: int) -> Floats:
+def working_image(path: StrPath, max_size: int | None) -> Floats:
     """The image as the window works on it: shrunk to `max_size`, and brightened if it is dim."""
     return load_photo(path, max_size).pixels

@@ -7,13 +7,14 @@ import numpy as np
 
 from kdviewer import cache
 from kdviewer.core.arrays import principal_axes
+from kdviewer.core.kdes.attributes import Attribute
 from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.histograms import histogram_filters
 from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.features.attributes import KINDS, Kind
+from kdviewer.features.descriptors import DescriptorSpec, attribute_of
 from kdviewer.figures.elements import (
-    KIND_NAMES,
     Axis,
     Figure,
     Note,
@@ -25,19 +26,17 @@ from kdviewer.figures.elements import (
     Values,
 )
 from kdviewer.pages.descriptors import robustness
-from kdviewer.pages.descriptors.attribute_tiles import attribute_tile
 from kdviewer.pages.descriptors.robustness import cosines
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
-    DescriptorSpec,
     dense,
-    describer,
-    dimension_remark,
+    descriptor_remark,
     kind_controls,
     measured_at,
+    patch_descriptor,
 )
 from kdviewer.progress import Progress
 
@@ -48,14 +47,13 @@ _PAIRS = np.array([[0, 0], [0, 1], [1, 1]])
 
 def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
     settings, working, kind = inputs.settings, inputs.working(), inputs.settings.view.kind
-    spec = describer(settings, kind)
-    corners = inputs.corner("a", spec.size), inputs.corner("b", spec.size)
-    patches = measured_at(working, kind, corners, spec.size)
-    a, b = describe_patches(patches, spec.bank)
-    hog = describe_patches(
-        measured_at(working, "gradient", corners, spec.size),
-        histogram_filters(spec.size, soft=False),
-    )
+    spec = patch_descriptor(inputs, kind)
+    (size,), attributes = spec.sizes, tuple(attribute_of(k, settings.get(k)) for k in KINDS)
+    corners = inputs.corner("a", size), inputs.corner("b", size)
+    patches = measured_at(working, spec.basis.attribute, corners, size)
+    a, b = describe_patches(patches, spec.banks[0])
+    bank = histogram_filters(size, soft=False)
+    hog = describe_patches(measured_at(working, bank.attribute, corners, size), bank)
     exact = match_kernel(patches, _PAIRS, spec.basis.attribute, spec.basis.gamma_p)
     similarities = {
         "Exact": exact[1] / (np.sqrt(exact[0] * exact[2]) or 1),
@@ -63,11 +61,11 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
         "KPCA": float(cosines(a, b)),
         "HOG": float(cosines(*hog)),
     }
-    boxes = inputs.box("a", spec.size), inputs.box("b", spec.size)
+    boxes = inputs.box("a", size), inputs.box("b", size)
     components = np.arange(1, len(a) + 1)
     figures: dict[str, Figure] = {
         "image": Pictures("Drag the patches", (Tile(working.pixels, boxes=boxes),)),
-        "attributes": _attributes(working, corners, spec.size, kind),
+        "attributes": _attributes(working, attributes, corners, size, kind),
         "vectors": Plot(
             "Their descriptors",
             Axis("Component", (1, max(len(a), 2)), log=True),
@@ -87,12 +85,12 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
         Number("hog_similarity", "By HOG", similarities["HOG"], "{:.2f}"),
     )
     flat = "" if exact[0] and exact[2] else "A flat patch has no weight, so it is like nothing."
-    remark, stride = dimension_remark(settings, spec) or flat, settings.or_usual("patch.stride")
+    remark, stride = descriptor_remark(inputs, spec) + flat, inputs.params.get("patch.stride")
     cost = (
         working.pixels.shape[0]
         * working.pixels.shape[1]
         * spec.n_components
-        * spec.size
+        * size
         / min(stride, 8)
     )
     if cost > _QUICK_COST and not cache.holds(_false_colors, working, spec, stride):
@@ -103,32 +101,41 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
 
 def _grid_features(patches: Pixels, spec: DescriptorSpec) -> Values:
     """Both patches on the whole joint basis, before KPCA drops any of it."""
-    attribute, taps = spec.basis.attribute, spec.kpca.taps(spec.size)
+    (size,) = spec.sizes
+    attribute, taps = spec.basis.attribute, spec.kpca.taps(size)
     values = attribute.vectors(patches.readings.reshape(patches.weights.size, -1))
     channels = attribute.factor.features(values) * patches.weights.reshape(-1, 1)
-    return (np.kron(taps, taps) @ channels.reshape(2, spec.size**2, -1)).reshape(2, -1)
+    return (np.kron(taps, taps) @ channels.reshape(2, size**2, -1)).reshape(2, -1)
 
 
 @cache.cached
 def _attributes(
-    working: ImageRef, corners: tuple[tuple[int, int], ...], size: int, chosen: Kind
+    working: ImageRef,
+    attributes: tuple[Attribute, ...],
+    corners: tuple[tuple[int, int], ...],
+    size: int,
+    chosen: Kind,
 ) -> Pictures:
     tiles = []
-    for kind in KINDS:
-        for name, corner in zip("ab", corners, strict=True):
-            tile = attribute_tile(working, corner, size, kind, name * (kind == chosen))
-            tiles.append(replace(tile, caption=f"{name.upper()} · {tile.caption}"))
+    for (kind, known), attribute in zip(KINDS.items(), attributes, strict=True):
+        for name, (top, left) in zip("ab", corners, strict=True):
+            pixels = measured_at(working, attribute, [(top, left)], size)
+            picture, lines = known.tile(
+                pixels, working.pixels[top : top + size, left : left + size]
+            )
+            caption = f"{name.upper()} · {known.label}"
+            tiles.append(Tile(picture, caption, lines=lines, outline=name * (kind == chosen)))
     return Pictures("Their pixel attributes", tuple(tiles), columns=2)
 
 
 def _heat(inputs: PageInputs, spec: DescriptorSpec, reference: Values) -> Pictures:
-    working = inputs.working(inputs.second_photo)
+    working, (size,) = inputs.working(inputs.second_photo), spec.sizes
     stride = -(-max(working.pixels.shape[:2]) // _HEAT_CELLS)
-    similarity = cosines(dense(working, spec, stride).vectors, reference)
-    box, boxes = inputs.box("a", spec.size), []
+    similarity = cosines(dense(working, spec, stride), reference)
+    box, boxes = inputs.box("a", size), []
     if inputs.second_photo is None and (move := box.move):
         # A cell of the map stands for the patch whose corner lies `stride` times as far.
-        side = min(spec.size / stride, *similarity.shape)
+        side = min(size / stride, *similarity.shape)
         offset = (side - 1) / 2
         boxes.append(
             replace(
@@ -147,7 +154,7 @@ def _heat(inputs: PageInputs, spec: DescriptorSpec, reference: Values) -> Pictur
 @cache.cached
 def _false_colors(working: ImageRef, spec: DescriptorSpec, stride: int) -> Pictures:
     """The three directions in which this image's descriptors vary most, as red, green and blue."""
-    vectors = dense(working, spec, stride).vectors[..., :64]  # Nearly all the variance is here.
+    vectors = dense(working, spec, stride)[..., :64]  # Nearly all the variance is here.
     flat = vectors.reshape(-1, vectors.shape[2])
     flat = flat - flat.mean(axis=0)
     axes = principal_axes(flat)[1][:, np.arange(3) % flat.shape[1]]
@@ -174,11 +181,15 @@ def _similarity_bars(similarities: dict[str, float], kind: Kind) -> Plot:
 def _robustness(
     working: ImageRef, corner: tuple[int, int], spec: DescriptorSpec, kind: Kind, change: str
 ) -> Plot:
-    axis, tried, _ = robustness.amounts(change, spec.size)
-    stack = robustness.altered_patches(working, corner, spec.size, change)
-    ours = robustness.similarity_to_original(stack, spec.bank)
-    hog = robustness.similarity_to_original(stack, histogram_filters(spec.size, soft=False))
-    series = Series(KIND_NAMES[kind], tried, ours, kind), Series("HOG", tried, hog, "muted", "dash")
+    (size,) = spec.sizes
+    axis, tried, _ = robustness.amounts(change, size)
+    stack = robustness.altered_patches(working, corner, size, change)
+    ours = robustness.similarity_to_original(stack, spec.banks[0])
+    hog = robustness.similarity_to_original(stack, histogram_filters(size, soft=False))
+    series = (
+        Series(KINDS[kind].label, tried, ours, kind),
+        Series("HOG", tried, hog, "muted", "dash"),
+    )
     limits = (-1.0 if ours.min() < -0.05 else 0, 1.05)
     return Plot(f"A against itself under {change}", axis, Axis("Cosine", limits), series)
 
@@ -193,13 +204,9 @@ def controls(inputs: PageInputs) -> Controls:
 
 def explain(settings: AppSettings) -> Explanation:
     kind = settings.view.kind
-    number, attribute, weight = {
-        "gradient": (5, "gradient direction", "gradient magnitude"),
-        "color": (7, "colour", "the same weight for every pixel"),
-        "shape": (8, "binary pattern", "local contrast"),
-    }[kind]
+    attribute, weight = KINDS[kind].value_text, KINDS[kind].weight_text
     return Explanation(
-        f"Bo, Ren and Fox (2010), Eq. {number}",
+        KINDS[kind].source,
         (
             Term("K(A, B) =", "K", "the match kernel", "similarity"),
             Term(r"\sum_{z \in A} \sum_{z' \in B}", "z", "a pixel's position", "image"),
@@ -220,8 +227,7 @@ def explain(settings: AppSettings) -> Explanation:
 
 
 def script(inputs: PageInputs, _: None) -> str:
-    settings, kind = inputs.settings, inputs.settings.view.kind
-    spec = describer(settings, kind)
+    spec = patch_descriptor(inputs)
     return scripts.script(
         """
         image = {image}
@@ -234,8 +240,8 @@ def script(inputs: PageInputs, _: None) -> str:
         print("similarity", a @ b / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
         """,
         image=scripts.image_code(inputs.working()),
-        kdes=scripts.descriptor_code(settings, kind, spec.n_components),
-        corners=[inputs.corner("a", spec.size), inputs.corner("b", spec.size)],
+        kdes=scripts.descriptor_code(inputs, spec),
+        corners=[inputs.corner("a", *spec.sizes), inputs.corner("b", *spec.sizes)],
     )
 
 

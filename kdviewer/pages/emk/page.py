@@ -9,7 +9,7 @@ from kdviewer.core.encoding.codebook import nearest_words
 from kdviewer.core.encoding.emk import power_normalize
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.image import shrink, to_grey
-from kdviewer.estimators.arguments import arguments_of
+from kdviewer.features.arguments import arguments_of
 from kdviewer.figures.elements import (
     Axis,
     Box,
@@ -32,9 +32,9 @@ from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import (
-    AUTO_WORDS,
     CodebookSpec,
     Described,
+    codebook_remark,
     nearest_pictures,
     sets_code,
 )
@@ -56,7 +56,7 @@ def training(inputs: PageInputs) -> SetTraining:
     )
     emk = inputs.settings.emk
     return SetTraining(
-        CodebookSpec.of(inputs.settings),
+        CodebookSpec.of(inputs),
         inputs.working(),
         inputs.working(second),
         emk.gamma,
@@ -81,7 +81,7 @@ def draw(inputs: PageInputs, found: Comparison) -> Iterator[Frame]:
             ),
         ),
         "examples": Pictures(f"Patches most like word {chosen + 1}", tuple(map(Tile, examples))),
-        "cells": _cells(found, emk.encoder, emk.or_usual("pyramid")),
+        "cells": _cells(found, emk.encoder, inputs.params.get("emk.pyramid")),
         "similarity": _similarities(found),
         "errors": _errors(found),
         "objective": _objective(found, emk.iterations),
@@ -92,13 +92,13 @@ def draw(inputs: PageInputs, found: Comparison) -> Iterator[Frame]:
         Number("bow", "Bag of words", found.similarities["bow"], "{:.3f}"),
         Number("words", "Words", len(words), "{:,}"),
     )
-    yield Frame(figures, numbers, remark="The words are learned from the eight sample photographs.")
+    yield Frame(figures, numbers, remark=codebook_remark(inputs, found.images[0]))
 
 
 @cached
 def _words_by_use(codebook_spec: CodebookSpec, image: Described) -> Values:
     words = codebook_spec.codebook().words
-    counts = np.bincount(nearest_words(image.patches.vectors, words), minlength=len(words))
+    counts = np.bincount(nearest_words(image.vectors, words), minlength=len(words))
     return words[np.argsort(-counts, kind="stable")]
 
 
@@ -107,9 +107,7 @@ def _tinted(
     codebook_spec: CodebookSpec, first: Described, image: Described
 ) -> tuple[Values, Values, float]:
     """The image tinted by word, each patch's word, and the picture's scale."""
-    labels = nearest_words(image.patches.vectors, _words_by_use(codebook_spec, first)).reshape(
-        image.shape
-    )
+    labels = nearest_words(image.vectors, _words_by_use(codebook_spec, first)).reshape(image.shape)
     grey = shrink(to_grey(image.working.pixels), 300)
     zoom = len(grey) / len(image.working.pixels)
     rows, cols = (_patch_at(image, np.arange(n) / zoom, axis) for axis, n in enumerate(grey.shape))
@@ -185,7 +183,7 @@ def _objective(found: Comparison, iterations: int) -> Plot:
     return Plot(
         "CKSVD moves the words",
         Axis("Step", (0, iterations)),
-        Axis("Share outside their span"),
+        Axis("Share that the words miss"),
         (series,),
     )
 
@@ -202,12 +200,8 @@ def controls(inputs: PageInputs) -> Controls:
             "patch.size",
             "words.seed",
         ),
-        ends={
-            "view.word": AUTO_WORDS
-            if inputs.settings.words.count == "auto"
-            else inputs.settings.or_usual("words.count")
-        },
-        autos={"words.count": AUTO_WORDS},
+        ends={"view.word": inputs.params.get("words.count")},
+        autos={"words.count": inputs.params.get("words.count")},
     )
 
 
@@ -230,9 +224,7 @@ def explain(settings: AppSettings) -> Explanation:
 
 
 def script(inputs: PageInputs, found: Comparison) -> str:
-    arguments = {"gamma": inputs.settings.emk.gamma, "pyramid": 1, "power": 1} | arguments_of(
-        found.codebook_spec.words
-    )
+    arguments = arguments_of(inputs.params, "words", "emk.gamma") | {"pyramid": 1, "power": 1}
     return scripts.script(
         """
         {sets}
@@ -242,7 +234,7 @@ def script(inputs: PageInputs, found: Comparison) -> str:
             a, b = emk.set_params(encoder=encoder).fit(training).transform(sets)
             print(name, a @ b)
         """,
-        sets=sets_code(inputs.settings, found.images),
+        sets=sets_code(inputs, found.images),
         emk=scripts.call("kd.EMK", **arguments),
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +12,9 @@ from kdviewer.core.encoding.codebook import sample_descriptors
 from kdviewer.core.encoding.emk import SetEncoder, power_normalize, sum_match_kernel
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.features.encoders import set_encoder
+from kdviewer.features.encoders.emk import set_encoder
 from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared.codebook import CodebookSpec, Described, described
-from kdviewer.params.recognition import EmkParams
 from kdviewer.progress import Progress
 
 SIZES = (8, 16, 32, 64, 128, 256)
@@ -82,12 +82,9 @@ class SetTraining:
         """Every encoder at first, then the CKSVD one after each step, with its objective."""
         # One γ at every size, so that all approximate the same kernel.
         codebook = replace(codebook_spec.codebook(), spread=self.codebook_spec.codebook().spread)
-        seed, emk = codebook_spec.words.seed, EmkParams(gamma=self.gamma)
-        fixed = {
-            name: set_encoder(codebook, emk.updated({"encoder": name}), seed)
-            for name in ("bow", "kmeans", "fourier")
-        }
-        samples = sample_descriptors(codebook_spec.sets(), _CKSVD_SAMPLES, seed)
+        encoder = partial(set_encoder, sharpness=self.gamma, seed=codebook_spec.words.seed)
+        fixed = {name: encoder(name, codebook) for name in ("bow", "kmeans", "fourier")}
+        samples = sample_descriptors(codebook_spec.sets(), _CKSVD_SAMPLES, codebook_spec.words.seed)
         for step in cksvd_steps(
             samples, codebook.words, codebook.gamma(self.gamma), self.iterations
         ):
@@ -95,7 +92,7 @@ class SetTraining:
                 yield fixed | {"cksvd": fixed["kmeans"]}, step.objective
             else:
                 yield (
-                    {"cksvd": set_encoder(replace(codebook, words=step.words), emk, seed)},
+                    {"cksvd": encoder("cksvd", replace(codebook, words=step.words))},
                     step.objective,
                 )
 

@@ -1,11 +1,13 @@
 """How do sparse codes become an image feature?"""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from kdviewer.core.sparse.omp import Codes
-from kdviewer.estimators.arguments import arguments_of
+from kdviewer.features.arguments import arguments_of
+from kdviewer.features.params import MethodParams
 from kdviewer.figures.elements import (
     Axis,
     Figure,
@@ -30,15 +32,13 @@ _ATOMS_SHOWN = 4
 _REGIONS_SHOWN = 5
 
 
-def training(inputs: PageInputs) -> HmpTraining:
+def _overrides(inputs: PageInputs) -> dict[str, Any]:
     """The page follows one network of two layers."""
-    hmp = inputs.settings.hmp
-    fixed = {
-        "layers": 2,
-        "color": "rgb" if hmp.color == "rgb" else "grey",
-        **{name: hmp.or_usual(name) for name in ("cell_size", "patch_size")},
-    }
-    return HmpTraining(hmp.updated(fixed), inputs.working())
+    return {"hmp.layers": 2, "hmp.color": "rgb" if inputs.settings.hmp.color == "rgb" else "grey"}
+
+
+def training(inputs: PageInputs) -> HmpTraining:
+    return HmpTraining(inputs.params.updated(_overrides(inputs)).hmp, inputs.working())
 
 
 def draw(inputs: PageInputs, stages: HmpTrace) -> Iterator[Frame]:
@@ -65,7 +65,10 @@ def draw(inputs: PageInputs, stages: HmpTrace) -> Iterator[Frame]:
         Number("contrast", "Strongest window over median", _spread(stages.lengths[1]), "{:.1f}×"),
         Number("time", "Time", 1000 * sum(stages.encoding.seconds.values()), "{:.0f} ms"),
     )
-    yield Frame(figures, numbers, remark="Learned from the eight sample photographs.")
+    remark = (
+        inputs.override_remark(_overrides(inputs)) + "Learned from the eight sample photographs."
+    )
+    yield Frame(figures, numbers, remark=remark)
 
 
 def _spread(lengths: Values) -> float:
@@ -142,13 +145,13 @@ def _pyramid(stages: HmpTrace, atom: int) -> Pictures:
 def _times(stages: HmpTrace) -> Plot:
     ours = 1000 * np.array(list(stages.encoding.seconds.values()))
     theirs = 1000 * np.array(list(stages.kdes_seconds.values()))
-    names = ("Code 1", "Pool", "Code 2", "Final", "Grad.", "Colour", "Shape")
+    names = ("Code 1", "Pool", "Code 2", "Final", *stages.kdes_seconds)
     series = (
         Series("HMP", np.arange(4), ours, style="bars"),
-        Series("KDES patches", np.arange(4, 7), theirs, "muted", "bars"),
+        Series("KDES patches", np.arange(4, len(names)), theirs, "muted", "bars"),
     )
     notes = (Note(at, value, f"{value:.1f}") for at, value in enumerate([*ours, *theirs]))
-    x = Axis("Stage", (-0.5, 6.5), ticks=tuple(enumerate(names)))
+    x = Axis("Stage", (-0.5, len(names) - 0.5), ticks=tuple(enumerate(names)))
     return Plot("Time for this image", x, Axis("Milliseconds"), series, notes=tuple(notes))
 
 
@@ -194,7 +197,7 @@ def script(inputs: PageInputs, stages: HmpTrace) -> str:
         print("nonzero", 100 * np.count_nonzero(feature) / len(feature))
         """,
         samples=SAMPLES_CODE,
-        hmp=scripts.call("kd.HMP", **arguments_of(stages.params)),
+        hmp=scripts.call("kd.HMP", **arguments_of(MethodParams(hmp=stages.params), "hmp")),
         image=scripts.image_code(inputs.working()),
     )
 

@@ -9,16 +9,12 @@ import numpy as np
 
 from kdviewer import cache
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.image import enlarge
-from kdviewer.core.kdes.dense import describe_grid
 from kdviewer.core.sparse.hmp import Encoding, Network
 from kdviewer.features.attributes import KINDS
-from kdviewer.features.descriptors import kpca_of
 from kdviewer.features.hmp import model_steps, prepare
-from kdviewer.figures.elements import KIND_NAMES
-from kdviewer.pages.inputs import ImageRef
-from kdviewer.pages.settings import DEFAULTS
+from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.shared.codebook import SAMPLES
+from kdviewer.pages.shared.descriptors import page_descriptor
 from kdviewer.params.sparse import HmpParams
 from kdviewer.progress import Progress, mapped_steps
 
@@ -112,13 +108,8 @@ def _train(params: HmpParams) -> Generator[tuple[Progress, None], None, SampleNe
 @cache.cached
 def _kdes_seconds(working: ImageRef) -> dict[str, float]:
     """The time that each default patch descriptor takes on this image."""
-    size, stride, seconds = DEFAULTS.or_usual("patch.size"), DEFAULTS.or_usual("patch.stride"), {}
-    for kind in KINDS:
-        describe = partial(
-            describe_grid,
-            enlarge(working.pixels, size),
-            kpca_of(kind, DEFAULTS).filters(size),
-            stride,
-        )
-        seconds[KIND_NAMES[kind]] = min(timeit.repeat(describe, number=1, repeat=2))
+    seconds = {}
+    for name, kind in KINDS.items():
+        describe = partial(page_descriptor(PageInputs(), name).describe_set, working.pixels)
+        seconds[kind.label] = min(timeit.repeat(describe, number=1, repeat=2))
     return seconds

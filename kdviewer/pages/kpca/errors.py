@@ -7,13 +7,15 @@ import numpy as np
 
 from kdviewer import cache
 from kdviewer.core.arrays import Floats
+from kdviewer.core.kdes.attributes import Attribute
 from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.kpca import JointBasis
 from kdviewer.core.kdes.pixels import Pixels
 from kdviewer.features.attributes import Kind
+from kdviewer.features.descriptors import DescriptorSpec
 from kdviewer.pages.inputs import ImageRef
-from kdviewer.pages.shared.descriptors import DescriptorSpec, measured
+from kdviewer.pages.shared.descriptors import measured
 
 PARTNERS = 5  # Each patch is paired with this many that follow it.
 _PATCHES = 2000
@@ -76,14 +78,14 @@ class ErrorCurve:
             _batch(self, span)
 
     def _spans(self) -> list[tuple[int, int]]:
-        return list(pairwise(batch_edges(self.spec.size)))
+        return list(pairwise(batch_edges(self.spec.sizes[0])))
 
 
-def _patches(working: ImageRef, kind: Kind, size: int, span: tuple[int, int]) -> Pixels:
+def _patches(working: ImageRef, attribute: Attribute, size: int, span: tuple[int, int]) -> Pixels:
     working.require_patch(size)
     room = np.array(working.pixels.shape[:2]) - size + 1
     corners = np.random.default_rng(0).integers(room, size=(span[1] + PARTNERS, 2))
-    return measured(working, kind).patches(corners[span[0] :], size)
+    return measured(working, attribute).patches(corners[span[0] :], size)
 
 
 def _pairs(count: int) -> np.ndarray:
@@ -92,18 +94,20 @@ def _pairs(count: int) -> np.ndarray:
 
 
 @cache.cached
-def _exact(
-    working: ImageRef, kind: Kind, basis: JointBasis, size: int, span: tuple[int, int]
-) -> Floats:
+def _exact(working: ImageRef, basis: JointBasis, size: int, span: tuple[int, int]) -> Floats:
     pairs = _pairs(span[1] - span[0])
-    return match_kernel(_patches(working, kind, size, span), pairs, basis.attribute, basis.gamma_p)
+    return match_kernel(
+        _patches(working, basis.attribute, size, span), pairs, basis.attribute, basis.gamma_p
+    )
 
 
 @cache.cached
 def _batch(curve: ErrorCurve, span: tuple[int, int]) -> Errors:
-    working, kind, spec = curve.working, curve.kind, curve.spec
-    exact = _exact(working, kind, spec.basis, spec.size, span)
-    descriptors = describe_patches(_patches(working, kind, spec.size, span), spec.bank)
+    working, spec, (size,) = curve.working, curve.spec, curve.spec.sizes
+    exact = _exact(working, spec.basis, size, span)
+    descriptors = describe_patches(
+        _patches(working, spec.basis.attribute, size, span), spec.banks[0]
+    )
     first, second = _pairs(span[1] - span[0]).T
     running = np.cumsum(descriptors[first] * descriptors[second], axis=1)
     examples = max(_EXAMPLES - span[0] * PARTNERS, 0)

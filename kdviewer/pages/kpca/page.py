@@ -7,9 +7,8 @@ import numpy as np
 
 from kdviewer.cache import cached
 from kdviewer.features.attributes import KINDS, Kind
+from kdviewer.features.descriptors import DescriptorSpec
 from kdviewer.figures.elements import (
-    KIND_NAMES,
-    KIND_STYLES,
     Axis,
     Figure,
     Pictures,
@@ -26,10 +25,9 @@ from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
     MAX_DIMENSIONS,
-    DescriptorSpec,
-    describer,
-    dimension_remark,
+    descriptor_remark,
     kind_controls,
+    patch_descriptor,
 )
 from kdviewer.progress import Progress
 
@@ -43,15 +41,15 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
     span = _USUAL_SPAN if settings.kpca.n_components <= _USUAL_SPAN else MAX_DIMENSIONS
 
     def curve(kind: Kind, centred: bool) -> ErrorCurve:
-        spec = describer(settings, kind)
+        spec = patch_descriptor(inputs, kind)
         longest = replace(spec, n_components=min(span, spec.basis.size), centred=centred)
         return ErrorCurve(inputs.working(), kind, longest)
 
     centred = settings.kpca.centred
     curves = {(each, centred): curve(each, centred) for each in KINDS}
     curves[kind, not centred] = curve(kind, not centred)
-    spec = describer(settings, kind)
-    edges = batch_edges(spec.size)
+    spec = patch_descriptor(inputs, kind)
+    edges = batch_edges(spec.sizes[0])
     total = edges[-1] * PARTNERS
     fixed: dict[str, Figure] = {
         "spectrum": _spectrum(settings, [curves[each, centred] for each in KINDS], span),
@@ -65,12 +63,12 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
         yield Frame(
             fixed | _error_plots(settings, errors, spec, span),
             (
-                Number("rmse", f"{KIND_NAMES[kind]} RMSE", rmse, "{:.2g}"),
+                Number("rmse", f"{KINDS[kind].label} RMSE", rmse, "{:.2g}"),
                 Number("rank", "Rank", spec.kpca.rank, "{:,}"),
                 Number("pairs", "Patch pairs", done, "{:,}"),
             ),
             Progress("Comparing patch pairs", done, total) if done < total else None,
-            dimension_remark(settings, spec)
+            descriptor_remark(inputs, spec)
             or "RMSE is least as γ → 0, so it cannot choose γ: use the Lab for that.",
         )
         if done == total:
@@ -95,7 +93,9 @@ def _by_dimension(
 
 def _curve(kind: str, values: Values, label: str = "") -> Series:
     dimensions = np.arange(1, len(values) + 1)
-    return Series(label or KIND_NAMES[kind], dimensions, values, kind, KIND_STYLES[kind], link=kind)
+    return Series(
+        label or KINDS[kind].label, dimensions, values, kind, KINDS[kind].style, link=kind
+    )
 
 
 def _error_plots(
@@ -150,8 +150,7 @@ def _gallery(spec: DescriptorSpec, kind: Kind) -> Pictures:
         y, x = divmod(np.abs(picture).argmax(), _TILE)
         image[-7:] = over_basis[shown] @ (taps[row, y] * taps[col, x])
         tiles.append(Tile(image / np.abs(picture).max()))
-    below = {"gradient": "angle", "color": "colour", "shape": "pattern"}[kind]
-    return Pictures(f"Components: position over {below}", tuple(tiles), signed(1))
+    return Pictures(f"Components: position over {KINDS[kind].basis_text}", tuple(tiles), signed(1))
 
 
 def controls(inputs: PageInputs) -> Controls:
@@ -196,8 +195,7 @@ def explain(settings: AppSettings) -> Explanation:
 
 
 def script(inputs: PageInputs, _: None) -> str:
-    settings, kind = inputs.settings, inputs.settings.view.kind
-    spec = describer(settings, kind)
+    settings, spec = inputs.settings, patch_descriptor(inputs)
     return scripts.script(
         """
         image = {image}
@@ -212,8 +210,8 @@ def script(inputs: PageInputs, _: None) -> str:
         print("rmse", np.sqrt(np.mean(errors**2){divisor}))
         """,
         image=scripts.image_code(inputs.working()),
-        kdes=scripts.descriptor_code(settings, kind, spec.n_components),
-        count=batch_edges(spec.size)[-1],
+        kdes=scripts.descriptor_code(inputs, spec),
+        count=batch_edges(spec.sizes[0])[-1],
         partners=PARTNERS,
         divisor=" / np.mean(exact**2)" if settings.view.relative else "",
     )

@@ -9,7 +9,7 @@ import numpy as np
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Axis, Heat, Note, Pictures, Plot, Pointer, Scale, Tile
-from kdviewer.io.dataset.folder import LabelledFolder
+from kdviewer.io.dataset.folder import Dataset
 from kdviewer.io.image.sources import working_image
 from kdviewer.lab.evaluation import confusion_matrix
 from kdviewer.tuning.trials import Score
@@ -28,7 +28,7 @@ class Album:
     entries: Sequence[tuple[Path, str]] = ()
 
 
-def confusion_of(folder: LabelledFolder, score: Score) -> Ints:
+def confusion_of(folder: Dataset, score: Score) -> Ints:
     return confusion_matrix(folder, score.images, score.predicted)
 
 
@@ -57,7 +57,7 @@ def blank_confusion(classes: Sequence[str], title: str) -> Plot:
     return confusion_plot(classes, np.zeros((len(classes),) * 2, int), None, title)
 
 
-def cell_album(folder: LabelledFolder, score: Score, cell: Cell) -> Album:
+def cell_album(folder: Dataset, score: Score, cell: Cell) -> Album:
     images, (true, given) = np.array(score.images), cell
     inside = np.unique(images[(folder.labels[images] == true) & np.equal(score.predicted, given)])
     verdict = "labelled rightly" if true == given else f"taken for {folder.classes[given]}"
@@ -66,7 +66,7 @@ def cell_album(folder: LabelledFolder, score: Score, cell: Cell) -> Album:
     return Album(title, [(path, path.name) for path in paths])
 
 
-def folder_album(folder: LabelledFolder, label: int | None) -> Album:
+def folder_album(folder: Dataset, label: int | None) -> Album:
     """One class, or all of them in turn."""
     members = [np.flatnonzero(folder.labels == k) for k in range(len(folder.classes))]
     if label is not None:

@@ -15,7 +15,7 @@ from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Playback, Term
 from kdviewer.pages.pursuit.rebuilding import (
     fine_stride,
-    microseconds_a_patch,
+    microseconds_per_patch,
     noisy_image,
     rebuilt,
 )
@@ -79,14 +79,14 @@ def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
         yield Frame(figures, (residual,), Progress("Rebuilding the image"), remark)
     best, by_tree = rebuilt(*job, None, stride), rebuilt(*job, params.groups, stride)
     times = [
-        microseconds_a_patch(working, atoms, params.n_nonzero, groups)
+        microseconds_per_patch(working, atoms, params.n_nonzero, groups)
         for groups in (None, params.groups)
     ]
     numbers = (
         residual,
         Number("psnr", "PSNR", best.psnr, "{:.1f} dB"),
         Number("tree_psnr", "Tree PSNR", by_tree.psnr, "{:.1f} dB"),
-        Number("time", "Time a patch", times[0], "{:.2g} µs"),
+        Number("time", "Time per patch", times[0], "{:.2g} µs"),
         Number("tree_time", "Tree time", times[1], "{:.2g} µs"),
     )
     title = f"Rebuilt at K = {params.n_nonzero}: {best.psnr:.1f} dB"

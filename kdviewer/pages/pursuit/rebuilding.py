@@ -46,7 +46,7 @@ def rebuilt(
 
 
 @cached
-def microseconds_a_patch(
+def microseconds_per_patch(
     working: ImageRef, atoms: Atoms, n_nonzero: int, groups: int | None
 ) -> float:
     stride = max(1, round(np.sqrt(np.prod(working.pixels.shape[:2]) / _TIMED_PATCHES)))

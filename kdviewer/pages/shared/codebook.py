@@ -1,7 +1,8 @@
 """Visual words learned from the sample photographs, shared by the EMK and hierarchy pages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import prod
 
 import numpy as np
 
@@ -9,19 +10,18 @@ from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
 from kdviewer.core.encoding.codebook import Codebook
 from kdviewer.core.image import to_rgb
-from kdviewer.core.kdes.dense import describe_set, grid_shape
+from kdviewer.core.kdes.dense import grid_shape
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.features.encoders import learn_words
+from kdviewer.features.descriptors import DescriptorSpec
+from kdviewer.features.encoders.base import learn_words
 from kdviewer.io.image.sources import sample_photo
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import ImageRef
-from kdviewer.pages.settings import DEFAULTS, AppSettings
+from kdviewer.pages.inputs import ImageRef, PageInputs
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.shared import scripts
-from kdviewer.pages.shared.descriptors import DescriptorSpec, describer
-from kdviewer.params.declare import AUTO
+from kdviewer.pages.shared.descriptors import descriptor_remark, page_descriptor
 from kdviewer.params.recognition import WordsParams
 
-AUTO_WORDS = 200  # Eight photographs have too few patches for the usual thousand.
 SAMPLES = tuple(ImageRef(sample_photo(name), DEFAULTS.image.max_size) for name in PHOTOS)
 SAMPLES_CODE = (
     f"names = {list(PHOTOS)}\n"
@@ -41,8 +41,13 @@ class Described:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """Rows and columns of patches."""
+        """Rows and columns of the smallest patches, which come first in the set."""
         return grid_shape(self.working.pixels.shape, self.size, self.stride)
+
+    @property
+    def vectors(self) -> Floats:
+        """The descriptors of those."""
+        return self.patches.vectors[: prod(self.shape)]
 
     def corner(self, index: int) -> tuple[int, int]:
         row, col = divmod(int(index), self.shape[1])
@@ -56,9 +61,10 @@ class Described:
 @cached
 def described(working: ImageRef, spec: DescriptorSpec, across: int | None = None) -> Described:
     """With `across`, about that many patches lie along the longer side, whatever its length."""
-    working.require_patch(spec.size)
-    stride = -(-max(working.pixels.shape[:2]) // across) if across else _SAMPLE_STRIDE
-    return Described(working, spec.size, stride, describe_set(working.pixels, [spec.bank], stride))
+    working.require_patch(max(spec.sizes))
+    stride = -(-max(working.pixels.shape[:2]) // across) if across else spec.stride
+    patches = replace(spec, stride=stride).describe_set(working.pixels)
+    return Described(working, spec.sizes[0], stride, patches)
 
 
 @dataclass(frozen=True)
@@ -69,11 +75,8 @@ class CodebookSpec:
     words: WordsParams
 
     @classmethod
-    def of(cls, settings: AppSettings) -> "CodebookSpec":
-        count = AUTO_WORDS if settings.words.count == AUTO else settings.words.count
-        return cls(
-            describer(settings, settings.view.kind), settings.words.updated({"count": count})
-        )
+    def of(cls, inputs: PageInputs) -> "CodebookSpec":
+        return cls(replace(page_descriptor(inputs), stride=_SAMPLE_STRIDE), inputs.params.words)
 
     def resized(self, count: int) -> "CodebookSpec":
         return CodebookSpec(self.spec, self.words.updated({"count": count}))
@@ -91,8 +94,8 @@ class CodebookSpec:
 
 def nearest_pictures(images: Sequence[Described], words: Floats, count: int) -> Floats:
     """The `count` patches most like each word, as (words, count, size, size, 3)."""
-    vectors = np.vstack([image.patches.vectors for image in images])
-    owners = [(image, index) for image in images for index in range(len(image.patches.vectors))]
+    vectors = np.vstack([image.vectors for image in images])
+    owners = [(image, index) for image in images for index in range(len(image.vectors))]
     distances = np.vecdot(vectors, vectors) - 2 * words @ vectors.T
     nearest = (
         np.argsort(distances, axis=1)[:, :count] if count > 1 else distances.argmin(1)[:, None]
@@ -100,10 +103,15 @@ def nearest_pictures(images: Sequence[Described], words: Floats, count: int) -> 
     return np.array([[owners[at][0].picture(owners[at][1]) for at in row] for row in nearest])
 
 
-def sets_code(settings: AppSettings, images: Sequence[Described]) -> str:
+def codebook_remark(inputs: PageInputs, image: Described) -> str:
+    overrides = inputs.override_remark({"patch.stride": image.stride})
+    overrides += descriptor_remark(inputs, page_descriptor(inputs))
+    return f"{overrides}The words are learned from the eight sample photographs."
+
+
+def sets_code(inputs: PageInputs, images: Sequence[Described]) -> str:
     """Python that leaves the samples' descriptors in `training`, and these images' in `sets`."""
-    spec = describer(settings, settings.view.kind)
-    kdes = scripts.descriptor_code(settings, settings.view.kind, spec.n_components)
+    kdes = scripts.descriptor_code(inputs, page_descriptor(inputs))
     lines = [
         f"kdes = {kdes}",
         SAMPLES_CODE,

@@ -1,59 +1,49 @@
-"""Remembered steps from an image to its descriptors, shared by the kernel pages."""
+"""The pipeline's descriptors as the kernel pages take them, with each step remembered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from kdviewer.cache import cached
-from kdviewer.core.kdes.dense import DescriptorGrid, FilterBank, describe_grid, grid_shape
-from kdviewer.core.kdes.kpca import JointBasis, Kpca, solve_kpca
+from kdviewer.core.arrays import Floats
+from kdviewer.core.kdes.attributes import Attribute
+from kdviewer.core.kdes.dense import grid_shape
 from kdviewer.core.kdes.pixels import Pixels, Region
 from kdviewer.errors import InputError
-from kdviewer.features.attributes import KINDS, Kind
-from kdviewer.features.descriptors import joint_basis
-from kdviewer.pages.inputs import ImageRef
-from kdviewer.pages.settings import DEFAULTS, AppSettings
+from kdviewer.features.attributes import Kind
+from kdviewer.features.descriptors import DescriptorSpec
+from kdviewer.pages.inputs import ImageRef, PageInputs
+from kdviewer.pages.settings import DEFAULTS
 
 MAX_PATCH = 64  # An exact kernel costs the fourth power of the side.
 MAX_DIMENSIONS = 6400
 _MAX_VALUES = 2**27
-# No parameter affects what is measured at a pixel.
-_ANY_ATTRIBUTE = {kind: joint_basis(kind, DEFAULTS).attribute for kind in KINDS}
 
 
-@dataclass(frozen=True)
-class DescriptorSpec:
-    """A descriptor's settings as a hashable value."""
-
-    basis: JointBasis
-    n_components: int
-    centred: bool
-    size: int
-
-    @property
-    def kpca(self) -> Kpca:
-        return solve_kpca(self.basis, self.n_components, self.centred)
-
-    @property
-    def bank(self) -> FilterBank:
-        return self.kpca.filters(self.size)
-
-
-def describer(settings: AppSettings, kind: Kind) -> DescriptorSpec:
+def page_descriptor(inputs: PageInputs, kind: Kind | None = None) -> DescriptorSpec:
     """The dimension stops at what the basis holds, so that a grid's slider can go all the way."""
-    basis, size = joint_basis(kind, settings), settings.or_usual("patch.size")
-    if size > MAX_PATCH:
-        raise InputError(f"The pages draw patches of up to {MAX_PATCH} pixels, not {size}.")
-    n_components = min(settings.kpca.n_components, basis.size, MAX_DIMENSIONS)
-    return DescriptorSpec(basis, n_components, settings.kpca.centred, size)
+    spec = DescriptorSpec.of(kind or inputs.settings.view.kind, inputs.params)
+    if spec.sizes[0] > MAX_PATCH:
+        raise InputError(
+            f"The pages draw patches of up to {MAX_PATCH} pixels, not {spec.sizes[0]}."
+        )
+    return replace(spec, n_components=min(spec.n_components, spec.basis.size, MAX_DIMENSIONS))
 
 
-def dimension_remark(settings: AppSettings, spec: DescriptorSpec) -> str:
-    if spec.n_components == settings.kpca.n_components:
-        return ""
+def patch_descriptor(inputs: PageInputs, kind: Kind | None = None) -> DescriptorSpec:
+    """For figures about single patches, which have one size and no stride."""
+    spec = page_descriptor(inputs, kind)
+    return replace(spec, sizes=spec.sizes[:1], stride=1)
+
+
+def descriptor_remark(inputs: PageInputs, spec: DescriptorSpec) -> str:
+    """Where the descriptor on show is not the one that was asked for."""
+    remark = inputs.override_remark({"patch.scales": len(spec.sizes)})
+    if spec.n_components == inputs.settings.kpca.n_components:
+        return remark
     reason = "This basis holds" if spec.n_components == spec.basis.size else "The pages draw"
-    return f"{reason} only {spec.n_components:,} dimensions."
+    return f"{remark}{reason} only {spec.n_components:,} dimensions. "
 
 
 def kind_controls(kind: Kind) -> tuple[str, ...]:
@@ -62,26 +52,26 @@ def kind_controls(kind: Kind) -> tuple[str, ...]:
 
 
 @cached
-def measured(working: ImageRef, kind: Kind) -> Pixels:
-    return _ANY_ATTRIBUTE[kind].measure(working.pixels)
+def measured(working: ImageRef, attribute: Attribute) -> Pixels:
+    return attribute.measure(working.pixels)
 
 
 def measured_at(
-    working: ImageRef, kind: Kind, corners: Sequence[tuple[int, int]], size: int
+    working: ImageRef, attribute: Attribute, corners: Sequence[tuple[int, int]], size: int
 ) -> Pixels:
     """A few patches, stacked, without measuring the whole image."""
-    read = _ANY_ATTRIBUTE[kind].reader(working.pixels)
+    read = attribute.reader(working.pixels)
     patches = [read(Region(*corner, size, size)) for corner in corners]
     return Pixels(np.vstack([p.readings for p in patches]), np.vstack([p.weights for p in patches]))
 
 
 @cached
-def dense(working: ImageRef, spec: DescriptorSpec, stride: int) -> DescriptorGrid:
-    working.require_patch(spec.size)
-    rows, cols = grid_shape(working.pixels.shape, spec.size, stride)
+def dense(working: ImageRef, spec: DescriptorSpec, stride: int) -> Floats:
+    working.require_patch(max(spec.sizes))
+    rows, cols = grid_shape(working.pixels.shape, spec.sizes[0], stride)
     if rows * cols * spec.n_components > _MAX_VALUES:
         raise InputError(
             f"{rows * cols:,} patches of {spec.n_components} dimensions are too many to draw. "
             "Raise the stride or lower the working size."
         )
-    return describe_grid(working.pixels, spec.bank, stride)
+    return replace(spec, stride=stride).describe(working.pixels)

@@ -16,7 +16,7 @@ from kdviewer.core.sparse.patches import sample_patches
 from kdviewer.core.sparse.tree import TreeOmp
 from kdviewer.errors import InputError
 from kdviewer.figures.mosaic import Mosaic, atom_pictures, mosaic
-from kdviewer.io.dataset.folder import find_images
+from kdviewer.io.dataset.layout import find_images
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
 from kdviewer.io.formats import refuse_overwriting
 from kdviewer.io.image.sources import ImageSource, file_photo, sample_photo
@@ -32,7 +32,7 @@ _MAX_VALUES = 2**27
 
 @dataclass(frozen=True)
 class Atoms:
-    """One iteration's dictionary. It keys the cache by where it came from."""
+    """One iteration's dictionary. As a cache key it is compared by its origin, not its values."""
 
     training: "DictionaryTraining"
     iteration: int

@@ -3,9 +3,9 @@
 from textwrap import dedent
 from typing import Any
 
-from kdviewer.features.attributes import Kind
-from kdviewer.pages.inputs import ImageRef
-from kdviewer.pages.settings import AppSettings
+from kdviewer.features.arguments import arguments_of
+from kdviewer.features.descriptors import DescriptorSpec
+from kdviewer.pages.inputs import ImageRef, PageInputs
 
 
 def script(body: str, **pieces: Any) -> str:
@@ -25,15 +25,10 @@ def image_code(working: ImageRef) -> str:
     return f"kd.working_image({path}, max_size={working.max_size})"
 
 
-def descriptor_code(settings: AppSettings, kind: Kind, n_components: int) -> str:
-    return call(
-        "kd.KernelDescriptor",
-        kind,
-        **settings.get(kind).model_dump(),
-        gamma_p=settings.position.gamma,
-        grid_p=settings.position.grid,
-        n_components=n_components,
-        centred=settings.kpca.centred,
-        patch_size=settings.or_usual("patch.size"),
-        stride=settings.or_usual("patch.stride"),
-    )
+def descriptor_code(inputs: PageInputs, spec: DescriptorSpec) -> str:
+    kind = inputs.settings.view.kind
+    arguments = arguments_of(inputs.params, kind, "position", "kpca") | {
+        "n_components": spec.n_components,
+        "patch_size": spec.sizes if len(spec.sizes) > 1 else spec.sizes[0],
+    }
+    return call("kd.KernelDescriptor", kind, **arguments)

@@ -7,13 +7,12 @@ from pathlib import Path
 from distributed import Client, get_worker
 
 from kdviewer.errors import InputError
-from kdviewer.io.dataset.folder import LabelledFolder, OtherImagesError
+from kdviewer.io.dataset.folder import Dataset, OtherImagesError
 from kdviewer.lab.disk_cache import cache_key
 from kdviewer.progress import Progress, finish
 from kdviewer.tuning.data import reading_steps
-from kdviewer.tuning.executors.local import Ended, Events
+from kdviewer.tuning.executors.base import Ended, Events, Job
 from kdviewer.tuning.executors.worker import HEARTBEAT_SECONDS
-from kdviewer.tuning.jobs import Job
 from kdviewer.tuning.trials import Score
 
 CONNECT_SECONDS = 10
@@ -29,7 +28,7 @@ class ClusterExecutor:
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
-    def run(self, folder: LabelledFolder, jobs: Sequence[Job]) -> Events:
+    def run(self, folder: Dataset, jobs: Sequence[Job]) -> Events:
         shared = folder.root, folder.digest, cache_key()
         waiting = {}
         try:

@@ -13,7 +13,7 @@ from kdviewer.io.user_folders import cache_folder
 from kdviewer.params.declare import declaration
 from kdviewer.progress import finish
 from kdviewer.tuning.data import Data
-from kdviewer.tuning.experiments import synthetic as waves
+from kdviewer.tuning.experiments import synthetic
 from kdviewer.tuning.trials import Candidate, Trial, Update
 from kdviewer.tuning.tuner import Tuner, Updates
 
@@ -31,7 +31,7 @@ class Point:
 class Panel:
     title: str
     x_label: str
-    scale: Literal["log", "names", "time"]  # "time" places each point by its time an image.
+    scale: Literal["log", "names", "time"]  # "time" places each point by its time per image.
     curves: Mapping[str, list[Point]]
 
 
@@ -94,7 +94,7 @@ def experiment_named(name: str) -> Experiment:
 
 def _generated(tuner: Tuner, n_features: int) -> Tuner:
     root = cache_folder() / "waves" / str(n_features)
-    waves.write_waves(root, n_features)
+    synthetic.write_waves(root, n_features)
     return Tuner.open(finish(Data.steps(root, tuner.data.holdout)), tuner.executor)
 
 
@@ -160,7 +160,7 @@ def _pursuit(params: MethodParams, data: Data) -> list[Panel]:
 def _many_features(params: MethodParams, data: Data) -> list[Panel]:
     curves = {
         method: [
-            Point(count, Candidate.of(method, params), count) for count in waves.FEATURE_COUNTS
+            Point(count, Candidate.of(method, params), count) for count in synthetic.FEATURE_COUNTS
         ]
         for method in ("hmp", "kdes-g", "kdes-a")
     }

@@ -1,0 +1,136 @@
+"""Any method, from images to labels, as a scikit-learn classifier."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from kdviewer.core.arrays import Floats
+from kdviewer.errors import InputError
+from kdviewer.estimators.base import DEFAULTS, ImageEstimator
+from kdviewer.features.methods import paths_used
+from kdviewer.features.params import MethodParams
+from kdviewer.io import StrPath
+from kdviewer.io.dataset.folder import dataset_of
+from kdviewer.io.image.files import as_sources
+from kdviewer.lab import model
+from kdviewer.lab.training import training_steps
+from kdviewer.params.declare import declaration
+from kdviewer.progress import finish
+
+Images = Iterable[ArrayLike | StrPath]
+
+
+class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
+    """Label images with any method. It trains exactly what `kdviewer train` trains.
+
+    Images are arrays or paths, of any sizes, grey or colour. They shrink to the working size, and
+    a dim set is brightened. Slow stages go through the same disk cache as the commands'.
+
+    Parameters
+    ----------
+    method : str, default="kdes-a"
+        A method's name, such as "kdes-g", "hmp" or "best". "+" joins several.
+    params : dict or None, default=None
+        Parameters by path, such as ``{"gradient.gamma": 7}``. In `set_params`, and so in a grid
+        search, ``gradient__gamma`` names the same one.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    params_ : dict
+        The method's parameters by path, with a value in place of each "auto".
+
+    Examples
+    --------
+    >>> import kdviewer as kd
+    >>> paths = sorted(kd.set_path("textures").glob("[bg]*/*"))
+    >>> labels = [path.parent.name for path in paths]
+    >>> model = kd.ImageClassifier("kdes-s").fit(paths[1:], labels[1:])
+    >>> model.predict(paths[:1]).tolist()
+    ['brick']
+    """
+
+    def __init__(self, method: str = "kdes-a", params: Mapping[str, Any] | None = None) -> None:
+        self.method = method
+        self.params = params
+
+    def fit(self, X: Images, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Train on a list of images and their labels."""
+        params, sources, y = DEFAULTS.updated(self.params or {}), as_sources(X), column_or_1d(y)
+        paths_used(self.method)  # A mistyped name is refused before the images are read.
+        check_consistent_length(range(len(sources)), y, groups)
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(f"Training needs two or more classes, and y has only {classes[0]}.")
+        dataset = dataset_of(sources, labels, classes.tolist())
+        return self._adopt(finish(training_steps(dataset, self.method, params)))
+
+    def predict(self, X: Images) -> NDArray[Any]:
+        """The label of each image."""
+        check_is_fitted(self)
+        return np.array(self._model.predict(X), self.classes_.dtype)
+
+    def decision_function(self, X: Images) -> Floats:
+        """The score of each class; with two classes, the second's lead over the first."""
+        check_is_fitted(self)
+        scores = self._model.scores(X)[:, np.argsort(self._model.classes)]
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def transform(self, X: Images) -> Floats:
+        """The features that are classified, with a joined method's parts side by side."""
+        check_is_fitted(self)
+        return np.concatenate([np.hstack(parts) for parts in self._model.features(X)])
+
+    def save(self, path: StrPath) -> None:
+        """Write the .npz file that `kdviewer predict` and `load_model` read."""
+        check_is_fitted(self)
+        model.save_model(self._model, path)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        given = self.params if isinstance(self.params, Mapping) else {}
+        by_path = {**DEFAULTS.flat(), **given} if deep else {}
+        nested = {path.replace(".", "__"): value for path, value in by_path.items()}
+        return {"method": self.method, "params": self.params, **nested}
+
+    def set_params(self, **params: Any) -> Self:
+        by_path = {name.replace("__", "."): params.pop(name) for name in [*params] if "__" in name}
+        super().set_params(**params)
+        for path in by_path:
+            declaration(MethodParams, path)
+        if by_path:
+            self.params = {**(self.params or {}), **by_path}
+        return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return sum(part.shape[1] for part in next(self._model.features([np.zeros((8, 8))])))
+
+    def _adopt(self, trained: model.Model) -> Self:
+        self._model, self.classes_ = trained, np.sort(trained.classes)
+        self.params_ = {path: trained.params.get(path) for path in paths_used(trained.method)}
+        return self
+
+
+def load_model(path: StrPath) -> ImageClassifier:
+    """Open a model that `kdviewer train`, the window or `ImageClassifier.save` wrote.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The .npz file. Opening it runs no code.
+
+    Returns
+    -------
+    model : ImageClassifier
+        Fitted, with the stored method and parameters.
+    """
+    stored = model.load_model(path)
+    classifier = ImageClassifier(stored.method)._adopt(stored)
+    return classifier.set_params(params=dict(classifier.params_))

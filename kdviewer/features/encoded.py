@@ -1,0 +1,57 @@
+"""Patch descriptors under an encoder: EMK, the hierarchy or Fisher vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kdviewer.core.arrays import Arrays, Floats
+from kdviewer.features.attributes import KINDS
+from kdviewer.features.descriptors import DenseDescriptor, DenseSift, DescriptorSpec
+from kdviewer.features.encoders.base import Encoder
+from kdviewer.features.extractor import FeatureExtractor, Memo, Transform
+from kdviewer.progress import Steps
+
+SIFT = "sift"
+
+
+@dataclass(frozen=True)
+class EncodedDescriptors(FeatureExtractor):
+    kind: str  # A pixel attribute, or `SIFT`
+    encoder: type[Encoder]
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind} {self.encoder.name}"
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (*self._descriptor_paths, *self.encoder.paths)
+
+    @property
+    def weight_paths(self) -> tuple[str, ...]:
+        own = KINDS[self.kind].weight_path if self.kind in KINDS else ""
+        return tuple(filter(None, (own, self.encoder.weight_path)))
+
+    @property
+    def descriptor(self) -> DenseDescriptor:
+        if self.kind == SIFT:
+            return DenseSift(*self.params.patch.grid())
+        return DescriptorSpec.of(self.kind, self.params)
+
+    def check(self) -> None:
+        self.descriptor.check()
+        self.encoder(self.params).check()
+
+    def fit(self, images: Sequence[Floats], memo: Memo) -> Steps[Arrays]:
+        yield from super().fit(images, memo)
+        described = self.kind, [self.params.get(path) for path in self._descriptor_paths]
+        return self.encoder(self.params).fit(
+            self.descriptor.sets(images), lambda name, learn: memo((described, name), learn)
+        )
+
+    def transformer(self, learned: Arrays) -> Transform:
+        descriptor, encode = self.descriptor, self.encoder(self.params).transformer(learned)
+        return lambda images: encode(descriptor.sets(images))
+
+    @property
+    def _descriptor_paths(self) -> tuple[str, ...]:
+        return ("patch",) if self.kind == SIFT else ("patch", "position", self.kind, "kpca")

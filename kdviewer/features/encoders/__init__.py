@@ -1,0 +1,1 @@
+"""Encoders, which turn an image's set of patch descriptors into one vector."""

@@ -1,0 +1,32 @@
+"""Fisher vectors of the descriptors and their places."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from kdviewer.core.arrays import Arrays
+from kdviewer.core.encoding.codebook import sample_descriptors
+from kdviewer.core.encoding.emk import power_normalize
+from kdviewer.core.encoding.fisher import Mixture, learn_mixture, with_places
+from kdviewer.core.lazy import mapped
+from kdviewer.features.encoders.base import Encode, Encoder, Sets
+from kdviewer.features.extractor import Memo
+
+_SAMPLES = 300  # For each Gaussian
+
+
+class FisherEncoder(Encoder):
+    name = "Fisher"
+    paths = ("words.seed", "fisher")
+    weight_path = "svm.fisher_weight"
+
+    def fit(self, sets: Sets, memo: Memo) -> Arrays:
+        count, seed = self.params.get("fisher.components"), self.params.words.seed
+        samples = sample_descriptors(mapped(with_places, sets), count * _SAMPLES, seed)
+        return asdict(learn_mixture(samples, count, self.params.fisher.dimensions))
+
+    def transformer(self, learned: Arrays) -> Encode:
+        mixture, power = Mixture(**learned), self.params.fisher.power
+        return lambda sets: power_normalize(
+            np.stack([mixture.encode(patches).ravel() for patches in sets]), power
+        )
