@@ -21,7 +21,7 @@ from kdviewer.gui.widgets.control import Control, NumberControl
 from kdviewer.pages.catalog import PAGES
 from kdviewer.workspace.state import State
 
-FIGURE_PAGES = [name for name in PAGES if name != "lab"]
+FIGURE_PAGES = [name for name, entry in PAGES.items() if not entry.own_widget]
 _FRAME = 0.033
 _TICKS = 40
 _LEFT = Qt.MouseButton.LeftButton
@@ -64,7 +64,7 @@ def controls_of(window: Window, view: FigurePage) -> list[Control]:
 
 
 def gestures(control: Control) -> Iterator[None]:
-    """One input event a step: a drag over a slider's whole length, or each choice in turn."""
+    """One input event per step: a drag over a slider's whole length, or each choice in turn."""
     if isinstance(control, NumberControl):
         slider = control.slider
         places = [QPoint(round(x), 9) for x in np.linspace(7, slider.width() - 7, _TICKS)]

@@ -33,6 +33,21 @@ def enter(box, text):
     QTest.keyClick(box, Qt.Key.Key_Return)
 
 
+def type_in(box, text):
+    """Replace a box's text, and leave the focus in it without pressing Enter."""
+    box.window().activateWindow()
+    QTest.qWaitForWindowActive(box.window())
+    click(box)
+    box.selectAll()
+    QTest.keyClicks(box, text)
+
+
+def go_to(lab, tab):
+    click(lab.tab_bar, lab.tab_bar.tabRect(lab.tabs.index(tab)).center())
+    QApplication.processEvents()
+    return tab
+
+
 def press(window, keys):
     window.activateWindow()
     QTest.qWaitForWindowActive(window)

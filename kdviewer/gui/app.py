@@ -63,9 +63,8 @@ def run(
     application = start_qt()
     from PyQt6.QtCore import QSettings
 
-    from kdviewer.gui.shell.menus import THEME_SETTING
     from kdviewer.gui.shell.window import Window
-    from kdviewer.gui.theme import look
+    from kdviewer.gui.theme import THEME_SETTING, look
     from kdviewer.workspace.state import State
 
     look().choose(QSettings().value(THEME_SETTING, "system"))

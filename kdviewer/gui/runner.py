@@ -1,4 +1,4 @@
-"""Work off the GUI thread. A job is a generator, and cancelling is ceasing to iterate."""
+"""Background jobs. A job is a generator: to cancel it, the runner stops advancing it."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 from kdviewer.errors import USERS_ERRORS, message_for
 
@@ -20,9 +20,9 @@ class _Job:
 
 
 class Runner(QObject):
-    """One thread that always turns to the newest job.
+    """One thread, on which a new job replaces the running one.
 
-    A job that is overtaken still delivers its current step: dropping it would freeze the figures
+    A job that is replaced still delivers its current step: dropping it would freeze the figures
     for as long as a slider moves. With `patience`, a job waits that many seconds after its first
     result, so that refining never holds up the next tick of a drag.
     """
@@ -35,7 +35,7 @@ class Runner(QObject):
         self._patience = patience
         self._wake = threading.Condition()
         self._waiting: _Job | None = None
-        self._open: list[_Job] = []  # Submitted, and not yet heard to have ended
+        self._open: list[_Job] = []  # Submitted jobs whose end has not reached the GUI thread
         self._closed = False
         self._arrived.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -69,14 +69,14 @@ class Runner(QObject):
         self.submit(lambda: [function()], on_result, on_error)
 
     def cancel(self) -> None:
-        """Nothing more is heard from the jobs given so far."""
+        """No callback of the jobs submitted so far will be called again."""
         with self._wake:
             for job in self._open:
                 job.cancelled = True
             self._open, self._waiting = [], None
 
     def close(self) -> None:
-        """End the thread, which waits for the step in hand."""
+        """Wait for the current step, and end the thread."""
         self.cancel()
         with self._wake:
             self._closed = True
@@ -86,7 +86,7 @@ class Runner(QObject):
     def _serve(self) -> None:
         while True:
             with self._wake:
-                self._wake.wait_for(self._is_wanted_elsewhere)
+                self._wake.wait_for(self._is_interrupted)
                 job, self._waiting = self._waiting, None
             if job is None:
                 return
@@ -101,11 +101,11 @@ class Runner(QObject):
         for result in job.work():
             self._arrived.emit(partial(self._deliver, job, job.on_result, result))
             with self._wake:
-                if job.cancelled or self._wake.wait_for(self._is_wanted_elsewhere, patience):
+                if job.cancelled or self._wake.wait_for(self._is_interrupted, patience):
                     return
             patience = 0
 
-    def _is_wanted_elsewhere(self) -> bool:
+    def _is_interrupted(self) -> bool:
         return self._closed or self._waiting is not None
 
     def _call(self, function: Callable[[], None]) -> None:
@@ -120,6 +120,14 @@ class Runner(QObject):
             self._open.remove(job)
             if not self._open:
                 self.idle.emit()
+
+
+def single_shot(parent: QObject, milliseconds: int, action: Callable[[], object]) -> QTimer:
+    timer = QTimer(parent)
+    timer.setSingleShot(True)
+    timer.setInterval(milliseconds)
+    timer.timeout.connect(action)
+    return timer
 
 
 def explain_failure(error: Exception) -> str:

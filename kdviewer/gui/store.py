@@ -36,6 +36,9 @@ class Store(QObject):
         except InputError as error:
             self.refused.emit(str(error))
 
+    def set_lab(self, text: str, gesture: Hashable = None, **changes: Any) -> None:
+        self.push(replace(self.state, lab=self.state.lab.replace(**changes)), text, gesture)
+
     def use_paper_values(self) -> None:
         self.set(paper_values(), text="Paper values")
 

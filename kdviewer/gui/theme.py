@@ -9,7 +9,7 @@ from string import Template
 from typing import Literal
 
 import qtawesome
-from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtCore import QObject, QSettings, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PyQt6.QtWidgets import QApplication
 
@@ -17,6 +17,7 @@ from kdviewer.features.attributes import KINDS
 
 Choice = Literal["system", "light", "dark"]
 
+THEME_SETTING = "theme"
 ASSETS = files("kdviewer.assets")
 FONT_FAMILY = "Inter"
 _PRESENTATION_SCALE = 1.35
@@ -106,6 +107,11 @@ class Look(QObject):
     def choose(self, choice: Choice) -> None:
         self.choice = choice
         self._follow_system(self._hints.colorScheme())
+
+    def keep(self, choice: Choice) -> None:
+        """Choose a theme, for later starts too."""
+        self.choose(choice)
+        QSettings().setValue(THEME_SETTING, choice)
 
     def present(self, presenting: bool) -> None:
         self._change(replace(self.theme, scale=_PRESENTATION_SCALE if presenting else 1.0))

@@ -166,7 +166,7 @@ def _decoded(path: StrPath, format_name: str, version: int, data: bytes) -> dict
 
 
 def check_format(path: StrPath, format_name: str, version: int, document: Any) -> dict[str, Any]:
-    """A parsed document without its keys `format` and `version`, which must be the given ones."""
+    """A parsed document without its keys `format` and `version`. Older versions pass too."""
     found = document.pop("format", None) if isinstance(document, dict) else None
     if found != format_name:
         actual = f": its format is {found!r:.60}" if found else ""
@@ -175,10 +175,8 @@ def check_format(path: StrPath, format_name: str, version: int, document: Any) -
     if type(stored) is int and stored > version:
         raise InputError(
             f"{path} comes from a newer kdviewer: its version is {stored}, and this one reads "
-            f"version {version}."
+            f"versions up to {version}."
         )
-    if type(stored) is not int or stored != version:
-        raise InputError(
-            f"{path} is damaged: its version is {stored!r:.60}, not the number {version}."
-        )
+    if type(stored) is not int or stored < 1:
+        raise InputError(f"{path} is damaged: its version is {stored!r:.60}, not 1 or higher.")
     return dict(document)

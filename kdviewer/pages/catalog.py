@@ -1,10 +1,10 @@
-"""The pages in order, known by name before their slow imports are made."""
+"""The list of pages. A page's own module is slow to import, and is loaded only when needed."""
 
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 from kdviewer import cache
 from kdviewer.core.threads import one_blas_thread
@@ -14,6 +14,8 @@ from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page, Training
 from kdviewer.progress import Progress
 
+InputKind = Literal["image", "second", "dictionary", "folder"]
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -21,23 +23,38 @@ class Entry:
     title: str
     question: str
     icon: str
+    reads: tuple[InputKind, ...] = ("image",)
+    opens: InputKind | None = None  # Opening this leads here, from a page that does not read it.
+    own_widget: bool = False  # `VIEW` in gui/NAME/page.py, instead of `PAGE` in pages/NAME
+    warm_up: bool = False  # Drawn once in the background at start-up, to compile its code
 
 
 PAGES = {
-    "kernels": Entry(
-        "Kernel", "Kernels", "How few basis vectors reproduce a kernel?", "chart-bell-curve"
-    ),
-    "kpca": Entry("Kernel", "KPCA", "How many dimensions does a descriptor need?", "chart-ppf"),
-    "descriptors": Entry("Kernel", "Descriptors", "What does a descriptor see?", "eye-outline"),
-    "emk": Entry("Kernel", "EMK", "Why not just count visual words?", "chart-bubble"),
+    "kernels": Entry("Kernel", "Kernels", "How few basis vectors reproduce a kernel?",
+                     "chart-bell-curve", reads=()),
+    "kpca": Entry("Kernel", "KPCA", "How many dimensions does a descriptor need?",
+                  "chart-ppf", warm_up=True),
+    "descriptors": Entry("Kernel", "Descriptors", "What does a descriptor see?",
+                         "eye-outline", reads=("image", "second"), opens="image", warm_up=True),
+    "emk": Entry("Kernel", "EMK", "Why not just count visual words?",
+                 "chart-bubble", reads=("image", "second")),
     "hkdes": Entry("Kernel", "Hierarchy", "What does a second layer add?", "layers-outline"),
-    "dictionary": Entry("Sparse", "Dictionary", "What does K-SVD learn?", "view-grid-outline"),
-    "pursuit": Entry("Sparse", "Pursuit", "Which atoms does OMP choose, and why?", "target"),
-    "hmp": Entry(
-        "Sparse", "HMP", "How do sparse codes become an image feature?", "sitemap-outline"
-    ),
-    "lab": Entry("Tuning", "Lab", "Which settings classify my images best?", "flask-outline"),
-}
+    "dictionary": Entry("Sparse", "Dictionary", "What does K-SVD learn?",
+                        "view-grid-outline", reads=("image", "dictionary"), opens="dictionary"),
+    "pursuit": Entry("Sparse", "Pursuit", "Which atoms does OMP choose, and why?",
+                     "target", reads=("image", "dictionary")),
+    "hmp": Entry("Sparse", "HMP", "How do sparse codes become an image feature?",
+                 "sitemap-outline"),
+    "lab": Entry("Tuning", "Lab", "Which settings classify my images best?",
+                 "flask-outline", reads=("folder",), opens="folder", own_widget=True),
+}  # fmt: skip
+
+
+def page_for(opened: InputKind, current: str) -> str:
+    """The page to show after the user has opened an image, dictionary or folder."""
+    if opened in PAGES[current].reads:
+        return current
+    return next(name for name, entry in PAGES.items() if entry.opens == opened)
 
 
 def check_page(name: str) -> str:
@@ -53,13 +70,13 @@ def load_page(name: str) -> Page:
 
 
 def draw(page: Page, inputs: PageInputs, learned: Any) -> Iterator[Frame]:
-    """The page's frames, leaving a core to the window unless the work is spread on purpose."""
+    """The page's frames. BLAS gets one thread, which leaves a core free for the window."""
     with one_blas_thread():
         yield from page.draw(inputs, learned)
 
 
 def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
-    """A training's steps, ending with no progress and the result, which is remembered."""
+    """A training's steps. The last is (None, the result), and the result is cached."""
     learned = cache.recall(training)
     if learned is None:
         with one_blas_thread():
@@ -70,7 +87,7 @@ def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
 
 
 def learn(page: Page, inputs: PageInputs) -> Any:
-    """What the page's training ends with, if it has any."""
+    """The result of the page's training, if it has any."""
     return deque(train(page.training(inputs)), maxlen=1)[0][1] if page.training else None
 
 

@@ -181,5 +181,4 @@ PAGE = Page(
     script,
     dictionary_training,
     Playback("view.iteration", last_iteration, 250),
-    reads=("image", "dictionary"),
 )

@@ -248,6 +248,4 @@ def script(inputs: PageInputs, _: None) -> str:
     )
 
 
-PAGE = Page(
-    ("curves curves basis", "gaps worst binning"), controls, draw, explain, script, reads=()
-)
+PAGE = Page(("curves curves basis", "gaps worst binning"), controls, draw, explain, script)

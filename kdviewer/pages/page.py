@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from kdviewer.figures.elements import Figure
 from kdviewer.pages.inputs import PageInputs
@@ -92,7 +92,6 @@ class Page:
     script: Callable[[PageInputs, Any], str]  # Python that prints some of the page's numbers
     training: Callable[[PageInputs], Training] | None = None
     playback: Playback | None = None
-    reads: tuple[Literal["image", "second", "dictionary"], ...] = ("image",)
 
 
 def layout_cells(layout: Sequence[str]) -> list[list[str]]:

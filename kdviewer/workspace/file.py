@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from kdviewer.errors import InputError
 from kdviewer.io.formats import read_json, refuse_overwriting, write_json
 from kdviewer.pages.catalog import check_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import AppSettings
+from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import (
@@ -23,7 +24,7 @@ from kdviewer.workspace.state import State
 
 SUFFIX = ".kdv"
 _FORMAT = "kdviewer workspace"
-_VERSION = 1
+_VERSION = 2
 
 
 class _Workspace(Record):
@@ -34,6 +35,7 @@ class _Workspace(Record):
     folder: str | None = None
     parameters: AppSettings
     pins: tuple[Pin, ...] = ()
+    lab: LabSettings = Field(default_factory=LabSettings)
 
 
 def save_workspace(path: Path, state: State) -> None:
@@ -47,6 +49,7 @@ def save_workspace(path: Path, state: State) -> None:
         folder=relative(state.folder, path) if state.folder else None,
         parameters=inputs.settings,
         pins=state.pins,
+        lab=state.lab,
     )
     write_json(path, _FORMAT, _VERSION, stored.model_dump(mode="json", exclude_none=True))
 
@@ -64,9 +67,8 @@ def open_workspace(path: Path, relinks: Relinks | None = None) -> State:
                 raise InputError(f"{path}: {field}: {error}") from None
     dictionary = stored.dictionary.source(path)
     inputs = PageInputs(stored.parameters, photos["image"], photos.get("second_image"), dictionary)
-    return State(
-        inputs, stored.page, stored.pins, located(stored.folder, path) if stored.folder else None
-    )
+    folder = located(stored.folder, path) if stored.folder else None
+    return State(inputs, stored.page, stored.pins, folder, stored.lab)
 
 
 def read_settings(path: Path) -> AppSettings:

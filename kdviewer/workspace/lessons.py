@@ -15,7 +15,7 @@ from kdviewer.errors import InputError
 from kdviewer.io.formats import atomic_write, check_format, refuse_overwriting
 from kdviewer.io.image.sources import ImageSource
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.catalog import check_page, load_page
+from kdviewer.pages.catalog import PAGES, check_page, load_page
 from kdviewer.pages.page import layout_cells
 from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import parameters_of
@@ -35,11 +35,11 @@ _WORDS = ("ask", "text", "play", "hide", "focus", "claims")
 class Step:
     state: State
     text: str
-    ask: str = ""  # A prediction to make first, while the step before is still on show
+    ask: str = ""  # A prediction to make first, while the previous step is still shown
     play: bool = False
     hide: tuple[str, ...] = ()  # Figures that would give the answer away
-    focus: str = ""  # A figure or control to light, or "explain" for the equation
-    claims: Mapping[str, str] = field(default_factory=dict)  # Page numbers, as the text gives them
+    focus: str = ""  # A figure or control to highlight, or "explain" for the equation
+    claims: Mapping[str, str] = field(default_factory=dict)  # The page's numbers that `text` quotes
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ def open_lesson(path: Path) -> Lesson:
 
 
 def _figures(page: str) -> list[str]:
-    return [] if page == "lab" else sorted(set(chain(*layout_cells(load_page(page).layout))))
+    layout = () if PAGES[page].own_widget else load_page(page).layout
+    return sorted(set(chain(*layout_cells(layout))))
 
 
 def _check_names(field: str, names: Sequence[str], page: str) -> None:

@@ -1,4 +1,4 @@
-"""Curves frozen for comparison, and drawn as ghosts behind the live ones."""
+"""Curves frozen for comparison, and drawn faintly behind the live ones."""
 
 from collections.abc import Mapping
 from typing import Self

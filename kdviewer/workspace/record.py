@@ -19,3 +19,6 @@ class Record(BaseModel):
             return cls.model_validate(content)
         except ValidationError as error:
             raise InputError(f"{path}: {first_problem(error)}") from None
+
+    def replace(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)

@@ -34,7 +34,7 @@ class MissingImageError(InputError):
 
 
 def relative(target: Path, holder: Path) -> str:
-    """The way from the file `holder` to `target`, so that the two can move together."""
+    """The path of `target` relative to the file `holder`, so that the two can move together."""
     start, end = holder.resolve().parent, target.parent.resolve() / target.name
     return Path(os.path.relpath(end, start) if end.anchor == start.anchor else end).as_posix()
 
@@ -69,7 +69,7 @@ class StoredImage(Record):
 
     @classmethod
     def copy_of(cls, photo: ImageSource, max_size: int) -> Self:
-        """Only the working pixels: a phone's file would also tell where it was taken."""
+        """A copy of the pixels alone, since a photo's metadata can tell where it was taken."""
         from imagecodecs import png_encode
 
         pixels = np.rint(ImageRef(photo, max_size).pixels * 65535).astype(np.uint16)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import AppSettings
+from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.pins import Pin
 
 
@@ -16,10 +17,15 @@ class State:
     page: str = "kernels"
     pins: tuple[Pin, ...] = ()
     folder: Path | None = None  # The lab's labelled images
+    lab: LabSettings = field(default_factory=LabSettings)
 
     @property
     def settings(self) -> AppSettings:
         return self.inputs.settings
+
+    @property
+    def page_pins(self) -> list[Pin]:
+        return [pin for pin in self.pins if pin.page == self.page]
 
     def with_inputs(self, **parts: Any) -> Self:
         return replace(self, inputs=replace(self.inputs, **parts))
@@ -28,5 +34,5 @@ class State:
         return self.with_inputs(settings=self.settings.updated(changes))
 
     def same_work(self, other: "State") -> bool:
-        """Whether the two differ in nothing but the page on show."""
+        """Whether the two differ in nothing but which page is shown."""
         return replace(self, page=other.page) == other

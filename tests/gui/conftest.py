@@ -1,4 +1,5 @@
 import gc
+from functools import partial
 
 import driving
 import pytest
@@ -8,6 +9,13 @@ from kdviewer.gui.files import dialogs
 from kdviewer.gui.shell.window import Window
 from kdviewer.gui.theme import look
 from kdviewer.workspace.state import State
+
+
+@pytest.fixture
+def qtbot(qtbot):
+    """Its time limit only ends a test that hangs, and is far too long for a busy machine to hit."""
+    qtbot.waitUntil = partial(qtbot.waitUntil, timeout=300_000)
+    return qtbot
 
 
 @pytest.fixture
@@ -21,7 +29,7 @@ def make_window(qtbot, qapp):
     def make(state=None):
         windows.append(window := Window(state or State()))
         window.show()
-        qtbot.waitUntil(lambda: window.settled, timeout=120_000)
+        qtbot.waitUntil(lambda: window.settled)
         return window
 
     yield make
@@ -48,7 +56,7 @@ def settle(qtbot, window):
     def wait(page=None):
         if page:
             driving.click(window.navigation.buttons[page])
-        qtbot.waitUntil(lambda: window.settled, timeout=120_000)
+        qtbot.waitUntil(lambda: window.settled)
         return window.pages.view
 
     return wait

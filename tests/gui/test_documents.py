@@ -1,12 +1,13 @@
 import shutil
 
 import pytest
-from driving import click, drop, numbers, press
+from driving import click, drop, enter, numbers, press
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QPlainTextEdit
+from PyQt6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
 
 import kdviewer as kd
+from kdviewer.gui.host.player import Player
 from kdviewer.gui.plots.card import Card
 from kdviewer.workspace.file import open_workspace
 from kdviewer.workspace.lessons import bundled_lessons, open_lesson
@@ -40,11 +41,13 @@ def test_unsaved_work_is_asked_about(window, answers, tmp_path):
 def test_the_real_dialogs_ask_and_add_the_suffix(window, qapp, tmp_path):
     def name_the_file():
         dialog = qapp.activeModalWidget()
-        QTest.keyClicks(dialog.focusWidget(), str(tmp_path / "typed"))
-        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+        if isinstance(dialog, QFileDialog) and dialog.isActiveWindow():
+            enter(dialog.findChild(QLineEdit, "fileNameEdit"), str(tmp_path / "typed"))
+        else:
+            QTimer.singleShot(10, name_the_file)
 
     def choose_save():
-        QTimer.singleShot(200, name_the_file)
+        QTimer.singleShot(0, name_the_file)
         click(qapp.activeModalWidget().defaultButton())
 
     window.store.set({"gradient.gamma": 7})
@@ -91,9 +94,10 @@ def test_a_running_windows_copy_is_not_taken_for_a_crashed_one(window, make_wind
 
 
 @pytest.mark.parametrize("path", bundled_lessons(), ids=lambda path: path.stem)
-def test_a_lesson_plays_and_its_claims_hold(path, window, settle, qtbot):
+def test_a_lesson_plays_and_its_claims_hold(path, window, settle, monkeypatch):
+    monkeypatch.setattr(Player, "_tick", lambda _: None)  # A playback never ends by itself.
     lesson = open_lesson(path)
-    window.menus.actions[lesson.title].trigger()
+    window.menus.actions[f"lesson.{path.stem}"].trigger()
     settle()
     assert sum(bool(step.ask) for step in lesson.steps) >= 2
 
@@ -133,12 +137,12 @@ def test_a_recorded_lesson_opens_without_its_image_file(window, qapp, answers, o
             dialog.accept()
 
         QTimer.singleShot(0, fill_in)
-        window.menus.actions["Record this as a step…"].trigger()
+        window.menus.actions["record_step"].trigger()
 
     record("First <b>look</b>")
     window.store.set({"gradient.gamma": 7})
     record("A mistake")
-    window.menus.actions["Delete this step"].trigger()
+    window.menus.actions["delete_step"].trigger()
     window.store.set({"gradient.gamma": 7})
     record("Now sharper")
     answers += ["Save", tmp_path / "mine.toml"]

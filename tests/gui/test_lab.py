@@ -4,18 +4,23 @@ import io
 import json
 import shlex
 import shutil
+import threading
+import time
 from dataclasses import replace
 
 import driving
 import psutil
 import pytest
+from driving import go_to
 from PyQt6.QtCore import QPoint, QPointF
 from PyQt6.QtWidgets import QApplication
 from tiny_sets import QUICK, write_stripes
 
 from kdviewer.cli import main
 from kdviewer.figures.typeset import typeset
+from kdviewer.gui.lab import experiments_tab
 from kdviewer.lab.model import load_model
+from kdviewer.tuning.sweeps import Sweep
 from kdviewer.workspace.state import State
 
 CLASSES = "<b>x", "=1+1", "it's"
@@ -37,12 +42,6 @@ def window(make_window, folder):
 @pytest.fixture
 def lab(window):
     return window.pages.view
-
-
-def go_to(lab, tab):
-    driving.click(lab.tab_bar, lab.tab_bar.tabRect(lab.tabs.index(tab)).center())
-    QApplication.processEvents()
-    return tab
 
 
 def texts(table):
@@ -160,15 +159,27 @@ def test_runs_compare_sort_apply_save_and_repeat(window, lab, settle, answers, t
     assert printed == pytest.approx(driving.numbers(window))
 
 
-def test_sweeps_draw_live_stop_resume_and_run_behind_other_pages(window, lab, settle, qtbot):
+def test_sweeps_draw_live_stop_resume_and_run_behind_other_pages(
+    window, lab, settle, qtbot, monkeypatch
+):
+    stopped = threading.Event()
+
+    def two_trials_until_stopped(sweep, *_):
+        yield sweep.grid()[:2]
+        stopped.wait(300)
+        yield sweep.grid()[2:]
+
     tab = go_to(lab, lab.sweep)
     driving.enter(tab.form.rows[0].steps, "8")
-    driving.click(tab.starter.button)
-    qtbot.waitUntil(lambda: len(lab.grid.figures["sweep"].series[0].x) > 0, timeout=120_000)
-    driving.click(tab.starter.button)
+    with monkeypatch.context() as patch:
+        patch.setattr(Sweep, "rounds", two_trials_until_stopped)
+        driving.click(tab.starter.button)
+        qtbot.waitUntil(lambda: len(lab.grid.figures["sweep"].series[0].x) == 2)
+        driving.click(tab.starter.button)
+        stopped.set()
     early = dict(lab.session.trials)
     assert lab.session.progress is None
-    assert len(early) < 8
+    assert len(early) == 2
 
     driving.click(tab.starter.button)
     settle("kernels")
@@ -197,11 +208,21 @@ def test_sweeps_draw_live_stop_resume_and_run_behind_other_pages(window, lab, se
     assert [len(plot.series[0].x) for plot in lab.grid.figures.values()] == [3, 3, 3]
 
 
-def test_an_experiment_is_one_click_and_closing_mid_run_leaves_no_process(window, lab, qtbot):
+def test_an_experiment_is_one_click_and_closing_mid_run_leaves_no_process(
+    window, lab, qtbot, monkeypatch
+):
+    def endless(*arguments, steps=experiments_tab.experiment_steps):
+        for update in steps(*arguments):
+            yield update
+        while True:
+            time.sleep(0.01)
+            yield update
+
+    monkeypatch.setattr(experiments_tab, "experiment_steps", endless)
     tab = go_to(lab, lab.experiments)
 
     driving.click(tab.plays["classifiers"])
-    qtbot.waitUntil(lambda: len(lab.grid.figures["panel0"].notes) > 0, timeout=120_000)
+    qtbot.waitUntil(lambda: len(lab.grid.figures["panel0"].notes) > 0)
     assert lab.progress
     assert psutil.Process().children()
     window.shut_down()

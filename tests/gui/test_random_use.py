@@ -24,7 +24,8 @@ from kdviewer.workspace.state import State
 ACTIONS = int(os.environ.get("KDVIEWER_ACTIONS", 200))
 KEYS = [*(f"Ctrl+{key}" for key in "ZZYPFESVC"), "Ctrl+Shift+P", "Ctrl+Shift+C"]
 KEYS += ["F5", "F11", "Esc", "Esc", "PgDown", "PgUp", "Left", "Down"]
-MENU = ["Paper values", "Reset all parameters", "Dark", "Light", "End lesson", "Brick", "Coffee"]
+MENU = ["paper_values", "reset", "end_lesson"]
+MENU += ["theme.dark", "theme.light", "photo.brick", "photo.coffee"]
 
 
 def files_to_drop(folder):
@@ -83,7 +84,7 @@ class Driver:
         press(self.window, self.chance.choice(KEYS))
 
     def turn_page(self):
-        press(self.window, f"Ctrl+{self.chance.randint(1, len(PAGES))}")
+        self.window.menus.actions[f"page.{self.chance.choice(list(PAGES))}"].trigger()
 
     def other(self):
         window, view = self.window, self.window.pages.view
@@ -144,7 +145,6 @@ def test_random_use_raises_nothing_and_leaves_no_stale_figure(
                 lambda view=view: (
                     window.settled and not (view and view.player and view.player.playing)
                 ),
-                timeout=300_000,
             )
             assert_not_stale(window)
 

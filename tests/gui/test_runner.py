@@ -46,14 +46,15 @@ def test_work_runs_off_the_gui_thread_and_answers_on_it(runner, qtbot):
     assert threads[0] != threads[1] == threading.get_ident()
 
 
-def test_nothing_is_heard_from_a_cancelled_job(runner, qtbot):
+def test_nothing_is_heard_from_a_cancelled_job(runner, qtbot, qapp):
     results = []
     runner.submit(
         itertools.count, lambda count: (results.append(count), runner.cancel()), pytest.fail
     )
 
     qtbot.waitUntil(lambda: bool(results))
-    qtbot.wait(20)
+    runner.close()
+    qapp.processEvents()
 
     assert (results, runner.busy) == ([0], False)
 

@@ -47,7 +47,7 @@ def test_a_drag_redraws_all_the_way_and_undoes_as_one(window, settle, qtbot):
     assert value(window, "gradient.gamma") == 100
     press(window, "Ctrl+Z")
     assert window.store.state.settings == DEFAULTS
-    click(window.menus.redo)
+    click(window.menus.buttons["redo"])
     assert value(window, "gradient.gamma") == 100
 
 
@@ -76,7 +76,7 @@ def test_an_impossible_value_is_named_and_changes_nothing(text, window):
 def test_paper_values_leave_the_view_alone(window):
     window.store.set({"gradient.gamma": 9, "kernels.angle": 10})
 
-    window.menus.actions["Paper values"].trigger()
+    window.menus.actions["paper_values"].trigger()
 
     paths = "gradient.gamma", "kpca.centred", "kernels.angle"
     assert [value(window, path) for path in paths] == [5, True, 10]
@@ -171,7 +171,7 @@ def test_a_tiny_image_gets_a_message_that_undo_takes_away(window, settle, tmp_pa
 
     assert "5×4" in window.banner.message
     assert view.stale_mark.isVisible()
-    click(window.menus.undo)
+    click(window.menus.buttons["undo"])
     settle()
     assert not window.banner.message
     assert not view.stale_mark.isVisible()
@@ -237,7 +237,7 @@ def test_pins_stay_as_labelled_ghosts(window, settle):
     card = settle().grid.cards["curves"]
     frozen = card.figure.series[0].y
 
-    click(window.menus.pin)
+    click(window.menus.buttons["pin"])
     enter(control(window, "gradient.gamma").box, "50")
     settle()
 
@@ -245,7 +245,7 @@ def test_pins_stay_as_labelled_ghosts(window, settle):
     assert ghosts[0].label == "Pin: Orientation grid = 12"
     assert ghosts[0].y == pytest.approx(frozen)
     with_ghosts = card.grab().toImage()
-    click(window.menus.unpin)
+    click(window.menus.buttons["clear_pins"])
     assert card.grab().toImage() != with_ghosts
 
 
@@ -291,6 +291,6 @@ def test_the_theme_follows_the_system_unless_one_is_chosen(window, qapp):
 
     qapp.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Dark)
     assert is_dark()
-    window.menus.actions["Light"].trigger()
+    window.menus.actions["theme.light"].trigger()
     qapp.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Dark)
     assert (look().choice, is_dark()) == ("light", False)

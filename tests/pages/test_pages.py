@@ -35,7 +35,7 @@ QUICK = DEFAULTS.updated(
         "hkdes.n_components": 200,
     }
 )
-NAMES = [name for name in PAGES if name != "lab"]
+NAMES = [name for name, entry in PAGES.items() if not entry.own_widget]
 VARIANTS = [
     *((name, {}) for name in NAMES),
     *(("kernels", {"kernels.shown": shown}) for shown in ("position", "color", "pattern")),

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +13,9 @@ from kdviewer.io.image.sources import embedded_photo, file_photo
 from kdviewer.pages.catalog import finished_frame, load_page
 from kdviewer.pages.inputs import DictionarySource
 from kdviewer.pages.settings import DEFAULTS
+from kdviewer.params.tuning import Holdout
 from kdviewer.workspace.file import open_workspace, save_workspace
+from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson
 from kdviewer.workspace.pins import pin_curves
 from kdviewer.workspace.state import State
@@ -31,6 +35,7 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
     state = state.with_inputs(
         photo=file_photo(photo), second_photo=pasted, dictionary=DictionarySource("samples")
     )
+    state = replace(state, lab=LabSettings(holdout=Holdout(train_per_class=4), methods=()))
     save_workspace(folder / "work.kdv", state)
     moved = folder.rename(tmp_path / "there")
     pasted.path.unlink()
@@ -46,7 +51,10 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
+        ({"version": 0}, "its version is 0"),
+        ({"lab": {"holdout": {"splits": 0}}}, "lab.holdout.splits must be"),
+        ({"lab": {"sweep": {"ranges": [{}]}}}, "lab.sweep.ranges.0.path"),
         ({"page": "nowhere"}, "page: There is no page 'nowhere'"),
         ({"parameters": {"gradient": {"gamma": -1}}}, "parameters.gradient.gamma must be"),
         ({"parameters": {"gradient": {"gama": 1}}}, "parameters.gradient.gama is not a known"),
@@ -116,7 +124,16 @@ def test_the_stored_workspace_opens():
     state = open_workspace(STORED / "workspace.kdv")
 
     assert (state.page, state.settings.gradient.gamma, len(state.pins)) == ("kpca", 7, 1)
+    assert state.lab == LabSettings()
     assert state.inputs.working().pixels.shape == (20, 24)
+
+
+def test_the_state_needs_no_slow_import():
+    code = "import sys, kdviewer.workspace.state as s; s.State(); print(*sys.modules)"
+
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+    assert not {"numba", "optuna", "sklearn"} & set(modules)
 
 
 def test_the_stored_lesson_opens():

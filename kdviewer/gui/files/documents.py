@@ -8,16 +8,18 @@ from typing import Any
 
 from PyQt6.QtCore import QBuffer, QMimeData, QObject, QSettings, pyqtSignal
 from PyQt6.QtGui import QImage
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QApplication, QMenu, QWidget
 
 from kdviewer.errors import InputError, message_for
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
+from kdviewer.gui.widgets.basics import menu_text
 from kdviewer.io.dictionaries import read_dictionary
 from kdviewer.io.image.sources import ImageSource, embedded_photo, file_photo, sample_photo
 from kdviewer.io.samples import DEFAULT_PHOTO
+from kdviewer.pages.catalog import InputKind, page_for
 from kdviewer.pages.inputs import DictionarySource, PageInputs
 from kdviewer.workspace import file, lessons
 from kdviewer.workspace.references import MissingImageError, Relinks
@@ -49,17 +51,23 @@ class Documents(QObject):
 
     @property
     def rescued(self) -> bool:
-        """Whether the state was recovered or relinked, and so is in no file as it is."""
+        """Whether the state was recovered or relinked, so that no file holds it yet."""
         return self._saved is None
 
     def recent(self) -> list[Path]:
         return [Path(name) for name in QSettings().value(_RECENT, [], list)]
 
+    def fill_recent_menu(self, menu: QMenu) -> None:
+        for path in self.recent():
+            menu.addAction(menu_text(path.name), partial(self.open, path))
+        if menu.isEmpty():
+            menu.addAction("No recent files").setEnabled(False)
+
     def open(self, path: Path) -> None:
         """Open whatever `path` is. If that fails, the state stays as it is."""
         path, suffix = path.absolute(), path.suffix.lower()
         if path.is_dir():
-            self._store.push(replace(self._store.state, page="lab", folder=path), "Open folder")
+            self._show("folder", replace(self._store.state, folder=path))
             self._remember(path)
         elif suffix == file.SUFFIX:
             if self.may_discard():
@@ -81,6 +89,17 @@ class Documents(QObject):
         kinds = f"Images, workspaces, lessons and dictionaries ({_image_patterns()} {others})"
         if path := dialogs.file_to_open(self._window, "Open", kinds):
             self.open(path)
+
+    def browse_folder(self) -> None:
+        if path := dialogs.folder_to_open(self._window, "Open a folder of labelled images"):
+            self.open(path)
+
+    def browse_lesson(self) -> None:
+        if path := dialogs.file_to_open(self._window, "Open a lesson", "Lessons (*.toml)"):
+            self.open(path)
+
+    def paste(self) -> None:
+        self.receive(QApplication.clipboard().mimeData())
 
     def choose_image(self, title: str) -> Path | None:
         return dialogs.file_to_open(self._window, title, f"Images ({_image_patterns()})")
@@ -110,12 +129,12 @@ class Documents(QObject):
         return self.save() if answer == "Save" else answer == "Discard"
 
     def take_as_saved(self, path: Path | None) -> None:
-        """The present state can be had again, from `path` or from where it came."""
+        """Mark the state as saved: in `path`, or with None, in a lesson or on the command line."""
         self.path, self._saved = path, self._store.state
         self._note_change()
 
     def protect(self, recover: bool) -> None:
-        """Keep a copy of unsaved work from now on, and perhaps bring back what a crash left."""
+        """Keep a copy of unsaved work from now on. With `recover`, open one that a crash left."""
         self.recovery = Recovery(self)
         self.recovery.failed.connect(self.failed)
         if recover and (orphan := self.recovery.claim_orphan()):
@@ -148,16 +167,16 @@ class Documents(QObject):
 
     def _use_photo(self, second: bool, photo: ImageSource) -> None:
         state = self._store.state.with_inputs(**{"second_photo" if second else "photo": photo})
-        if state.page in ("kernels", "lab"):  # These do not show it.
-            state = replace(state, page="descriptors")
-        self._store.push(state, "Open image")
+        self._show("image", state)
         if photo.origin == "file":
             self._remember(photo.path)
 
     def _use_dictionary(self, path: Path) -> None:
         state = self._store.state.with_inputs(dictionary=DictionarySource.at("file", path))
-        page = "pursuit" if state.page == "pursuit" else "dictionary"
-        self._store.push(replace(state, page=page), "Open dictionary")
+        self._show("dictionary", state)
+
+    def _show(self, opened: InputKind, state: State) -> None:
+        self._store.push(replace(state, page=page_for(opened, state.page)), f"Open {opened}")
 
     def _open_workspace(
         self, path: Path, relinks: Relinks, recovery: Recovery | None = None

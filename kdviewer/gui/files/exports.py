@@ -1,4 +1,4 @@
-"""Copying and exporting the page on show."""
+"""Copying and exporting the current page."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -4,9 +4,9 @@ import uuid
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QLockFile, QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QLockFile, QObject, pyqtSignal
 
-from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.io.user_folders import state_folder
 from kdviewer.workspace.file import SUFFIX, save_workspace
 from kdviewer.workspace.state import State
@@ -27,10 +27,7 @@ class Recovery(QObject):
         self._claim: tuple[Path, QLockFile] | None = None
         self._unsaved: State | None = None
         self._runner = Runner(self)
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.setInterval(_DELAY_MILLISECONDS)
-        self._timer.timeout.connect(self._write)
+        self._timer = single_shot(self, _DELAY_MILLISECONDS, self._write)
 
     def claim_orphan(self) -> Path | None:
         """The newest copy that a crash left. It stays on disk until `adopt` is called."""

@@ -1,1 +1,1 @@
-"""The one host that shows any page, and keeps it up to date."""
+"""Shows any page, and keeps it up to date."""

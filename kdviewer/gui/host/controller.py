@@ -1,23 +1,23 @@
-"""Keeps a page's figures following the scene, with its training beside them."""
+"""Redraws a page's figures when its inputs change, and runs its training."""
 
 from functools import partial
 from typing import Any
 
-from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtCore import QObject, pyqtSignal
 
 from kdviewer.errors import InputError
-from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.pages.catalog import draw, train
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page, Training
 from kdviewer.progress import Progress
 
-_REFINE_AFTER = 0.1  # Seconds of stillness
+_REFINE_AFTER = 0.1  # Seconds without a change
 _LATE_MILLISECONDS = 250
 
 
 class Runners:
-    """One follows the sliders and one trains. The pages share them, as only one is on show."""
+    """One thread draws and one trains. All pages share them, as only one page is visible."""
 
     def __init__(self, parent: QObject) -> None:
         self.drawer, self.trainer = Runner(parent, _REFINE_AFTER), Runner(parent)
@@ -45,10 +45,7 @@ class PageController(QObject):
         self._drawer, self._trainer = runners.drawer, runners.trainer
         self._drawer.idle.connect(self._drawer_is_idle)
         self._trainer.idle.connect(self.status_changed)
-        self._late = QTimer(self)
-        self._late.setSingleShot(True)
-        self._late.setInterval(_LATE_MILLISECONDS)
-        self._late.timeout.connect(self._mark_out_of_date)
+        self._late = single_shot(self, _LATE_MILLISECONDS, self._mark_out_of_date)
 
     @property
     def progress(self) -> Progress | None:
@@ -74,7 +71,7 @@ class PageController(QObject):
         self.status_changed.emit()
 
     def stop(self) -> None:
-        """Leave the figures as they are. What was learned so far still follows the controls."""
+        """Stop computing. Later changes are drawn with what has been learned so far."""
         self.stopped = self.stopped or self.progress is not None
         self.out_of_date = self.out_of_date or self._late.isActive()
         if self.learned is None:
@@ -83,7 +80,7 @@ class PageController(QObject):
         self.status_changed.emit()
 
     def forget(self) -> None:
-        """Drop the work in hand, so that the next scene starts afresh from the cache."""
+        """Cancel all work, so that the next `show` starts again from the cache."""
         self._cancel()
         self.stopped, self._inputs, self._training, self.learned = False, None, None, None
 
@@ -94,16 +91,13 @@ class PageController(QObject):
         self._progress = dict.fromkeys(self._progress)
 
     def _start(self, training: Training | None) -> None:
-        """The training before it may still deliver a step, which keeps a drag moving."""
+        """The previous training may still deliver a step, so that figures move during a drag."""
         assert self._inputs is not None
         self._training, self.learned, self.out_of_date, self.stopped = training, None, True, False
         if training is not None:
-            origin = training, self._inputs
-            self._trainer.submit(
-                partial(train, training),
-                partial(self._take_step, *origin),
-                partial(self._fail_training, training),
-            )
+            take = partial(self._take_step, training, self._inputs)
+            fail = partial(self._fail_training, training)
+            self._trainer.submit(partial(train, training), take, fail)
 
     def _take_step(
         self, training: Training, inputs: PageInputs, step: tuple[Progress | None, Any]
@@ -114,11 +108,8 @@ class PageController(QObject):
                 self.learned = learned
                 self._draw()
             elif self.learned is None:
-                self._drawer.submit(
-                    partial(draw, self.page, inputs, learned),
-                    partial(self._take_frame, inputs),
-                    id,
-                )
+                work = partial(draw, self.page, inputs, learned)
+                self._drawer.submit(work, partial(self._take_frame, inputs), id)
         self.status_changed.emit()
 
     def _draw(self) -> None:
@@ -135,7 +126,7 @@ class PageController(QObject):
             self._late.stop()
             self.out_of_date = False
         elif not self.out_of_date:
-            self._late.start()  # An overtaken frame is recent, but the one that is due may be slow.
+            self._late.start()  # This frame is for older inputs, and the next may be slow.
         self.drawn.emit(frame)
         self.status_changed.emit()
 

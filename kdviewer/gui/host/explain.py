@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from html import escape
 
-from PyQt6.QtCore import QEvent, QRectF, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QEvent, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QEnterEvent, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtSvg import QSvgRenderer
 from PyQt6.QtWidgets import QFrame, QLabel, QWidget
-from superqt import QFlowLayout
 
 from kdviewer.figures.typeset import INK, Typeset, typeset
-from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.gui.theme import look, theme
-from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row, set_flag
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, label, row, set_flag
 from kdviewer.pages.page import Explanation, Term
 
 _THROTTLE_MILLISECONDS = 150  # Typesetting is pure Python, and would slow a drag.
@@ -118,30 +117,19 @@ class ExplainPanel(QFrame):
         self.equation.hovered.connect(self._light)
         self.definitions: list[_Definition] = []
         self._wanted: Explanation | None = None
-        self._symbols = QFlowLayout()
-        self._symbols.setContentsMargins(0, 0, 0, 0)
-        self._symbols.setHorizontalSpacing(6)
-        self._symbols.setVerticalSpacing(0)
+        self._symbols = flow(spacing=(6, 0))
         self._source = label(role="hint")
         self._notice, self._attempt = QLabel(), QLabel()
         for text in self._notice, self._attempt:
             text.setWordWrap(True)
             text.setObjectName("small")
-        self._fold = Button(
-            "Explain",
-            "chevron-down",
-            self.toggle_asked.emit,
-            "Show or hide the explanation",
-            "flat",
-        )
+        toggle = self.toggle_asked.emit
+        self._fold = Button("Explain", "chevron-down", toggle, "Show or hide this panel", "flat")
         self._mathematics = frame(column(self.equation, self._symbols, STRETCH, spacing=0))
         self._prose = frame(column(self._notice, self._attempt, STRETCH, spacing=4, margins=(0, 2)))
         left = column(row(self._fold, self._source, STRETCH), self._mathematics, spacing=0)
         self.setLayout(row((left, 8), (self._prose, 5), spacing=16, margins=(10, 6)))
-        self._throttle = QTimer(self)
-        self._throttle.setSingleShot(True)
-        self._throttle.setInterval(_THROTTLE_MILLISECONDS)
-        self._throttle.timeout.connect(self._typeset)
+        self._throttle = single_shot(self, _THROTTLE_MILLISECONDS, self._typeset)
         look().changed.connect(self._show_words)
 
     @property

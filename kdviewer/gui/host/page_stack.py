@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
+from importlib import import_module
 
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QStackedWidget
@@ -15,7 +15,7 @@ from kdviewer.pages.catalog import PAGES, load_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.progress import Progress
 
-Builder = Callable[[Context], PageView]
+Builder = Callable[[str, Context], PageView]
 
 
 class PageStack(QStackedWidget):
@@ -39,12 +39,8 @@ class PageStack(QStackedWidget):
 
     @property
     def progress(self) -> Progress | None:
-        """The work of the page on show, or else of one that runs on behind it."""
-        if self.view is None:
-            return Progress("Loading")
-        return next(
-            filter(None, (view.progress for view in (self.view, *self.views.values()))), None
-        )
+        """The progress of the current page, or else of a page that works in the background."""
+        return self._working_view().progress if self.view else Progress("Loading")
 
     def show_page(self, name: str) -> None:
         if name == self._name:
@@ -59,10 +55,8 @@ class PageStack(QStackedWidget):
         self._enter()
 
     def stop(self) -> None:
-        if busy := next(
-            (v for v in (self.view, *self.views.values()) if v and v.progress), self.view
-        ):
-            busy.stop()
+        if view := self._working_view():
+            view.stop()
 
     def warm_up(self) -> None:
         """Import and compile what the other pages need, before they are asked for."""
@@ -76,9 +70,12 @@ class PageStack(QStackedWidget):
         self._loader.close()
         self._warmer.close()
 
+    def _working_view(self) -> PageView | None:
+        return next((v for v in (self.view, *self.views.values()) if v and v.progress), self.view)
+
     def _build(self, name: str, builder: Builder) -> None:
         if name not in self.views:
-            self.views[name] = view = builder(self._context)
+            self.views[name] = view = builder(name, self._context)
             self.addWidget(view)
             self.built.emit(view)
             if name == self._name:
@@ -90,17 +87,15 @@ class PageStack(QStackedWidget):
 
 
 def _load(name: str, runners: Runners) -> Builder:
-    if name == "lab":
-        from kdviewer.gui.lab.page import LabPage
-
-        return LabPage
-    return partial(FigurePage, name, load_page(name), runners)
+    if PAGES[name].own_widget:
+        return import_module(f"kdviewer.gui.{name}.page").VIEW
+    return partial(FigurePage, load_page(name), runners)
 
 
 def _warm_up() -> Iterator[None]:
-    for name in PAGES.keys() - {"lab"}:
-        load_page(name)
-        yield None
-    for name in "descriptors", "kpca":
-        list(islice(load_page(name).draw(PageInputs(), None), 1))
-        yield None
+    for name, entry in PAGES.items():
+        if not entry.own_widget:
+            page = load_page(name)
+            if entry.warm_up:
+                next(page.draw(PageInputs(), None))
+            yield None

@@ -1,4 +1,4 @@
-"""The window's side of a page: its figures, its controls, and its work in hand."""
+"""The window's side of a page: its figures, its controls and its progress."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,18 +33,17 @@ class PageView(QWidget):
     status_changed = pyqtSignal()
     menu_asked = pyqtSignal(object, QPoint)  # A card, and where
     enlarged_changed = pyqtSignal()
-    explanation_changed = pyqtSignal()  # For another reason than a change in the store
+    explanation_changed = pyqtSignal()  # Not needed after a change in the store
     told = pyqtSignal(str)
 
     panel: QWidget  # Goes in the side bar.
-    grid: FigureGrid  # The figures on show, for pinning and export
-    reads: tuple[str, ...] = ()  # As `Page.inputs`
+    grid: FigureGrid  # The visible figures, for pinning and export
     player: Player | None = None
     numbers: tuple[Number, ...] = ()
 
     @property
     def progress(self) -> Progress | None:
-        """None once the page has settled."""
+        """None once the figures are final."""
         raise NotImplementedError
 
     def refresh(self) -> None:
@@ -80,11 +79,11 @@ class PageView(QWidget):
 
 
 class FigurePage(PageView):
-    """The one host of every page that `kdviewer.figures` describes."""
+    """Shows any `Page` from `kdviewer.pages`."""
 
-    def __init__(self, name: str, page: Page, runners: Runners, context: Context) -> None:
+    def __init__(self, page: Page, runners: Runners, name: str, context: Context) -> None:
         super().__init__()
-        self.name, self.page, self.reads, self._store = name, page, page.reads, context.store
+        self.name, self.page, self._store = name, page, context.store
         self.controller = PageController(page, runners, self)
         self.grid = FigureGrid(page.layout)
         self.panel = self.form = Form(self._store)
@@ -95,14 +94,9 @@ class FigurePage(PageView):
         self._numbers.setMinimumWidth(1)
         self._remark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.stale_mark = label("Out of date", "badge")
-        self.resume = Button("Resume", "play", self._resume, "Go on with the stopped work", "flat")
-        footer = row(
-            self._numbers,
-            (frame(row(self._remark)), 1),
-            self.stale_mark,
-            self.resume,
-            margins=(2, 0),
-        )
+        self.resume = Button("Resume", "play", self._resume, "Continue the computation", "flat")
+        remark = frame(row(self._remark))
+        footer = row(self._numbers, (remark, 1), self.stale_mark, self.resume, margins=(2, 0))
         footer.addStrut(22)
         layout = column((self.grid, 1), footer, spacing=4)
         if page.playback:

@@ -1,4 +1,4 @@
-"""Pinning the curves on show, under a label that names the values changed."""
+"""Pinning the visible curves, under a label that names the values changed."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""What one click does with a run."""
+"""The buttons that apply, save, repeat and export a run."""
 
 from collections.abc import Callable
 
@@ -9,8 +9,6 @@ from kdviewer.gui.widgets.basics import Button
 
 
 class RunActions:
-    """Buttons that act on a tab's trial."""
-
     def __init__(self, tab: Tab, command: Callable[[], str], export: Callable[[], object]) -> None:
         self._tab = tab
         self.apply = Button("Apply", "check", self._apply, "Use these parameters on every page")
@@ -18,7 +16,7 @@ class RunActions:
             "Save model",
             "content-save-outline",
             self._save,
-            "Train with these parameters on the whole folder, but for test/, and save the model",
+            "Train with these parameters on the whole folder except test/, and save the model",
         )
         self.copy = Button(
             "Copy command",

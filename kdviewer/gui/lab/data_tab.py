@@ -1,4 +1,4 @@
-"""What the folder holds: classes, their images, and the files that need a second look."""
+"""What the folder holds: classes, their images, and skipped or duplicate files."""
 
 from collections.abc import Callable
 
@@ -12,9 +12,9 @@ from kdviewer.pages.lab.mistakes import Album, folder_album
 from kdviewer.tuning.data import Data
 
 _PARTS = {
-    "Training": "Learned from, in each validation split",
-    "Validation": "Scored, to compare settings",
-    "Test": "Reserved: scored only for a chosen setting",
+    "Training": "Images to train on, in each validation split",
+    "Validation": "Images that are scored to compare settings",
+    "Test": "Reserved images, scored only for the run that you choose",
 }
 
 
@@ -83,7 +83,7 @@ class DataTab(Tab):
         skipped, copies = count(len(folder.skipped), "skipped file"), len(data.duplicates)
         found = f"{skipped}, {count(copies, 'set')} of identical images"
         self._verdict.setText(found if rows else "No skipped files and no duplicates")
-        self.problems.show_rows([Cell("File"), Cell("Why")], rows)
+        self.problems.show_rows([Cell("File"), Cell("Problem")], rows)
         self.problems.setVisible(bool(rows))
         self._left.setStretch(1, 2 * bool(rows))
 

@@ -33,21 +33,18 @@ class _PlannedExperiment:
 class ExperimentsTab(Tab):
     def __init__(self, session: Session, context: Context) -> None:
         super().__init__(session, context)
-        self._name = next(iter(EXPERIMENTS))
         self._running: _PlannedExperiment | None = None
         self._plan: _PlannedExperiment | None = None
-        self._generated: dict[Point, Trial] = {}  # The session knows only its own images' trials.
+        self._generated: dict[Point, Trial] = {}  # Trials on generated images, not the folder's
         self._results: Mapping[Point, Trial] = {}
         self._drawn: object = None
         self.choices, self.plays, entries = {}, {}, []
         for name, each in EXPERIMENTS.items():
-            self.choices[name] = Button(
-                each.title, "", partial(self._choose, name), each.summary, "page"
-            )
-            self.choices[name].setCheckable(True)
-            self.plays[name] = Button(
-                "", "play", partial(self._play, name), f"Run: {each.title}", "flat"
-            )
+            choose, play = partial(self._choose, name), partial(self._play, name)
+            self.choices[name] = choice = Button(each.title, "", choose, each.summary, "page")
+            choice.setCheckable(True)
+            choice.setAutoExclusive(True)
+            self.plays[name] = Button("", "play", play, f"Run: {each.title}", "flat")
             entries.append(row((self.choices[name], 1), self.plays[name], spacing=2))
         self.starter = Starter(self, "Run", self._job)
         self.starter.setFixedWidth(270)
@@ -64,6 +61,11 @@ class ExperimentsTab(Tab):
         self.setLayout(column(bar, (row(menu, (self.figures, 1)), 1)))
         self.surroundings = bar, menu
         session.data_changed.connect(self._generated.clear)
+
+    @property
+    def _name(self) -> str:
+        chosen = self.store.state.lab.experiment
+        return chosen if chosen in EXPERIMENTS else next(iter(EXPERIMENTS))
 
     @property
     def methods(self) -> Sequence[str]:
@@ -107,8 +109,7 @@ class ExperimentsTab(Tab):
         )
 
     def _choose(self, name: str) -> None:
-        self._name = name
-        self.changed.emit()
+        self.store.set_lab("Choose experiment", experiment=name)
 
     def _play(self, name: str) -> None:
         self._choose(name)

@@ -20,15 +20,15 @@ from kdviewer.tuning.trials import Candidate, Trial
 
 
 class LabPage(PageView):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, name: str, context: Context) -> None:
         super().__init__()
-        self._store = context.store
+        self._name, self._store = name, context.store
         self.session = session = Session(self)
         self.data = DataTab(session, context, lambda: self.show_tab(self.runs))
         self.runs = RunsTab(session, context)
         self.sweep = SweepTab(session, context)
         self.experiments = ExperimentsTab(session, context)
-        self.panel = self.settings = SettingsPanel(session, context)
+        self.panel = self.settings = SettingsPanel(context)
         self.tabs: list[Tab] = [self.data, self.runs, self.sweep, self.experiments]
         self.tab_bar, self._stack = QTabBar(), QStackedWidget()
         self.tab_bar.setAccessibleName("Parts of the lab")
@@ -71,16 +71,17 @@ class LabPage(PageView):
         self.tab_bar.setCurrentIndex(self.tabs.index(tab))
 
     def refresh(self) -> None:
-        root = self._store.state.folder or FIRST_SET
-        if root == self.session.root:
+        state, session = self._store.state, self.session
+        root, holdout = state.folder or FIRST_SET, state.lab.holdout
+        if root != session.root:
+            # A bundled set is small enough to run without being asked.
+            session.use(root, holdout, self.runs.first_job() if root in BUNDLED else None)
+            self.grid.enlarge(None)
+            self.show_tab(self.runs if root in BUNDLED else self.data)
+        elif holdout != session.holdout:
+            session.use(root, holdout)
+        else:
             self._redraw()
-            return
-        # A bundled set is small enough to run unasked.
-        self.session.use(
-            root, self.session.holdout, self.runs.first_job() if root in BUNDLED else None
-        )
-        self.grid.enlarge(None)
-        self.show_tab(self.runs if root in BUNDLED else self.data)
 
     def controls(self) -> Controls:
         return controls_for(tuple(self.tab.methods or self.runs.methods))
@@ -113,7 +114,7 @@ class LabPage(PageView):
             self.show_tab(self.runs)
 
     def _redraw(self) -> None:
-        if self._store.state.page != "lab":
+        if self._store.state.page != self._name:
             return  # Entering the page refreshes it.
         tab, data = self.tab, self.session.data
         self._stack.setCurrentWidget(tab)
@@ -133,3 +134,6 @@ class LabPage(PageView):
         for part in self._header, *self.tab.surroundings:
             part.setVisible(self.grid.enlarged is None)
         self.enlarged_changed.emit()
+
+
+VIEW = LabPage

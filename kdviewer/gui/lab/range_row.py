@@ -1,94 +1,90 @@
 """One varied parameter: which it is, and its list or range of values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import get_args
 
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QComboBox, QLineEdit, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QComboBox, QWidget
 
 from kdviewer.features.params import MethodParams
 from kdviewer.gui.widgets.basics import STRETCH, Button, frame, label, row, tip
-from kdviewer.gui.widgets.control import show_value
+from kdviewer.gui.widgets.control import LiveBox, show_value
 from kdviewer.params.declare import declaration
 from kdviewer.tuning.ranges import Range
+from kdviewer.workspace.lab import RangeScale, RangeSettings
 
-_LOG, _LINEAR, _LIST = range(3)
+_SCALES = get_args(RangeScale)
 
 
-def text_box(name: str, text: str = "", width: int = 56) -> QLineEdit:
-    box = QLineEdit(text)
-    box.setAccessibleName(name)
-    box.setFixedWidth(width)
-    box.setAlignment(Qt.AlignmentFlag.AlignRight)
-    return box
+def usual_range(path: str) -> RangeSettings:
+    usual = Range.usual(path)
+    return RangeSettings(
+        path=path,
+        scale="list" if usual.listed else "log" if usual.log else "linear",
+        low=show_value(usual.values[0]),
+        high=show_value(usual.values[-1]),
+        values=", ".join(f"{v:g}" if type(v) is float else str(v) for v in usual.values),
+    )
+
+
+def parse_range(typed: RangeSettings) -> Range:
+    if typed.scale == "list":
+        return Range.of(typed.path, filter(str.strip, typed.values.split(",")))
+    return Range.between(typed.path, typed.low, typed.high, typed.steps, typed.scale == "log")
 
 
 class RangeRow(QWidget):
-    edited = pyqtSignal()
+    """Reports each edit to `change`, as the new range, or as None if the row is removed."""
 
-    def __init__(self, remove: Callable[["RangeRow"], object]) -> None:
+    _shown: RangeSettings
+
+    def __init__(self, word: str, change: Callable[[RangeSettings | None, Hashable], None]) -> None:
         super().__init__()
+        self._change = change
+        self._paths: Sequence[str] = ()
         self.parameter, self.scale = QComboBox(), QComboBox()
         self.parameter.setAccessibleName("Parameter to vary")
         self.parameter.setMinimumWidth(150)
         self.parameter.setMaximumWidth(310)
         self.parameter.setMaxVisibleItems(24)
+        self.parameter.activated.connect(self._choose_parameter)
         self.scale.setAccessibleName("Kind of range")
         self.scale.addItems(["Log range", "Linear range", "List"])
-        self.low, self.high, self.steps = (
-            text_box("From"),
-            text_box("To"),
-            text_box("Steps", "5", 40),
-        )
-        self.listed = text_box("Values, separated by commas", width=260)
-        self.listed.setAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.remove = Button("", "close", lambda: remove(self), "Do not vary this", "flat")
-        self._stepping = frame(row(label("in"), self.steps, label("steps")))
-        self._span = frame(row(label("from"), self.low, label("to"), self.high, self._stepping))
-        self.word = label("Vary")
-        self.word.setFixedWidth(50)
-        parts = self.word, (self.parameter, 99), self.scale, self._span, self.listed, self.remove
+        self.scale.activated.connect(lambda index: self._edit("scale", _SCALES[index]))
+        self.low = LiveBox("From", 56, partial(self._edit, "low"))
+        self.high = LiveBox("To", 56, partial(self._edit, "high"))
+        self.steps = LiveBox("Steps", 40, partial(self._edit, "steps"))
+        self.values = LiveBox("Values, separated by commas", 260, partial(self._edit, "values"))
+        self.values.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.remove = Button("", "close", lambda: change(None, None), "Do not vary this", "flat")
+        self.stepping = frame(row(label("in"), self.steps, label("steps")))
+        self._span = frame(row(label("from"), self.low, label("to"), self.high, self.stepping))
+        first = label(word)
+        first.setFixedWidth(50)
+        parts = first, (self.parameter, 99), self.scale, self._span, self.values, self.remove
         self.setLayout(row(*parts, STRETCH))
-        self.parameter.activated.connect(lambda: self.show_range(Range.usual(self.path)))
-        self.scale.activated.connect(self._arrange)
-        for box in self.low, self.high, self.steps, self.listed:
-            box.textEdited.connect(self.edited)
 
-    @property
-    def path(self) -> str:
-        return str(self.parameter.currentData())
+    def show_range(self, shown: RangeSettings, paths: Sequence[str]) -> None:
+        self._shown = shown
+        if paths != self._paths:
+            self._paths = paths
+            self.parameter.clear()
+            for index, path in enumerate(paths):
+                declared = declaration(MethodParams, path)
+                self.parameter.addItem(f"{declared.label}  ({path})")
+                self.parameter.setItemData(index, tip(declared.help), Qt.ItemDataRole.ToolTipRole)
+        self.parameter.setCurrentIndex(paths.index(shown.path))
+        self.scale.setCurrentIndex(_SCALES.index(shown.scale))
+        self.scale.setEnabled(not declaration(MethodParams, shown.path).choices)
+        for name in "low", "high", "steps", "values":
+            getattr(self, name).show_text(getattr(shown, name))
+        listed = shown.scale == "list"
+        (self._span if listed else self.values).hide()  # First, or the two would widen the window.
+        (self.values if listed else self._span).show()
 
-    def range(self) -> Range:
-        if self.scale.currentIndex() == _LIST:
-            return Range.of(self.path, filter(str.strip, self.listed.text().split(",")))
-        texts = self.low.text(), self.high.text(), self.steps.text()
-        return Range.between(self.path, *texts, self.scale.currentIndex() == _LOG)
+    def _choose_parameter(self, index: int) -> None:
+        self._change(usual_range(self._paths[index]).replace(steps=self._shown.steps), None)
 
-    def offer(self, paths: Sequence[str], otherwise: str) -> None:
-        """Choose among `paths`, keeping the parameter and its range if it is one of them."""
-        earlier = self.path
-        self.parameter.clear()
-        for index, path in enumerate(paths):
-            declared = declaration(MethodParams, path)
-            self.parameter.addItem(f"{declared.label}  ({path})", path)
-            self.parameter.setItemData(index, tip(declared.help), Qt.ItemDataRole.ToolTipRole)
-        self.parameter.setCurrentIndex(paths.index(earlier if earlier in paths else otherwise))
-        if self.path != earlier:
-            self.show_range(Range.usual(self.path))
-
-    def show_range(self, shown: Range) -> None:
-        self.scale.setCurrentIndex(_LIST if shown.listed else _LOG if shown.log else _LINEAR)
-        self.scale.setEnabled(not shown.declared.choices)
-        self.low.setText(show_value(shown.values[0]))
-        self.high.setText(show_value(shown.values[-1]))
-        self.listed.setText(
-            ", ".join(f"{v:g}" if type(v) is float else str(v) for v in shown.values)
-        )
-        self._arrange()
-
-    def show_steps(self, visible: bool) -> None:
-        self._stepping.setVisible(visible)
-
-    def _arrange(self) -> None:
-        self._span.setVisible(self.scale.currentIndex() != _LIST)
-        self.listed.setVisible(self.scale.currentIndex() == _LIST)
-        self.edited.emit()
+    def _edit(self, name: str, value: str, gesture: Hashable = None) -> None:
+        self._change(self._shown.replace(**{name: value}), gesture)

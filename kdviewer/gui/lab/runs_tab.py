@@ -14,22 +14,22 @@ from kdviewer.gui.lab.pager import Pager
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
-from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, row
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, row
 from kdviewer.gui.widgets.control import show_value
 from kdviewer.pages.lab import mistakes
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.tuning.trials import Candidate, Trial, best_of, differing_paths
+from kdviewer.workspace.lab import LabSettings
 
-_FIRST_METHODS = "pixels", "hog", "kdes-g"
 _SCORES = (
     Cell("Method"),
     Cell("Validation", 0, help="Mean accuracy per class, and its spread over the splits"),
-    Cell("Test", 0, help="On the reserved images. Only a chosen run is scored on them."),
+    Cell("Test", 0, help="Accuracy on the reserved images. Press Test to score a run on them."),
 )
 _COSTS = (
-    Cell("Time", 0, help="Of the run. Stages found in the cache cost none."),
-    Cell("An image", 0, help="Time to label one new image"),
+    Cell("Time", 0, help="Time that the run took. Cached features add nothing to it."),
+    Cell("Per image", 0, help="Time to label one new image"),
     Cell("Features", 0, help="Length of an image's feature vector"),
 )
 
@@ -37,18 +37,18 @@ _COSTS = (
 class RunsTab(Tab):
     def __init__(self, session: Session, context: Context) -> None:
         super().__init__(session, context)
-        self._chosen: Candidate | None = None  # None follows the best.
+        self._chosen: Candidate | None = None  # With None, the best run is shown.
         self._cell: mistakes.Cell | None = None
         self._drawn: object = None
         self.chips = {
             name: Button(name, help=f"Run {name}", role="chip-button") for name in METHODS
         }
         self.join = Button("+", help="Join the chosen methods into one", role="chip-button")
-        for name, chip in (*self.chips.items(), ("", self.join)):
+        for chip in *self.chips.values(), self.join:
             chip.setCheckable(True)
-            chip.setChecked(name in _FIRST_METHODS)
-            chip.clicked.connect(self.changed)
-        self.starter = Starter(self, "Run", lambda: self._job(self._settings()))
+            chip.clicked.connect(self._choose_methods)
+        self.starter = Starter(self, "Run", lambda: self._job(self._candidates(self.methods)))
+        self.starter.setFixedWidth(222)
         self.table = Table("Runs", "No runs yet. Choose methods above, and press Run.")
         self.figures = Figures(("confusion",) * 5 + ("images",) * 2)
         self.pager = Pager(self, 6)
@@ -56,8 +56,8 @@ class RunsTab(Tab):
         self.test = Button(
             "Test", "lock-open-outline", self._test, "Score this run on the reserved test images"
         )
-        chips = row(*self.chips.values(), self.join, spacing=3)
-        bar = frame(row(chips, (self.starter, 1), margins=(10, 6)), "card")
+        chips = flow(*self.chips.values(), self.join, spacing=(3, 3))
+        bar = frame(row((frame(chips), 1), self.starter, margins=(10, 6)), "card")
         *first, export = self.run_actions.buttons
         buttons = row(self.test, *first, STRETCH, export, spacing=4)
         runs = frame(column((self.table, 1), buttons, margins=(8, 8)), "card")
@@ -70,8 +70,9 @@ class RunsTab(Tab):
 
     @property
     def methods(self) -> Sequence[str]:
-        names = [name for name, chip in self.chips.items() if chip.isChecked()]
-        return ["+".join(names)] if names and self.join.isChecked() else names
+        lab = self.store.state.lab
+        names = [name for name in METHODS if name in lab.methods]
+        return ["+".join(names)] if names and lab.join else names
 
     @property
     def trial(self) -> Trial | None:
@@ -79,7 +80,8 @@ class RunsTab(Tab):
         return trials.get(self._chosen) if self._chosen in trials else best_of(trials.values())
 
     def first_job(self) -> Job:
-        return self._job([Candidate.of(name, self.store.state.settings) for name in _FIRST_METHODS])
+        """Runs the default methods, since the chosen ones may be slow."""
+        return self._job(self._candidates(LabSettings().methods))
 
     def _job(self, candidates: Sequence[Candidate]) -> Job:
         if not candidates:
@@ -98,7 +100,10 @@ class RunsTab(Tab):
         self.changed.emit()
 
     def refresh(self) -> None:
-        candidates, trial = self._settings(), self.trial
+        for name, chip in self.chips.items():
+            chip.setChecked(name in self.store.state.lab.methods)
+        self.join.setChecked(self.store.state.lab.join)
+        candidates, trial = self._candidates(self.methods), self.trial
         time = self.session.forecast(self.session.untried(candidates))
         forecast = f"{count(len(candidates), 'run')}, {time}"
         self.starter.offer(forecast if candidates and self.session.data else "")
@@ -117,21 +122,20 @@ class RunsTab(Tab):
     def shut_down(self) -> None:
         self.pager.runner.close()
 
-    def _settings(self) -> list[Candidate]:
-        return [Candidate.of(method, self.store.state.settings) for method in self.methods]
+    def _choose_methods(self) -> None:
+        names = tuple(name for name, chip in self.chips.items() if chip.isChecked())
+        self.store.set_lab("Choose methods", methods=names, join=self.join.isChecked())
+
+    def _candidates(self, methods: Sequence[str]) -> list[Candidate]:
+        return [Candidate.of(method, self.store.state.settings) for method in methods]
 
     def _show_mistakes(self, trial: Trial | None) -> None:
         data = self.session.data
         if not (data and trial and trial.validation):
-            title = f"Failed: {trial.error}" if trial else "Mistakes, once there is a run"
-            self.draw(
-                {
-                    "confusion": mistakes.blank_confusion(
-                        data.folder.classes if data else ("",), title
-                    )
-                }
-            )
-            self.pager.show_album(mistakes.Album("The images of a cell"))
+            title = f"Failed: {trial.error}" if trial else "Run a method to see its mistakes"
+            classes = data.folder.classes if data else ("",)
+            self.draw({"confusion": mistakes.blank_confusion(classes, title)})
+            self.pager.show_album(mistakes.Album("Images of the chosen cell"))
             return
         counts = mistakes.confusion_of(data.folder, trial.validation)
         cell = self._cell or mistakes.worst_cell(counts)
@@ -162,7 +166,7 @@ class RunsTab(Tab):
 
 
 def _row(trial: Trial, paths: Sequence[str], chosen: Trial | None) -> Row:
-    """Values that differ from the chosen run's are picked out."""
+    """Values that differ from the chosen run's are highlighted."""
     own, others = trial.setting.values, chosen.setting.values if chosen else {}
     cells = [Cell(trial.setting.method), Cell("Failed", -np.inf, "danger", trial.error), Cell()]
     cells += [_value(own[p], others.get(p, own[p])) if p in own else Cell() for p in paths]

@@ -1,4 +1,4 @@
-"""The lab's images and trials, and the one job that works on them behind the window."""
+"""The lab's images and trials, and the background job that works on them."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -53,11 +53,11 @@ class Session(QObject):
         self._executor = LocalExecutor()
         self._runner = Runner(self)
         self._runner.idle.connect(self._end)
-        self._first: tuple[float, int] | None = None  # When the job began, and with what done
+        self._first: tuple[float, int] | None = None  # Start time, and trials done by then
         self._left: float | None = None
 
     def use(self, root: Path, holdout: Holdout, job: Job | None = None) -> None:
-        """Turn to other images or splits. A job in hand stops, and can be resumed later."""
+        """Switch to other images or splits. A running job stops, and can be resumed later."""
         self.root, self.holdout, self.data, self.trials = root, holdout, None, {}
         self.data_changed.emit()
         self.start(job)
@@ -85,7 +85,7 @@ class Session(QObject):
         return [candidate for candidate in candidates if candidate not in self.trials]
 
     def forecast(self, waiting: Sequence[Candidate], most: float = float("inf")) -> str:
-        """The time that these would take."""
+        """How long these candidates would take, in words."""
         if self.data is None or not waiting:
             return "done already" if self.data else ""
         sample = waiting[:: -(-len(waiting) // 4)]

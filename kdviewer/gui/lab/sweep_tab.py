@@ -1,4 +1,4 @@
-"""A sweep or a search, drawn as it goes, with its test score kept apart."""
+"""A sweep or a search, drawn while it runs, and the test score of its best trial."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,8 @@ class SweepTab(Tab):
         self._shown: _Shown | None = None
         self._drawn: object = None
         self.starter = Starter(self, "Sweep", self._job)
-        self.form = SweepForm(self.starter)
+        self.form = SweepForm(self.store, self.starter)
+        self._settings = self.form.settings
         self.figures = Figures(("sweep",))
         self.run_actions = RunActions(self, self._command, self._export)
         self.validation, self.test = label(role="title"), label(role="title")
@@ -63,21 +64,24 @@ class SweepTab(Tab):
         verdicts.setFixedWidth(236)
         self.setLayout(column(self.form, (row((self.figures, 1), verdicts), 1)))
         self.surroundings = self.form, verdicts
-        self.form.edited.connect(self._edited)
         self.figures.pointed.connect(self._point)
         session.data_changed.connect(self._forget)
 
     @property
     def methods(self) -> Sequence[str]:
-        return [self.form.method.currentText()]
+        return [self.form.settings.method]
 
     @property
     def trial(self) -> Trial | None:
         return best_of(self._shown.trials) if self._shown else None
 
     def refresh(self) -> None:
+        self.form.refresh()
+        earlier, self._settings = self._settings, self.form.settings
+        if earlier != self._settings and not self.starter.running:
+            self._last = None
         try:
-            planned = self.form.sweep(self.store.state.settings)
+            planned = self.form.sweep()
         except InputError as error:
             self.starter.offer(str(error))
             planned = None
@@ -118,22 +122,23 @@ class SweepTab(Tab):
         self.test.setText(tested.text if tested else "–")
         images = count(len(data.reserved.test), "image") if data else "Images"
         self._test_hint.setText(
-            f"{images} that no trial saw" + ("." if tested else ", scored for the best at the end.")
+            f"{images} that no trial saw"
+            + ("." if tested else ". Only the best is scored on them.")
         )
         lines = []
         if best and shown:
             lines = [f"{p} = {show_value(best.setting.values[p])}" for p in shown.sweep.paths]
         if not (tested or self.starter.running):
-            lines.append(f"Press {self.starter.button.text()} to {'go on' if best else 'begin'}.")
+            lines.append(f"Press {self.starter.button.text()} to {'resume' if best else 'begin'}.")
         failed = failures(shown.trials if shown else ())
         self._failures.setText(failed)
         self._failures.setToolTip(tip(failed))
         self._failures.setVisible(bool(failed))
-        self.ranking.setVisible(bool(best) and len(self.form.rows) < 3)
+        self.ranking.setVisible(bool(best) and len(self._settings.ranges) < 3)
         self.choice.setText("\n".join(lines))
 
     def _job(self) -> Job:
-        sweep = self.form.sweep(self.store.state.settings)
+        sweep = self.form.sweep()
         self._last = self._known(sweep)
 
         def follow(update: Update) -> None:
@@ -142,11 +147,6 @@ class SweepTab(Tab):
                 self.changed.emit()
 
         return Job(lambda tuner: tuner.sweep(sweep), self, follow)
-
-    def _edited(self) -> None:
-        if not self.starter.running:
-            self._last = None
-        self.changed.emit()
 
     def _forget(self) -> None:
         self._last = self._shown = None

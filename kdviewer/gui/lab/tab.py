@@ -15,7 +15,6 @@ from kdviewer.gui.plots.figure_grid import FigureGrid
 from kdviewer.gui.widgets.basics import Button, eliding_label, row
 from kdviewer.io.formats import refuse_overwriting
 from kdviewer.tuning.trials import Trial, write_trials
-from kdviewer.workspace.pins import Pin
 
 
 class Figures(QStackedWidget):
@@ -48,12 +47,12 @@ class Figures(QStackedWidget):
 
 
 class Tab(QWidget):
-    changed = pyqtSignal()  # Its methods, or the trial that it is about
-    run_asked = pyqtSignal(object)  # A setting to show on the tab of runs
+    changed = pyqtSignal()  # Its chosen trial or its results
+    run_asked = pyqtSignal(object)  # A candidate to show on the Runs tab
     told = pyqtSignal(str)
 
     figures: Figures
-    surroundings: Sequence[QWidget] = ()  # Put away while a figure fills the window
+    surroundings: Sequence[QWidget] = ()  # Hidden while a figure fills the window
 
     def __init__(self, session: Session, context: Context) -> None:
         super().__init__()
@@ -61,7 +60,7 @@ class Tab(QWidget):
 
     @property
     def methods(self) -> Sequence[str]:
-        """Those whose parameters the side bar should show."""
+        """The methods whose parameters the side bar should show."""
         return ()
 
     @property
@@ -72,11 +71,10 @@ class Tab(QWidget):
         raise NotImplementedError
 
     def shut_down(self) -> None:
-        """End any thread of its own."""
+        """End the tab's threads."""
 
     def draw(self, figures: Mapping[str, Figure]) -> None:
-        pins: list[Pin] = [pin for pin in self.store.state.pins if pin.page == "lab"]
-        self.figures.grid.show_figures(figures, pins)
+        self.figures.grid.show_figures(figures, self.store.state.page_pins)
 
     def copy_command(self, command: str) -> None:
         QApplication.clipboard().setText(command)
@@ -93,7 +91,7 @@ class Tab(QWidget):
 
 
 class Starter(QWidget):
-    """A tab's main button, beside what it will cost. It stops the job that it started."""
+    """A tab's Run button, with a time estimate. While the tab's job runs, it is a Stop button."""
 
     def __init__(self, tab: Tab, text: str, make_job: Callable[[], Job | None]) -> None:
         super().__init__()
@@ -121,7 +119,7 @@ class Starter(QWidget):
             self.button.setAccessibleName(text)
             self.button.show_icon("stop" if running else "play")
         self.button.setEnabled(running or session.progress is None)
-        waiting = "Other work is running" if session.job else self._forecast
+        waiting = "Another job is running" if session.job else self._forecast
         self.hint.setText(session.status if running else waiting)
 
     def _press(self) -> None:

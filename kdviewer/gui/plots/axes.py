@@ -20,7 +20,7 @@ def from_view(axis: Axis, place: float) -> float:
 
 
 def view_range(axis: Axis, data: Iterable[Values]) -> tuple[float, float]:
-    """The axis's limits, or round ones about the data, so that a drag seldom moves the axis."""
+    """The axis's own limits, or else rounded ones, so that a drag seldom moves the axis."""
     if axis.limits:
         low, high = to_view(axis, axis.limits).tolist()
         return low, high if high > low else low + 1
@@ -34,7 +34,7 @@ def view_range(axis: Axis, data: Iterable[Values]) -> tuple[float, float]:
 
 
 def ticks(axis: Axis, low: float, high: float, most: int) -> list[tuple[float, str]]:
-    """About `most` ticks at the most, in view coordinates."""
+    """Up to about `most` ticks, in view coordinates."""
     most = max(most, 2)
     if axis.ticks:
         chosen = axis.ticks[:: -(-len(axis.ticks) // (2 * most))]

@@ -12,7 +12,7 @@ from kdviewer.figures.elements import Box, Changes, Pictures, Tile
 from kdviewer.gui.plots.colors import to_qimage
 from kdviewer.gui.theme import theme
 
-_SHORTEST_CAPTION = 6  # Cut any shorter, it would say nothing.
+_SHORTEST_CAPTION = 6  # Characters. A caption cut shorter than this is unreadable.
 _ARROWS = {
     Qt.Key.Key_Up: (-1, 0),
     Qt.Key.Key_Down: (1, 0),

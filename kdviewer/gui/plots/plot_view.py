@@ -59,7 +59,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         self.box.disableAutoRange()
         self.addItem(self.box)
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # A cached background exports as pixels.
-        # One update for each figure is asked for by hand; the scene would add a second.
+        # One update for each figure is asked for by hand; Qt would add a second.
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 

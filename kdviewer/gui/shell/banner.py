@@ -22,7 +22,7 @@ class Banner(QFrame):
         return "" if self.isHidden() else self._text.text()
 
     def say(self, message: str, error: bool = True) -> None:
-        """An empty message puts the banner away."""
+        """An empty message hides the banner."""
         self._text.setText(message)
         set_flag(self, "error", error)
         self.setVisible(bool(message))

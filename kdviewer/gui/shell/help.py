@@ -1,21 +1,23 @@
 """The Help menu's two boxes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from html import escape
 from importlib.metadata import version
 
-from PyQt6.QtGui import QAction, QKeySequence
+from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QMessageBox, QWidget
 
 _OTHER_KEYS = {
     "Arrow keys": "Move a focused slider, or the patch in a focused picture (Shift: by 8)",
-    "Space": "In a focused picture, take the other patch",
+    "Space": "In a focused picture, switch to the other patch",
 }
 
 
-def list_shortcuts(parent: QWidget, actions: Mapping[str, QAction]) -> None:
+def list_shortcuts(
+    parent: QWidget, actions: Iterable[tuple[str | QKeySequence.StandardKey, str]]
+) -> None:
     native = QKeySequence.SequenceFormat.NativeText
-    keys = {action.shortcut().toString(native): name for name, action in actions.items()}
+    keys = {QKeySequence(key).toString(native): text for key, text in actions}
     lines = (
         f"<tr><td><b>{escape(key)}</b>&nbsp;&nbsp;</td><td>{escape(name.rstrip('…'))}</td></tr>"
         for key, name in (keys | _OTHER_KEYS).items()

@@ -31,7 +31,7 @@ from kdviewer.workspace.lessons import (
 
 
 class LessonPanel(QFrame):
-    """A step with a question has two stops: the question over the step before, then the answer."""
+    """A step with a question is shown twice: first the question, then the answer."""
 
     changed = pyqtSignal()
     stepped = pyqtSignal()
@@ -57,7 +57,7 @@ class LessonPanel(QFrame):
 
     @property
     def step(self) -> Step | None:
-        """The step on show, once its question is behind."""
+        """The current step, or None while its question is being asked."""
         if self.lesson is None:
             return None
         index, asking = self._stops()[self._stop]
@@ -85,19 +85,18 @@ class LessonPanel(QFrame):
             return
         self._stop += by
         index, asking = self._stops()[self._stop]
-        # What is changed on the way is one undo away, and is asked about before closing.
+        # The user's own changes can be brought back with Undo, and still count as unsaved.
         untouched = fresh or not self._documents.unsaved
         state, now = self.lesson.steps[max(index - asking, 0)].state, self._store.state
-        self._store.push(
-            state if fresh else replace(state, pins=now.pins, folder=now.folder), "Lesson step"
-        )
+        kept = replace(state, pins=now.pins, folder=now.folder, lab=now.lab)
+        self._store.push(state if fresh else kept, "Lesson step")
         if untouched:
             self._documents.take_as_saved(None)
         self._show()
         self.stepped.emit()
 
     def record(self) -> None:
-        """Add the present state as a step, after the one on show."""
+        """Add the present state as a step, after the current one."""
         lesson = self.lesson or Lesson("My lesson", ())
         dialog = _StepDialog(self.window(), lesson.title)
         if dialog.exec():

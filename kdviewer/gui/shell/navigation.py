@@ -19,25 +19,16 @@ class Navigation(QFrame):
         self._words = [label("kdviewer", "brand")]
         logo = label()
         logo.setPixmap(QIcon(str(ASSETS / "icon.svg")).pixmap(26))
-        layout = column(
-            row(logo, self._words[0], STRETCH, margins=(6, 2)),
-            spacing=2,
-            margins=(8, 10),
-        )
+        brand = row(logo, self._words[0], STRETCH, margins=(6, 2))
+        layout = column(brand, spacing=2, margins=(8, 10))
         self.buttons: dict[str, Button] = {}
         for section, names in groupby(PAGES, lambda name: PAGES[name].section):
             layout.addSpacing(12)
             self._words.append(label(section.upper(), "section"))
             layout.addLayout(row(self._words[-1], margins=(9, 2)))
             for name in names:
-                entry = PAGES[name]
-                button = Button(
-                    f" {entry.title}",
-                    entry.icon,
-                    partial(store.show_page, name),
-                    entry.question,
-                    "page",
-                )
+                entry, show = PAGES[name], partial(store.show_page, name)
+                button = Button(f" {entry.title}", entry.icon, show, entry.question, "page")
                 button.setCheckable(True)
                 button.setAutoExclusive(True)
                 layout.addWidget(button)

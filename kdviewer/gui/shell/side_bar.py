@@ -9,12 +9,12 @@ _WIDTH = 264
 
 
 class SideBar(QFrame):
-    def __init__(self, store: Store, reads: QWidget) -> None:
+    def __init__(self, store: Store, inputs: QWidget) -> None:
         super().__init__()
         self.setObjectName("side")
         self.setFixedWidth(_WIDTH)
         self._panel: QWidget | None = None
-        self._panels = column(reads, spacing=6)
+        self._panels = column(inputs, spacing=6)
         paper = Button(
             "Paper values", "", store.use_paper_values, "Set the methods as in the papers"
         )

@@ -1,8 +1,9 @@
-"""The status bar: the image in use, and the work in hand."""
+"""The status bar: the image in use, and the progress of any computation."""
 
-from PyQt6.QtCore import QTimer, pyqtSignal
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QProgressBar, QStatusBar
 
+from kdviewer.gui.runner import single_shot
 from kdviewer.gui.widgets.basics import Button, eliding_label, frame, label, row
 from kdviewer.progress import Progress
 
@@ -15,15 +16,12 @@ class Status(QStatusBar):
     def __init__(self) -> None:
         super().__init__()
         self.setSizeGripEnabled(False)
-        self.summary, self._doing, self._bar = (
-            eliding_label(role="hint"),
-            label(role="hint"),
-            QProgressBar(),
-        )
+        self.summary, self._doing = eliding_label(role="hint"), label(role="hint")
+        self._bar = QProgressBar()
         self._bar.setTextVisible(False)
         self._bar.setFixedWidth(140)
         self.stop = Button(
-            "Stop", "stop", self.stop_asked.emit, "Stop the work in hand (Esc)", "flat"
+            "Stop", "stop", self.stop_asked.emit, "Stop the computation (Esc)", "flat"
         )
         self.activity = frame(row(self._doing, self._bar, self.stop, margins=(8, 0)))
         policy = self.activity.sizePolicy()
@@ -33,10 +31,7 @@ class Status(QStatusBar):
         self.addPermanentWidget(self.activity)
         self.activity.hide()
         self._progress: Progress | None = None
-        self._delay = QTimer(self)
-        self._delay.setSingleShot(True)
-        self._delay.setInterval(_QUIET_MILLISECONDS)
-        self._delay.timeout.connect(self._reveal)
+        self._delay = single_shot(self, _QUIET_MILLISECONDS, self._reveal)
 
     def show_progress(self, progress: Progress | None) -> None:
         self._progress = progress

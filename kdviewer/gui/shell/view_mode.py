@@ -1,46 +1,60 @@
-"""What is on show and what is lit, in presentations, lessons and enlarged figures."""
+"""Which panels are visible and what is highlighted, in presentations, lessons and normal use."""
 
-from typing import TYPE_CHECKING
+from PyQt6.QtCore import QObject, Qt, pyqtSignal
+from PyQt6.QtWidgets import QWidget
 
-from PyQt6.QtCore import QObject, Qt
-
+from kdviewer.gui.host.explain import ExplainPanel
+from kdviewer.gui.host.page_stack import PageStack
+from kdviewer.gui.shell.lesson_panel import LessonPanel
+from kdviewer.gui.shell.navigation import Navigation
 from kdviewer.gui.theme import look
-
-if TYPE_CHECKING:
-    from kdviewer.gui.shell.window import Window
+from kdviewer.gui.widgets.form import ControlList
 
 _QUICK_CONTROLS = 4
 _NARROW, _LOW = 1150, 640  # Pixels
 
 
 class ViewMode(QObject):
-    def __init__(self, window: "Window") -> None:
+    presenting_changed = pyqtSignal(bool)
+
+    def __init__(
+        self,
+        window: QWidget,
+        pages: PageStack,
+        lessons: LessonPanel,
+        explain: ExplainPanel,
+        navigation: Navigation,
+        side: QWidget,
+        quick_controls: ControlList,
+    ) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._pages, self._lessons, self._explain = window, pages, lessons, explain
+        self._navigation, self._side, self._quick = navigation, side, quick_controls
         self.presenting = False
         self._step_is_due = False
-        # Whether Explain is open in ordinary use, and where room is short. The user may flip each.
+        # Whether Explain is open, keyed by whether the window is crowded
         self._explaining = {False: True, True: False}
-        window.explain.lit.connect(self._light)
-        window.explain.toggle_asked.connect(self._toggle_explain)
-        window.lessons.changed.connect(self.arrange)
-        window.lessons.stepped.connect(self._start_step)
-        window.pages.built.connect(lambda view: view.enlarged_changed.connect(self.arrange))
+        explain.lit.connect(self._light)
+        explain.toggle_asked.connect(self.toggle_explain)
+        lessons.changed.connect(self.arrange)
+        lessons.stepped.connect(self._start_step)
+        pages.built.connect(lambda view: view.enlarged_changed.connect(self.arrange))
 
     def toggle_presentation(self) -> None:
         self.presenting = not self.presenting
         look().present(self.presenting)
+        self.presenting_changed.emit(self.presenting)
         self.arrange()
         self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
 
     def enlarge_next(self) -> None:
-        if view := self._window.pages.view:
+        if view := self._pages.view:
             order = [None, *view.grid.cards.values(), None]
             view.grid.enlarge(order[order.index(view.grid.enlarged) + 1])
 
     def go_back(self) -> bool:
-        """Put back an enlarged figure, or else end a presentation. False if there is neither."""
-        view = self._window.pages.view
+        """Shrink an enlarged figure, or else end a presentation. False if there is neither."""
+        view = self._pages.view
         if view and view.grid.enlarged:
             view.grid.enlarge(None)
         elif self.presenting:
@@ -55,54 +69,48 @@ class ViewMode(QObject):
         self.arrange()
 
     def arrange(self) -> None:
-        window, view = self._window, self._window.pages.view
+        view = self._pages.view
         bare = self.presenting or bool(view and view.grid.enlarged)
-        for part in window.navigation, window.side:
+        for part in self._navigation, self._side:
             part.setVisible(not bare)
-        for trim in window.menuBar(), window.menus.toolbar:
-            trim.setVisible(not self.presenting)
-        crowded = self._is_crowded()
-        window.explain.set_open(
-            self._explaining[crowded], with_prose=not (bare or window.lessons.lesson)
+        self._explain.set_open(
+            self._explaining[self._is_crowded()], with_prose=not (bare or self._lessons.lesson)
         )
-        window.navigation.set_compact(window.width() < _NARROW)
-        window.explain.setVisible(window.explain.is_open or not bare)
-        window.quick_controls.setVisible(bare)
+        self._navigation.set_compact(self._window.width() < _NARROW)
+        self._explain.setVisible(self._explain.is_open or not bare)
+        self._quick.setVisible(bare)
         self.refresh_controls()
 
     def refresh_controls(self) -> None:
-        view, quick = self._window.pages.view, self._window.quick_controls
+        view, quick = self._pages.view, self._quick
         if view and not quick.isHidden():
             controls = view.controls()
             quick.show_controls(controls.main[:_QUICK_CONTROLS], controls)
 
     def _is_crowded(self) -> bool:
-        window = self._window
-        return bool(window.side.isHidden() or window.lessons.lesson) or window.height() < _LOW
+        return bool(self._side.isHidden() or self._lessons.lesson) or self._window.height() < _LOW
 
-    def _toggle_explain(self) -> None:
-        self._explaining[self._is_crowded()] = not self._window.explain.is_open
+    def toggle_explain(self) -> None:
+        self._explaining[self._is_crowded()] = not self._explain.is_open
         self.arrange()
 
     def _start_step(self) -> None:
-        view, lessons = self._window.pages.view, self._window.lessons
+        view, lessons = self._pages.view, self._lessons
         self._step_is_due = view is None  # Its page is still loading.
         self._explaining[True] = lessons.focus == "explain"
         self.arrange()
-        for each in self._window.pages.views.values():
+        for each in self._pages.views.values():
             each.light(lessons.focus if each is view else "")
             each.veil(lessons.hidden if each is view else ())
-        if (
-            view
-            and view.grid.enlarged
-            and lessons.focus in view.grid.cards.keys() - {view.grid.enlarged.key}
-        ):
-            view.grid.enlarge(view.grid.cards[lessons.focus])
+        if view and view.grid.enlarged:
+            focused = view.grid.cards.get(lessons.focus)
+            if focused not in (None, view.grid.enlarged):
+                view.grid.enlarge(focused)
         if view and view.player:
             view.player.pause()
             if lessons.step and lessons.step.play:
                 view.player.toggle()
 
     def _light(self, link: str) -> None:
-        if view := self._window.pages.view:
-            view.light(link or self._window.lessons.focus)
+        if view := self._pages.view:
+            view.light(link or self._lessons.focus)

@@ -15,6 +15,7 @@ from kdviewer.gui.host.explain import ExplainPanel
 from kdviewer.gui.host.page_stack import PageStack
 from kdviewer.gui.host.page_view import Context, PageView
 from kdviewer.gui.plots.card import Card
+from kdviewer.gui.shell.actions import menu_table
 from kdviewer.gui.shell.banner import Banner
 from kdviewer.gui.shell.inputs_panel import InputsPanel
 from kdviewer.gui.shell.lesson_panel import LessonPanel
@@ -25,13 +26,7 @@ from kdviewer.gui.shell.status import Status
 from kdviewer.gui.shell.view_mode import ViewMode
 from kdviewer.gui.store import Store
 from kdviewer.gui.theme import ASSETS, look
-from kdviewer.gui.widgets.basics import (
-    column,
-    eliding_label,
-    frame,
-    label,
-    row,
-)
+from kdviewer.gui.widgets.basics import column, eliding_label, frame, label, row
 from kdviewer.gui.widgets.form import ControlList
 from kdviewer.pages.catalog import PAGES
 from kdviewer.progress import Progress
@@ -59,8 +54,10 @@ class Window(QMainWindow):
         self.navigation, self.banner = Navigation(self.store), Banner()
         self.explain, self.status = ExplainPanel(), Status()
         self.quick_controls = ControlList(self.store, across=True)
-        self.view_mode = ViewMode(self)
-        self.menus = Menus(self)
+        panels = self.explain, self.navigation, self.side, self.quick_controls
+        self.view_mode = ViewMode(self, self.pages, self.lessons, *panels)
+        parts = self.pages, self.exports, self.lessons, self.view_mode
+        self.menus = Menus(self, menu_table(self, context, *parts, self.escape))
         self._lay_out()
         self._connect()
         self._follow()
@@ -72,7 +69,7 @@ class Window(QMainWindow):
 
     @property
     def settled(self) -> bool:
-        """Whether everything on show is final."""
+        """Whether everything visible is final."""
         return not (self.progress or self.explain.busy or self.inputs_panel.runner.busy)
 
     def begin(self, path: Path | None, changes: Mapping[str, Any], page: str | None) -> None:
@@ -80,7 +77,7 @@ class Window(QMainWindow):
 
         def apply_flags() -> None:
             self.documents.runner.idle.disconnect(apply_flags)
-            # The command line can give this state again; recovered or relinked work it cannot.
+            # What the command line gave needs no saving, unlike recovered or relinked work.
             repeatable = not self.documents.rescued
             state = self.store.state
             self.store.enter(replace(state.with_values(changes), page=page or state.page))
@@ -116,7 +113,7 @@ class Window(QMainWindow):
 
     def escape(self) -> None:
         view = self.pages.view
-        # It never stops a run that belongs to another page.
+        # Esc never stops a run that belongs to another page.
         if not self.view_mode.go_back() and view and (view.progress or not self.pages.progress):
             self.stop()
 
@@ -168,6 +165,9 @@ class Window(QMainWindow):
             lambda: self.exports.save_dictionary(self.pages.view)
         )
         self.status.stop_asked.connect(self.stop)
+        self.lessons.changed.connect(self.menus.refresh)
+        for bar in self.menuBar(), self.menus.toolbar:
+            self.view_mode.presenting_changed.connect(bar.setHidden)
 
     def _adopt(self, view: PageView) -> None:
         self.side.add_panel(view.panel)
@@ -182,7 +182,7 @@ class Window(QMainWindow):
             self.banner.say("")
         self.pages.show_page(self.store.state.page)
         view = self.pages.view
-        self.inputs_panel.refresh(view.reads if view else ())
+        self.inputs_panel.refresh(PAGES[self.store.state.page].reads)
         self.menus.refresh()
         if view:
             view.refresh()
@@ -197,7 +197,7 @@ class Window(QMainWindow):
         self.navigation.buttons[name].setChecked(True)
         self._show_page_error("")
         for about_the_photo in self.inputs_panel, self.status.summary:
-            about_the_photo.setVisible(name != "lab")  # It has images of its own.
+            about_the_photo.setVisible(PAGES[name].reads != ("folder",))
         self.side.show_panel(self.pages.view.panel if self.pages.view else None)
         self._follow()
         self.view_mode.enter_page()

@@ -17,7 +17,7 @@ from PyQt6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
-from superqt import QElidingLabel
+from superqt import QElidingLabel, QFlowLayout
 
 from kdviewer.gui.theme import look, theme
 
@@ -99,6 +99,17 @@ def row(*items: Item, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QB
 
 def column(*items: Item, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:
     return _filled(QVBoxLayout(), items, spacing, margins)
+
+
+def flow(*items: QWidget, spacing: tuple[int, int]) -> QLayout:
+    """A row that wraps. The spacing is (x, y)."""
+    layout = QFlowLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setHorizontalSpacing(spacing[0])
+    layout.setVerticalSpacing(spacing[1])
+    for item in items:
+        layout.addWidget(item)
+    return layout
 
 
 def _filled(

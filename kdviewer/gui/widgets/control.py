@@ -1,7 +1,7 @@
 """One parameter's control, made from its declaration."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from PyQt6.QtCore import QEvent, Qt
@@ -117,7 +117,7 @@ class _Choice(Control):
 
 
 class Slider(QSlider):
-    """Goes where it is pressed, and leaves the wheel to the panel until it has the focus."""
+    """Jumps to where it is pressed. It ignores the wheel until it has the focus."""
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -149,9 +149,20 @@ class Slider(QSlider):
             self.blockSignals(False)
 
 
-class _NumberBox(QLineEdit):
+class TextBox(QLineEdit):
+    def __init__(self, name: str, width: int) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFixedWidth(width)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+
+    def show_text(self, text: str) -> None:
+        """Follow the store, without disturbing the cursor or text that is yet to be entered."""
+        if not self.isModified() and text != self.text():
+            self.setText(text)
+
     def event(self, event: QEvent | None) -> bool:
-        # With nothing typed, Undo is the window's and not this box's.
+        # Unless the box holds text that is yet to be entered, Undo and Redo go to the window.
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             keys = QKeySequence.StandardKey
             if not self.isModified() and (event.matches(keys.Undo) or event.matches(keys.Redo)):
@@ -159,21 +170,36 @@ class _NumberBox(QLineEdit):
         return super().event(event)
 
 
+class LiveBox(TextBox):
+    """Passes on each keystroke, with a gesture that lasts until Enter or until the focus leaves."""
+
+    def __init__(self, name: str, width: int, edit: Callable[[str, Hashable], None]) -> None:
+        super().__init__(name, width)
+        self._edit, self._gesture = edit, object()
+        self.textEdited.connect(self._typed)
+        self.editingFinished.connect(self._end_gesture)
+
+    def _typed(self, text: str) -> None:
+        self.setModified(False)
+        self._edit(text, self._gesture)
+
+    def _end_gesture(self) -> None:
+        self._gesture = object()
+
+
 class NumberControl(Control):
     """A slider, and a box that takes any exact value in the parameter's range."""
 
     def __init__(self, store: Store, path: str) -> None:
         super().__init__(store, path)
-        self.box, self.slider = _NumberBox(), Slider()
-        self.box.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.box.setFixedWidth(theme().size(62))
+        self.box, self.slider = TextBox(self.declared.label, theme().size(62)), Slider()
         self.box.editingFinished.connect(self._typed)
         self.slider.valueChanged.connect(self._slid)
         self._arrange(self.box, self.slider)
         self.adapt(None, None)
 
     def adapt(self, end: float | None, auto: float | None) -> None:
-        """Take a page's own end for the slider, and its own meaning of auto."""
+        """Let a page set where the slider ends, and which value auto stands for."""
         declared = self.declared
         self._auto = auto or declared.usual
         self._low = max(declared.low, _LEAST_LOG) if declared.log else declared.low
@@ -185,8 +211,7 @@ class NumberControl(Control):
 
     def refresh(self) -> None:
         super().refresh()
-        if not self.box.isModified():
-            self.box.setText(show_value(self.value))
+        self.box.show_text(show_value(self.value))
         # Neighbouring ticks can round to one value; snapping back would trap the arrow keys.
         if self.value != self._value_at(self.slider.value()):
             number = self._auto if self.value == AUTO else self.value

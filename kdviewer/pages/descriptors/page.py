@@ -251,5 +251,4 @@ PAGE = Page(
     draw,
     explain,
     script,
-    reads=("image", "second"),
 )

@@ -246,5 +246,4 @@ PAGE = Page(
     explain,
     script,
     training,
-    reads=("image", "second"),
 )

@@ -260,5 +260,4 @@ PAGE = Page(
     script,
     dictionary_training,
     Playback("view.step", lambda inputs: inputs.settings.pursuit.n_nonzero, 700),
-    reads=("image", "dictionary"),
 )
