@@ -71,7 +71,6 @@ class Equation(QWidget):
                 QSvgRenderer(svg.encode()).render(painter, area)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
-        assert event is not None
         x = event.position().x()
         under = [
             i for i, area in enumerate(self.areas()) if area.left() - 2 <= x <= area.right() + 2

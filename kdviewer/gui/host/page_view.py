@@ -75,7 +75,7 @@ class PageView(QWidget):
 
     def shut_down(self) -> None:
         """End all threads and processes."""
-        raise NotImplementedError
+        self.leave()
 
 
 class FigurePage(PageView):
@@ -151,9 +151,6 @@ class FigurePage(PageView):
         self.controller.stop()
         if self.player:
             self.player.pause()
-
-    def shut_down(self) -> None:
-        self.controller.forget()
 
     def _resume(self) -> None:
         self.controller.forget()

@@ -1,6 +1,7 @@
 """The buttons that apply, save, repeat and export a run."""
 
 from collections.abc import Callable
+from functools import partial
 
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.lab.session import Job
@@ -12,17 +13,11 @@ class RunActions:
     def __init__(self, tab: Tab, command: Callable[[], str], export: Callable[[], object]) -> None:
         self._tab = tab
         self.apply = Button("Apply", "check", self._apply, "Use these parameters on every page")
-        self.save = Button(
-            "Save model",
-            "content-save-outline",
-            self._save,
-            "Train with these parameters on the whole folder except test/, and save the model",
-        )
+        saving = "Train with these parameters on the whole folder except test/, and save the model"
+        self.save = Button("Save model", "content-save-outline", self._save, saving)
+        copying = "Copy the terminal command that repeats this"
         self.copy = Button(
-            "Copy command",
-            "console-line",
-            lambda: tab.copy_command(command()),
-            "Copy the terminal command that repeats this",
+            "Copy command", "console-line", lambda: tab.copy_command(command()), copying
         )
         self.export = Button("CSV", "table-arrow-down", export, "Export all these trials as CSV")
         self.buttons = self.apply, self.save, self.copy, self.export
@@ -42,12 +37,7 @@ class RunActions:
 
     def _save(self) -> None:
         tab, trial = self._tab, self._tab.trial
-        if trial and (
-            path := dialogs.file_to_save(tab, "Save model", f"{trial.setting.method}.npz")
-        ):
-            tab.session.start(
-                Job(
-                    lambda tuner: tuner.save_model(trial.setting, path),
-                    on_done=lambda: tab.told.emit(f"Saved {path}"),
-                )
-            )
+        name = f"{trial.setting.method}.npz" if trial else ""
+        if trial and (path := dialogs.file_to_save(tab, "Save model", name)):
+            say = partial(tab.told.emit, f"Saved {path}")
+            tab.session.start(Job(lambda tuner: tuner.save_model(trial.setting, path), on_done=say))

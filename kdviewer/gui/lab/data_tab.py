@@ -57,18 +57,12 @@ class DataTab(Tab):
         self._shown = data
         self.pager.forget()
         self._problems.setVisible(data is not None)
-        headers = [
-            Cell("Class"),
-            Cell("Images", 0),
-            *(Cell(n, 0, help=h) for n, h in _PARTS.items()),
-        ]
+        parts = (Cell(name, 0, help=help) for name, help in _PARTS.items())
+        headers = [Cell("Class"), Cell("Images", 0), *parts]
         self.classes.show_rows(headers, _class_rows(data) if data else [], -1)
         self._show_class()
         if data:
             self._describe(data)
-
-    def shut_down(self) -> None:
-        self.pager.runner.close()
 
     def _describe(self, data: Data) -> None:
         folder = data.folder
@@ -109,13 +103,10 @@ def _class_rows(data: Data) -> list[Row]:
 
 def _problem_rows(data: Data) -> list[Row]:
     folder = data.folder
-    rows = [
-        Row(
-            file.path,
-            [Cell(str(file.path.relative_to(folder.root))), Cell(f"Skipped: {file.reason}")],
-        )
-        for file in folder.skipped
-    ]
+    rows = []
+    for file in folder.skipped:
+        name = str(file.path.relative_to(folder.root))
+        rows.append(Row(file.path, [Cell(name), Cell(f"Skipped: {file.reason}")]))
     for group in data.duplicates:
         first, *others = (str(folder.paths[index].relative_to(folder.root)) for index in group)
         same = f"Same as {', '.join(others)}"

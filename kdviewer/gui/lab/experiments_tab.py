@@ -41,9 +41,7 @@ class ExperimentsTab(Tab):
         self.choices, self.plays, entries = {}, {}, []
         for name, each in EXPERIMENTS.items():
             choose, play = partial(self._choose, name), partial(self._play, name)
-            self.choices[name] = choice = Button(each.title, "", choose, each.summary, "page")
-            choice.setCheckable(True)
-            choice.setAutoExclusive(True)
+            self.choices[name] = Button(each.title, "", choose, each.summary, "page")
             self.plays[name] = Button("", "play", play, f"Run: {each.title}", "flat")
             entries.append(row((self.choices[name], 1), self.plays[name], spacing=2))
         self.starter = Starter(self, "Run", self._job)
@@ -104,9 +102,8 @@ class ExperimentsTab(Tab):
             return None
         settings = self.store.state.settings
         params = MethodParams(**{group: settings.get(group) for group in MethodParams.model_fields})
-        return _PlannedExperiment(
-            self._name, params, EXPERIMENTS[self._name].panels(params, self.session.data)
-        )
+        panels = EXPERIMENTS[self._name].panels(params, self.session.data)
+        return _PlannedExperiment(self._name, params, panels)
 
     def _choose(self, name: str) -> None:
         self.store.set_lab("Choose experiment", experiment=name)

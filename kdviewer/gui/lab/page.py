@@ -105,8 +105,8 @@ class LabPage(PageView):
 
     def shut_down(self) -> None:
         self.session.close()
-        for tab in self.tabs:
-            tab.shut_down()
+        for tab in self.data, self.runs:
+            tab.pager.runner.close()
 
     def _show_run(self, setting: Candidate) -> None:
         if not self.grid.enlarged:

@@ -5,10 +5,10 @@ from functools import partial
 from typing import get_args
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QComboBox, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from kdviewer.features.params import MethodParams
-from kdviewer.gui.widgets.basics import STRETCH, Button, frame, label, row, tip
+from kdviewer.gui.widgets.basics import STRETCH, Button, combo_box, frame, label, row, tip
 from kdviewer.gui.widgets.control import LiveBox, show_value
 from kdviewer.params.declare import declaration
 from kdviewer.tuning.ranges import Range
@@ -43,15 +43,11 @@ class RangeRow(QWidget):
         super().__init__()
         self._change = change
         self._paths: Sequence[str] = ()
-        self.parameter, self.scale = QComboBox(), QComboBox()
-        self.parameter.setAccessibleName("Parameter to vary")
+        self.parameter = combo_box("Parameter to vary", (), self._choose_parameter)
         self.parameter.setMinimumWidth(150)
         self.parameter.setMaximumWidth(310)
-        self.parameter.setMaxVisibleItems(24)
-        self.parameter.activated.connect(self._choose_parameter)
-        self.scale.setAccessibleName("Kind of range")
-        self.scale.addItems(["Log range", "Linear range", "List"])
-        self.scale.activated.connect(lambda index: self._edit("scale", _SCALES[index]))
+        kinds = "Log range", "Linear range", "List"
+        self.scale = combo_box("Kind of range", kinds, lambda i: self._edit("scale", _SCALES[i]))
         self.low = LiveBox("From", 56, partial(self._edit, "low"))
         self.high = LiveBox("To", 56, partial(self._edit, "high"))
         self.steps = LiveBox("Steps", 40, partial(self._edit, "steps"))

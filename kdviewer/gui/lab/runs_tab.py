@@ -1,6 +1,7 @@
 """Methods side by side: every run on these images, and the mistakes of the chosen one."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,13 +41,9 @@ class RunsTab(Tab):
         self._chosen: Candidate | None = None  # With None, the best run is shown.
         self._cell: mistakes.Cell | None = None
         self._drawn: object = None
-        self.chips = {
-            name: Button(name, help=f"Run {name}", role="chip-button") for name in METHODS
-        }
-        self.join = Button("+", help="Join the chosen methods into one", role="chip-button")
-        for chip in *self.chips.values(), self.join:
-            chip.setCheckable(True)
-            chip.clicked.connect(self._choose_methods)
+        chip = partial(Button, action=self._choose_methods, role="chip-button")
+        self.chips = {name: chip(name, help=f"Run {name}") for name in METHODS}
+        self.join = chip("+", help="Join the chosen methods into one")
         self.starter = Starter(self, "Run", lambda: self._job(self._candidates(self.methods)))
         self.starter.setFixedWidth(222)
         self.table = Table("Runs", "No runs yet. Choose methods above, and press Run.")
@@ -89,9 +86,8 @@ class RunsTab(Tab):
 
         def show_best() -> None:
             known = self.session.trials
-            self.choose(
-                (best_of(known[each] for each in candidates) or known[candidates[0]]).setting
-            )
+            best = best_of(known[each] for each in candidates)
+            self.choose(best.setting if best else candidates[0])
 
         return Job(lambda tuner: tuner.score(candidates), self, on_done=show_best)
 
@@ -118,9 +114,6 @@ class RunsTab(Tab):
             rows = [_row(each, paths, trial) for each in reversed(trials)]
             self.table.show_rows(headers, rows, trial.setting if trial else None)
             self._show_mistakes(trial)
-
-    def shut_down(self) -> None:
-        self.pager.runner.close()
 
     def _choose_methods(self) -> None:
         names = tuple(name for name, chip in self.chips.items() if chip.isChecked())

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from PyQt6.QtWidgets import QComboBox, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from kdviewer.errors import InputError
 from kdviewer.features.methods import paths_used
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.session import BUNDLED, FIRST_SET
-from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row, tip
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, combo_box, frame, label, row, tip
 from kdviewer.gui.widgets.control import TextBox
 from kdviewer.gui.widgets.form import Form
 from kdviewer.pages.page import Controls
@@ -47,15 +47,11 @@ class SettingsPanel(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._store = context.store
-        self.sets = QComboBox()
-        self.sets.setAccessibleName("Images")
-        self.sets.addItems(name.capitalize() for name in BUNDLED.values())
+        self.sets = combo_box("Images", map(str.capitalize, BUNDLED.values()), self._choose_set)
         self.sets.setMinimumWidth(60)
-        self.sets.activated.connect(self._choose_set)
         browse = context.documents.browse_folder
         self.browse = Button("Folder…", "folder-open-outline", browse, "Open labelled images")
         self.quick = Button("Quick subset", "", self._toggle_subset, role="chip-button")
-        self.quick.setCheckable(True)
         self.boxes: dict[str, TextBox] = {}
         self.rows = {}
         for name in "subset", "splits", "seed":

@@ -4,14 +4,14 @@ from collections.abc import Hashable
 from functools import partial
 from typing import Any
 
-from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QWidget
+from PyQt6.QtWidgets import QFrame, QWidget
 
 from kdviewer.errors import InputError
 from kdviewer.features.methods import METHODS, paths_used
 from kdviewer.gui.lab.range_row import RangeRow, parse_range, usual_range
 from kdviewer.gui.lab.settings_panel import leading_paths
 from kdviewer.gui.store import Store
-from kdviewer.gui.widgets.basics import Button, column, frame, label, row
+from kdviewer.gui.widgets.basics import Button, column, combo_box, frame, label, row
 from kdviewer.gui.widgets.control import LiveBox
 from kdviewer.params.tuning import Budget
 from kdviewer.tuning.sweeps import Sweep
@@ -27,20 +27,9 @@ class SweepForm(QFrame):
         super().__init__()
         self.setObjectName("card")
         self._store = store
-        self.method = QComboBox()
-        self.method.setAccessibleName("Method")
-        self.method.addItems(METHODS)
-        self.method.setMaxVisibleItems(len(METHODS))
-        self.method.textActivated.connect(partial(self._edit, "method"))
-        self.grid = Button(
-            "Grid", help="Try every value of one or two parameters", role="chip-button"
-        )
-        self.search = Button("Search", help="Let good trials guide the next", role="chip-button")
-        modes = QButtonGroup(self)
-        for mode in self.grid, self.search:
-            mode.setCheckable(True)
-            modes.addButton(mode)
-        modes.buttonClicked.connect(lambda mode: self._edit("search", mode is self.search))
+        self.method = combo_box("Method", METHODS, lambda i: self._edit("method", [*METHODS][i]))
+        self.grid = self._mode("Grid", False, "Try every value of one or two parameters")
+        self.search = self._mode("Search", True, "Let good trials guide the next")
         self.trials = LiveBox("Most trials", 44, partial(self._edit, "trials"))
         self.minutes = LiveBox("Most minutes", 36, partial(self._edit, "minutes"))
         limits = label("up to"), self.trials, label("trials or"), self.minutes, label("min")
@@ -87,6 +76,11 @@ class SweepForm(QFrame):
             each.remove.setVisible(len(ranges) > 1)
         for index, each in enumerate(self.rows):
             each.setVisible(index < len(ranges))
+
+    def _mode(self, text: str, search: bool, help: str) -> Button:
+        button = Button(text, "", partial(self._edit, "search", search), help, "chip-button")
+        button.setAutoExclusive(True)
+        return button
 
     def _edit(self, name: str, value: Any, gesture: Hashable = None) -> None:
         if (edited := _fitted(self.settings.replace(**{name: value}))) != self.settings:

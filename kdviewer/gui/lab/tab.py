@@ -70,9 +70,6 @@ class Tab(QWidget):
     def refresh(self) -> None:
         raise NotImplementedError
 
-    def shut_down(self) -> None:
-        """End the tab's threads."""
-
     def draw(self, figures: Mapping[str, Figure]) -> None:
         self.figures.grid.show_figures(figures, self.store.state.page_pins)
 

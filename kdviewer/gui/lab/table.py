@@ -75,14 +75,13 @@ class Table(QTableView):
         self.header.setSectionsClickable(True)
         self.header.setResizeContentsPrecision(30)
         self.header.sectionClicked.connect(self._sort_by)
-        assert numbers is not None
         numbers.hide()
         numbers.setDefaultSectionSize(24)
         look().changed.connect(self._fit)
 
     @property
     def rows(self) -> Sequence[Row]:
-        """In the order on show."""
+        """In the order shown."""
         return self._model.rows
 
     @property

@@ -80,7 +80,6 @@ class Card(QFrame):
         self._ask_to_enlarge()
 
     def contextMenuEvent(self, event: QContextMenuEvent | None) -> None:
-        assert event is not None
         self.menu_asked.emit(self, event.globalPos())
 
     def _ask_to_enlarge(self) -> None:

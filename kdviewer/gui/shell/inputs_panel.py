@@ -3,14 +3,23 @@
 from functools import partial
 
 from PyQt6.QtCore import pyqtSignal
-from PyQt6.QtWidgets import QComboBox, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from kdviewer.figures.elements import Pictures, Tile
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.plots.pictures_view import PicturesView
 from kdviewer.gui.runner import Runner, explain_failure
-from kdviewer.gui.widgets.basics import STRETCH, Button, column, eliding_label, frame, label, row
+from kdviewer.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    column,
+    combo_box,
+    eliding_label,
+    frame,
+    label,
+    row,
+)
 from kdviewer.gui.widgets.form import ControlList
 from kdviewer.io.image.sources import LoadedImage, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
@@ -37,13 +46,10 @@ class InputsPanel(QWidget):
         self._thumbnail.setFixedSize(56, 56)
         self._name, self._size = eliding_label(role="heading"), eliding_label(role="hint")
         self.working_size = ControlList(self._store)
-        self.second, self.dictionary = QComboBox(), QComboBox()
-        self.second.addItems(["Automatic", *PHOTOS, "Open…"])
-        self.second.activated.connect(self._choose_second)
-        self.dictionary.addItems(_ORIGINS.values())
-        self.dictionary.activated.connect(self._choose_dictionary)
-        for choice, name in (self.second, "Second image"), (self.dictionary, "Dictionary"):
-            choice.setAccessibleName(name)
+        seconds = "Automatic", *PHOTOS, "Open…"
+        self.second = combo_box("Second image", seconds, self._choose_second)
+        self.dictionary = combo_box("Dictionary", _ORIGINS.values(), self._choose_dictionary)
+        for choice in self.second, self.dictionary:
             choice.setMinimumWidth(60)
         save = Button(
             "", "content-save-outline", self.save_dictionary_asked.emit, "Save the dictionary…"
@@ -54,11 +60,8 @@ class InputsPanel(QWidget):
             "dictionary": frame(row((self.dictionary, 1), save, spacing=4, margins=(6, 2))),
         }
         words = column(STRETCH, self._name, self._size, STRETCH, spacing=1)
-        self.setLayout(
-            column(
-                row(self._thumbnail, (words, 1), margins=(6, 0)), *self._rows.values(), spacing=4
-            )
-        )
+        top = row(self._thumbnail, (words, 1), margins=(6, 0))
+        self.setLayout(column(top, *self._rows.values(), spacing=4))
 
     def refresh(self, reads: tuple[str, ...]) -> None:
         inputs = self._store.state.inputs

@@ -28,11 +28,8 @@ class Navigation(QFrame):
             layout.addLayout(row(self._words[-1], margins=(9, 2)))
             for name in names:
                 entry, show = PAGES[name], partial(store.show_page, name)
-                button = Button(f" {entry.title}", entry.icon, show, entry.question, "page")
-                button.setCheckable(True)
-                button.setAutoExclusive(True)
-                layout.addWidget(button)
-                self.buttons[name] = button
+                self.buttons[name] = Button(entry.title, entry.icon, show, entry.question, "page")
+                layout.addWidget(self.buttons[name])
         layout.addStretch()
         self.setLayout(layout)
         self.set_compact(False)

@@ -121,7 +121,6 @@ class Window(QMainWindow):
         self.view_mode.arrange()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        assert event is not None
         event.setAccepted(self.lessons.end() and self.documents.may_discard())
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -129,7 +128,6 @@ class Window(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent | None) -> None:
-        assert event is not None
         event.acceptProposedAction()
         self.documents.receive(event.mimeData())
 

@@ -1,11 +1,12 @@
 """Short ways to make the labels, buttons and layouts that the style sheet knows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -59,7 +60,7 @@ def submenu(parent: QMenu | QMenuBar, title: str) -> QMenu:
 
 
 class Button(QPushButton):
-    """A button whose icon follows the theme. `help` is its tooltip, and a name if need be."""
+    """A button whose icon follows the theme. `help` is its tooltip, and its name without text."""
 
     def __init__(
         self,
@@ -74,6 +75,8 @@ class Button(QPushButton):
         self.setAccessibleName(text.strip() or help)
         self.setToolTip(tip(help) if help else "")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCheckable(role in ("page", "chip-button", "segment"))
+        self.setAutoExclusive(role == "page")
         if isinstance(action, QMenu):
             self.setMenu(action)
         elif action:
@@ -90,6 +93,15 @@ class Button(QPushButton):
             color = "surface" if self.objectName() == "primary" else "muted"
             self.setIcon(theme().icon(self._icon, color))
             self.setIconSize(QSize(theme().size(16), theme().size(16)))
+
+
+def combo_box(name: str, items: Iterable[str], choose: Callable[[int], object]) -> QComboBox:
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.setMaxVisibleItems(24)
+    made.addItems(items)
+    made.activated.connect(choose)
+    return made
 
 
 def row(*items: Item, spacing: int = 8, margins: tuple[int, int] = (0, 0)) -> QBoxLayout:

@@ -96,7 +96,6 @@ class _Choice(Control):
         self.list.hide()
         buttons = [Button(name, role="segment") for name in names]
         for index, button in enumerate(buttons):
-            button.setCheckable(True)
             self.buttons.addButton(button, index)
         segments = frame(row(*buttons, spacing=3))
         if self.declared.kind is bool:
@@ -125,7 +124,6 @@ class Slider(QSlider):
         self.gesture = object()
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        assert event is not None
         self.gesture = object()
         half = 7  # Of the handle's width
         place = round(event.position().x()) - half
@@ -136,7 +134,6 @@ class Slider(QSlider):
         super().mousePressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
-        assert event is not None
         if self.hasFocus():
             super().wheelEvent(event)
         else:
