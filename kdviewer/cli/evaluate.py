@@ -13,7 +13,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.params.recognition import Splitting
 
 if TYPE_CHECKING:
-    from kdviewer.io.dataset.folder import Dataset
+    from kdviewer.io.dataset.dataset import Dataset
     from kdviewer.lab.evaluation import Evaluation
 
 SplitFlags = Annotated[Splitting | None, Parameter(name="*", group="Splits")]

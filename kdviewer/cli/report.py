@@ -17,7 +17,7 @@ from kdviewer.progress import Progress, Result, Steps, finish
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from kdviewer.io.dataset.folder import Dataset
+    from kdviewer.io.dataset.dataset import Dataset
     from kdviewer.io.dataset.layout import Skipped
 
 JsonFlag = Annotated[

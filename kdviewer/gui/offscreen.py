@@ -68,7 +68,7 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
 def _write(window: "Window", request: Request) -> Iterator[Path]:
     from PIL import ImageQt
 
-    from kdviewer.gui.files.exports import export
+    from kdviewer.gui.shell.exports import export
 
     state, view = window.store.state, window.pages.view
     assert view is not None

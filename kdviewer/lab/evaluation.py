@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from kdviewer.core.arrays import Ints
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import train_and_extract

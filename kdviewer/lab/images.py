@@ -12,7 +12,7 @@ from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.image import apply_gain, fit_gain, shrunk_size
 from kdviewer.core.lazy import LazyList
 from kdviewer.features.auto import TrainingFacts
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.image.files import working_pixels
 from kdviewer.lab.disk_cache import cache_key
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Ints
 from kdviewer.errors import InputError
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.params.declare import AUTO
 from kdviewer.params.recognition import Splitting
 

@@ -18,7 +18,7 @@ from kdviewer.features.auto import resolve_auto
 from kdviewer.features.extractor import FeatureExtractor, Transform
 from kdviewer.features.methods import parts_of, paths_used
 from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.lab.disk_cache import DiskCache, FeatureFile, cache_key
 from kdviewer.lab.images import ImageList
 from kdviewer.lab.model import Model

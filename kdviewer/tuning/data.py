@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from kdviewer import cache
-from kdviewer.io.dataset.folder import Dataset, OtherImagesError, folder_steps
+from kdviewer.io.dataset.dataset import Dataset, OtherImagesError
+from kdviewer.io.dataset.folder import folder_steps
 from kdviewer.io.dataset.layout import find_layout
 from kdviewer.lab.splits import Split, draw_splits, subset_of, validation_splits
 from kdviewer.params.tuning import Holdout

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kdviewer.core.arrays import Arrays, Ints
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.lab.disk_cache import DiskCache, cache_key
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.images import ImageList

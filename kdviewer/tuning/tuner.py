@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from kdviewer.errors import InputError
-from kdviewer.io.dataset.folder import OtherImagesError
+from kdviewer.io.dataset.dataset import OtherImagesError
 from kdviewer.io.formats import check_writable, refuse_overwriting
 from kdviewer.io.image.files import UnreadableImageError
 from kdviewer.progress import Progress

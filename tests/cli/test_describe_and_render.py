@@ -104,3 +104,11 @@ def test_the_library_and_help_load_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
 
     assert not {"PyQt6", "numba", "sklearn", "scipy"} & set(loaded)
+
+
+def test_the_first_page_waits_for_no_compiler_or_learning_library():
+    code = "import sys, kdviewer.gui.shell.window, kdviewer.pages.kernels; print(*sys.modules)"
+
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+    assert not {"numba", "sklearn", "skimage", "optuna"} & set(loaded)

@@ -9,11 +9,11 @@ from typing import get_args
 from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QMenu, QWidget
 
-from kdviewer.gui.files.exports import Exports
 from kdviewer.gui.host.page_stack import PageStack
 from kdviewer.gui.host.page_view import Context, PageView
 from kdviewer.gui.host.pinning import clear_pins, pin
 from kdviewer.gui.shell import help
+from kdviewer.gui.shell.exports import Exports
 from kdviewer.gui.shell.lesson_panel import LessonPanel
 from kdviewer.gui.shell.view_mode import ViewMode
 from kdviewer.gui.theme import Choice, look

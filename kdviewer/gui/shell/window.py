@@ -10,13 +10,13 @@ from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResize
 from PyQt6.QtWidgets import QMainWindow, QMenu
 
 from kdviewer.gui.files.documents import Documents
-from kdviewer.gui.files.exports import Exports
 from kdviewer.gui.host.explain import ExplainPanel
 from kdviewer.gui.host.page_stack import PageStack
 from kdviewer.gui.host.page_view import Context, PageView
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.shell.actions import menu_table
 from kdviewer.gui.shell.banner import Banner
+from kdviewer.gui.shell.exports import Exports
 from kdviewer.gui.shell.inputs_panel import InputsPanel
 from kdviewer.gui.shell.lesson_panel import LessonPanel
 from kdviewer.gui.shell.menus import Menus

@@ -33,6 +33,7 @@ from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
     dense,
+    descriptor_code,
     descriptor_remark,
     kind_controls,
     measured_at,
@@ -240,7 +241,7 @@ def script(inputs: PageInputs, _: None) -> str:
         print("similarity", a @ b / (np.linalg.norm(a) * np.linalg.norm(b) or 1))
         """,
         image=scripts.image_code(inputs.working()),
-        kdes=scripts.descriptor_code(inputs, spec),
+        kdes=descriptor_code(inputs, spec),
         corners=[inputs.corner("a", *spec.sizes), inputs.corner("b", *spec.sizes)],
     )
 

@@ -25,6 +25,7 @@ from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
     MAX_DIMENSIONS,
+    descriptor_code,
     descriptor_remark,
     kind_controls,
     patch_descriptor,
@@ -210,7 +211,7 @@ def script(inputs: PageInputs, _: None) -> str:
         print("rmse", np.sqrt(np.mean(errors**2){divisor}))
         """,
         image=scripts.image_code(inputs.working()),
-        kdes=scripts.descriptor_code(inputs, spec),
+        kdes=descriptor_code(inputs, spec),
         count=batch_edges(spec.sizes[0])[-1],
         partners=PARTNERS,
         divisor=" / np.mean(exact**2)" if settings.view.relative else "",

@@ -9,7 +9,7 @@ import numpy as np
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Axis, Heat, Note, Pictures, Plot, Pointer, Scale, Tile
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.image.sources import working_image
 from kdviewer.lab.evaluation import confusion_matrix
 from kdviewer.tuning.trials import Score

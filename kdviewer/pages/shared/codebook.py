@@ -19,7 +19,7 @@ from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.shared import scripts
-from kdviewer.pages.shared.descriptors import descriptor_remark, page_descriptor
+from kdviewer.pages.shared.descriptors import descriptor_code, descriptor_remark, page_descriptor
 from kdviewer.params.recognition import WordsParams
 
 SAMPLES = tuple(ImageRef(sample_photo(name), DEFAULTS.image.max_size) for name in PHOTOS)
@@ -111,7 +111,7 @@ def codebook_remark(inputs: PageInputs, image: Described) -> str:
 
 def sets_code(inputs: PageInputs, images: Sequence[Described]) -> str:
     """Python that leaves the samples' descriptors in `training`, and these images' in `sets`."""
-    kdes = scripts.descriptor_code(inputs, page_descriptor(inputs))
+    kdes = descriptor_code(inputs, page_descriptor(inputs))
     lines = [
         f"kdes = {kdes}",
         SAMPLES_CODE,

@@ -11,10 +11,12 @@ from kdviewer.core.kdes.attributes import Attribute
 from kdviewer.core.kdes.dense import grid_shape
 from kdviewer.core.kdes.pixels import Pixels, Region
 from kdviewer.errors import InputError
+from kdviewer.features.arguments import arguments_of
 from kdviewer.features.attributes import Kind
 from kdviewer.features.descriptors import DescriptorSpec
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.settings import DEFAULTS
+from kdviewer.pages.shared import scripts
 
 MAX_PATCH = 64  # An exact kernel costs the fourth power of the side.
 MAX_DIMENSIONS = 6400
@@ -75,3 +77,12 @@ def dense(working: ImageRef, spec: DescriptorSpec, stride: int) -> Floats:
             "Raise the stride or lower the working size."
         )
     return replace(spec, stride=stride).describe(working.pixels)
+
+
+def descriptor_code(inputs: PageInputs, spec: DescriptorSpec) -> str:
+    kind = inputs.settings.view.kind
+    arguments = arguments_of(inputs.params, kind, "position", "kpca") | {
+        "n_components": spec.n_components,
+        "patch_size": spec.sizes if len(spec.sizes) > 1 else spec.sizes[0],
+    }
+    return scripts.call("kd.KernelDescriptor", kind, **arguments)

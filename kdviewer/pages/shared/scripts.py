@@ -3,9 +3,7 @@
 from textwrap import dedent
 from typing import Any
 
-from kdviewer.features.arguments import arguments_of
-from kdviewer.features.descriptors import DescriptorSpec
-from kdviewer.pages.inputs import ImageRef, PageInputs
+from kdviewer.pages.inputs import ImageRef
 
 
 def script(body: str, **pieces: Any) -> str:
@@ -23,12 +21,3 @@ def image_code(working: ImageRef) -> str:
     photo = working.photo
     path = call("kd.photo_path", photo.name) if photo.origin == "sample" else repr(str(photo.path))
     return f"kd.working_image({path}, max_size={working.max_size})"
-
-
-def descriptor_code(inputs: PageInputs, spec: DescriptorSpec) -> str:
-    kind = inputs.settings.view.kind
-    arguments = arguments_of(inputs.params, kind, "position", "kpca") | {
-        "n_components": spec.n_components,
-        "patch_size": spec.sizes if len(spec.sizes) > 1 else spec.sizes[0],
-    }
-    return call("kd.KernelDescriptor", kind, **arguments)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.progress import Progress
 from kdviewer.tuning.trials import Score
 

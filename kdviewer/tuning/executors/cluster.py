@@ -7,7 +7,7 @@ from pathlib import Path
 from distributed import Client, get_worker
 
 from kdviewer.errors import InputError
-from kdviewer.io.dataset.folder import Dataset, OtherImagesError
+from kdviewer.io.dataset.dataset import Dataset, OtherImagesError
 from kdviewer.lab.disk_cache import cache_key
 from kdviewer.progress import Progress, finish
 from kdviewer.tuning.data import reading_steps

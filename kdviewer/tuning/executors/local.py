@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
-from kdviewer.io.dataset.folder import Dataset
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.progress import Progress
 from kdviewer.tuning.executors.base import Ended, Events, Job
 from kdviewer.tuning.executors.worker import Worker
