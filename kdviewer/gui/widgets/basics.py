@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from html import escape
 
 from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -95,8 +96,22 @@ class Button(QPushButton):
             self.setIconSize(QSize(theme().size(16), theme().size(16)))
 
 
+class ComboBox(QComboBox):
+    """Until it has the focus, it leaves the wheel to the panel that scrolls behind it."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # By default the wheel gives the focus.
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
 def combo_box(name: str, items: Iterable[str], choose: Callable[[int], object]) -> QComboBox:
-    made = QComboBox()
+    made = ComboBox()
     made.setAccessibleName(name)
     made.setMaxVisibleItems(24)
     made.addItems(items)

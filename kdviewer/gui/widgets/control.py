@@ -6,12 +6,12 @@ from typing import Any
 
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QKeyEvent, QKeySequence, QMouseEvent, QWheelEvent
-from PyQt6.QtWidgets import QButtonGroup, QComboBox, QFrame, QLineEdit, QSlider, QStyle, QWidget
+from PyQt6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QSlider, QStyle, QWidget
 
 from kdviewer.features.attributes import KINDS
 from kdviewer.gui.store import Store
 from kdviewer.gui.theme import theme
-from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, row, tip
+from kdviewer.gui.widgets.basics import Button, ComboBox, column, eliding_label, frame, row, tip
 from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import AUTO, declaration
 
@@ -86,7 +86,7 @@ class _Choice(Control):
         super().__init__(store, path)
         choices = self.declared.choices
         names = [_SPELLINGS.get(choice, show_value(choice).capitalize()) for choice in choices]
-        self.buttons, self.list = QButtonGroup(self), QComboBox(self)
+        self.buttons, self.list = QButtonGroup(self), ComboBox(self)
         self.list.addItems(names)
         self.list.activated.connect(self._choose)
         self.buttons.idClicked.connect(self._choose)
