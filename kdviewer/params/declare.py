@@ -10,6 +10,7 @@ from typing import Any, Final, Literal, Self, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from kdviewer.errors import InputError
+from kdviewer.params.numerals import comma_hint, read_number
 
 AUTO: Final = "auto"
 Auto = Literal["auto"]
@@ -42,10 +43,7 @@ class Parameter:
         text = value.strip().lower()
         if self.choices:
             return {str(choice).lower(): choice for choice in self.choices}.get(text, value)
-        try:
-            return self.kind(text)
-        except ValueError:
-            return text
+        return read_number(text, self.kind)
 
     def check(self, value: Any, name: str) -> Any:
         """Return `value` as a plain Python value, or say why `name` cannot have it."""
@@ -62,7 +60,7 @@ class Parameter:
             noun = "a whole number" if self.kind is int else "a number"
             wanted = f"{noun} from {self.low:,.10g} to {self.high:,.10g}"
         or_auto = f" or {AUTO}" if self.allows_auto else ""
-        raise InputError(f"{name} must be {wanted}{or_auto}, not {value!r}.")
+        raise InputError(f"{name} must be {wanted}{or_auto}, not {value!r}.{comma_hint(value)}")
 
 
 def parameter(

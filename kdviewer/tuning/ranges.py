@@ -9,6 +9,7 @@ import numpy as np
 from kdviewer.errors import InputError
 from kdviewer.features.params import MethodParams
 from kdviewer.params.declare import Parameter, declaration
+from kdviewer.params.numerals import split_list
 
 MAX_STEPS = 1000
 USUAL_STEPS = 5
@@ -28,7 +29,10 @@ class Range:
 
     @classmethod
     def of(cls, path: str, values: Iterable[Any]) -> Self:
+        """From values, or from a list of them as it is typed."""
         declared = declaration(MethodParams, path)
+        if isinstance(values, str):
+            values = split_list(values, path)
         if not isinstance(values, Iterable):
             raise InputError(f"{path} needs a list of values, not {values!r}.")
         checked = tuple(dict.fromkeys(declared.check(declared.read(v), path) for v in values))
@@ -74,7 +78,7 @@ class Range:
         if not has_values:
             return cls.usual(path)
         if ":" not in values:
-            return cls.of(path, filter(str.strip, values.split(",")))
+            return cls.of(path, values)
         parts = values.split(":")
         log = _SCALES[parts.pop()] if parts[-1] in _SCALES else False
         if len(parts) not in (2, 3):

@@ -30,7 +30,7 @@ def usual_range(path: str) -> RangeSettings:
 
 def parse_range(typed: RangeSettings) -> Range:
     if typed.scale == "list":
-        return Range.of(typed.path, filter(str.strip, typed.values.split(",")))
+        return Range.of(typed.path, typed.values)
     return Range.between(typed.path, typed.low, typed.high, typed.steps, typed.scale == "log")
 
 
