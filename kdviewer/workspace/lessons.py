@@ -1,15 +1,15 @@
 """Lessons: TOML files of steps, each a short text and a change to the state."""
 
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from importlib.resources import files
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tomli_w
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from kdviewer.errors import InputError
 from kdviewer.io.formats import atomic_write, check_format, refuse_overwriting
@@ -21,6 +21,7 @@ from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import parameters_of
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import DictionaryReference, StoredImage
+from kdviewer.workspace.slips import parse_lesson
 from kdviewer.workspace.state import State
 
 SUFFIX = ".toml"
@@ -48,7 +49,22 @@ class Lesson:
     steps: tuple[Step, ...]
 
 
-class _Step(Record):
+class _Written(Record):
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, content: dict[str, Any]) -> dict[str, Any]:
+        """Name a misspelt key, rather than the key that it leaves missing."""
+        for key in content:
+            if key not in cls.model_fields:
+                near = get_close_matches(key, cls.model_fields, n=1)
+                if any(path.startswith(f"{key}.") for path in parameters_of(AppSettings)):
+                    near = [f"set.{key}"]
+                hint = "".join(f" Did you mean {name}?" for name in near)
+                raise ValueError(f"{key} is not a known field.{hint}")
+        return content
+
+
+class _Step(_Written):
     """What is left out stays as the step before left it; the first step starts from defaults."""
 
     ask: str = ""
@@ -64,7 +80,7 @@ class _Step(Record):
     claims: dict[str, str] = Field(default_factory=dict)
 
 
-class _Lesson(Record):
+class _Lesson(_Written):
     title: str
     step: Annotated[tuple[dict[str, Any], ...], Field(min_length=1, max_length=1000)]
     images: dict[str, StoredImage] = Field(default_factory=dict)
@@ -153,9 +169,11 @@ def _parse(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 2**20} MiB.")
     try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
+        document = parse_lesson(path.read_text("utf-8-sig"))
+    except (InputError, ValueError, RecursionError) as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
+    if "step" in document and not {"format", "version"} <= document.keys():
+        raise InputError(f'{path} must start with format = "{_FORMAT}" and version = {_VERSION}.')
     return check_format(path, _FORMAT, _VERSION, document)
 
 

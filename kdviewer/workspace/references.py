@@ -40,7 +40,10 @@ def relative(target: Path, holder: Path) -> str:
 
 
 def located(stored: str, holder: Path) -> Path:
-    return Path(os.path.normpath(holder.resolve().parent / stored))
+    """Backslashes part folders, as on Windows, unless a file really has them in its name."""
+    folder = holder.resolve().parent
+    name = stored if (folder / stored).exists() else stored.replace("\\", "/")
+    return Path(os.path.normpath(folder / name))
 
 
 class StoredImage(Record):
