@@ -6,10 +6,9 @@ from functools import partial
 import numpy as np
 
 from benchmarks.timing import Row, best_time
-from kdviewer import EMK, HierarchicalDescriptor, KernelDescriptor
+from kdviewer import EMK, HierarchicalDescriptor, KernelDescriptor, working_image
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.threads import parallel_map
-from kdviewer.io.image.files import working_pixels
 from kdviewer.io.samples import PHOTOS, photo_path
 from kdviewer.pages.settings import DEFAULTS
 
@@ -29,7 +28,7 @@ def _products(shapes: list[tuple[int, int, int]]) -> float:
 
 
 def rows() -> Iterator[Row]:
-    photos = [working_pixels(photo_path(name), 300) for name in PHOTOS]
+    photos = [working_image(photo_path(name), 300) for name in PHOTOS]
     thumbnails = [photo[at : at + 32, 100:132] for photo in photos for at in range(0, 160, 20)]
     cases = {
         "300 px photos": (KernelDescriptor().transform(photos * 2), 4),

@@ -22,14 +22,12 @@ by [these rules](recognition.md#splits). The pages and `describe` take the value
 
 
 def _row(path: str, declared: Parameter) -> str:
-    allowed = (
-        ", ".join(map(str, declared.choices)) or f"{declared.low:,.10g} to {declared.high:,.10g}"
+    span = declared.choices or [f"{declared.low:,.10g} to {declared.high:,.10g}"] * (
+        not declared.text
     )
-    default = (
-        f"auto ({resolve_auto(AppSettings()).or_usual(path)})"
-        if declared.default == "auto"
-        else declared.default
-    )
+    allowed = ", ".join(map(str, [*span, *(word for word in declared.words if word != "auto")]))
+    default, resolved = declared.default, resolve_auto(AppSettings()).get(path)
+    default = default if resolved == default else f"{default} ({resolved})"
     paper = "" if declared.paper is None else declared.paper
     meaning = declared.help.replace("|", r"\|")
     return f"| `{path}` | {default} | {paper} | {allowed} | {meaning} |"

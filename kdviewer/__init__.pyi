@@ -14,7 +14,7 @@ from .estimators.images import to_grey as to_grey
 from .estimators.images import to_rgb as to_rgb
 from .estimators.sparse import KSVD as KSVD
 from .estimators.sparse import omp as omp
-from .io.image.files import read_image as read_image
+from .io.image.picture import read_image as read_image
 from .io.image.sources import working_image as working_image
 from .io.samples import photo_path as photo_path
 from .io.samples import set_path as set_path

@@ -12,7 +12,11 @@ DECLARED = parameters_of(AppSettings)
 @pytest.mark.parametrize("path", DECLARED)
 def test_every_value_reads_back_from_its_text(path):
     declared = DECLARED[path]
-    ends = declared.choices or map(declared.kind, (declared.low, declared.high))
+    ends = [
+        *declared.words,
+        *(declared.choices or map(declared.kind, (declared.low, declared.high))),
+    ]
+    ends = ["1,3"] if declared.text else ends
 
     for value in declared.default, paper_values().get(path, declared.default), *ends:
         assert DEFAULTS.updated({path: str(value)}).get(path) == value

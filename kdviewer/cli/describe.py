@@ -1,5 +1,8 @@
 """`kdviewer describe`: dense descriptors of image files, as .npz."""
 
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 from zipfile import ZipFile
@@ -13,11 +16,11 @@ from kdviewer.errors import InputError
 from kdviewer.features.attributes import Kind
 from kdviewer.features.params import DescriptorParams
 from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
-from kdviewer.params import kdes
+from kdviewer.params.image import ImageParams
 
 
 class _Options(DescriptorParams):
-    image: kdes.ImageParams = kdes.ImageParams()
+    image: ImageParams = ImageParams()
 
 
 def describe(
@@ -45,7 +48,7 @@ def describe(
     from kdviewer.features.auto import resolve_auto
     from kdviewer.features.descriptors import DescriptorSpec
     from kdviewer.io.dataset.layout import find_images
-    from kdviewer.io.image.sources import working_image
+    from kdviewer.io.image.sources import load_image
 
     params = resolve_auto(resolve(_Options, flags, workspace))
     paths = find_images(images)
@@ -55,12 +58,16 @@ def describe(
     check_writable(out)
     descriptor = DescriptorSpec.of(kind, params)
     descriptor.check()
-    max_size = params.image.max_size if workspace or "image.max_size" in given(flags) else None
+    full_size, notes = not (workspace or "image.max_size" in given(flags)), Counter[str]()
     console = Console(stderr=True)
     # An .npz is a zip of .npy files, so each image's array is written and then forgotten.
-    with atomic_write(out) as file, ZipFile(file, "w") as archive:
+    with atomic_write(out) as file, ZipFile(file, "w") as archive, ThreadPoolExecutor(1) as writer:
 
         def add(name: str, array: np.ndarray) -> None:
+            # In a thread, because Ctrl-C within an entry would leave the archive unable to close.
+            writer.submit(write, name, array).result()
+
+        def write(name: str, array: np.ndarray) -> None:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
@@ -68,11 +75,14 @@ def describe(
             paths, "Describing", console=console, disable=not console.is_terminal, transient=True
         )
         for index, path in enumerate(shown):
-            image = working_image(path, max_size)
+            image = load_image(path, params.image, full_size)
+            notes.update(image.notes)
             try:
-                descriptors = descriptor.describe(image)
+                descriptors = descriptor.describe(image.pixels)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
             add(f"descriptors_{index}", descriptors)
         add("paths", np.array([str(path) for path in paths]))
+    for note, count in notes.items():
+        print(f"Note: {note[:-1]} ({count:,} image{'s' * (count > 1)}).", file=sys.stderr)
     print(f"Wrote the {kind} descriptors of {len(paths):,} image{'s' * (len(paths) > 1)} to {out}")

@@ -1,13 +1,30 @@
 """`kdviewer predict`: the classes that a saved model gives to image files."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
 from kdviewer.cli import report
+from kdviewer.cli.flags import Flags, given
 from kdviewer.errors import InputError
+from kdviewer.params.declare import Group
+from kdviewer.params.image import ImageParams
 
 
-def predict(model: Path, /, *images: Path, as_json: report.JsonFlag = False) -> None:
+class _ReadingFlags(Group):
+    image: ImageParams = ImageParams()
+
+
+def predict(
+    model: Path,
+    /,
+    *images: Path,
+    as_json: report.JsonFlag = False,
+    flags: Annotated[_ReadingFlags | None, Flags] = None,
+) -> None:
     """Label images with a saved model. Unreadable files are listed on standard error.
+
+    Files are read as the training images were, unless a flag says otherwise.
 
     Parameters
     ----------
@@ -22,7 +39,9 @@ def predict(model: Path, /, *images: Path, as_json: report.JsonFlag = False) -> 
     paths = find_images(images)
     if not paths:
         raise InputError("No image was given or found.")
-    predictions = report.run(load_model(model).prediction_steps(paths))
+    stored = load_model(model)
+    stored = replace(stored, params=stored.params.updated(given(flags)))
+    predictions = report.run(stored.prediction_steps(paths))
     report.print_skipped(predictions.skipped)
     if not predictions.labels:
         raise InputError("None of the images can be read.")

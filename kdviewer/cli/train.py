@@ -39,5 +39,7 @@ def train(
     refuse_overwriting(out, [*images.paths, *skipped, *filter(None, [workspace])])
     model = report.run(training_steps(images, method, params))
     save_model(model, out)
-    report.print_values({path: model.params.get(path) for path in paths_used(method)}, model.gain)
+    report.print_values(
+        {path: model.params.get(path) for path in paths_used(method)}, model.reading.gain
+    )
     print(f"\nWrote a {method} model of {len(model.classes):,} classes to {out}")

@@ -14,9 +14,6 @@ from kdviewer.errors import InputError
 
 _OVERSHOOT = 0.35  # How far a sharp resampling filter can ring past black or white.
 _BITS_OF_ONE = 0x3F800000
-_DIM_PEAK = 0.25
-_GAIN_SAMPLE = 500
-_PIXELS_PER_HOT_PIXEL = 10_000
 
 
 def as_image(array: ArrayLike) -> Floats:
@@ -181,21 +178,6 @@ def resize(image: Floats, height: int, width: int) -> Floats:
     # Clipping to the image's own range keeps flat images flat, and dim ones like bright ones.
     resized.clip(image.min(), image.max(), out=resized)
     return resized
-
-
-def fit_gain(images: Sequence[Floats]) -> float:
-    """The power of two that brings a dim set to full range: 16 for 12-bit data in 16-bit files.
-
-    It is 1 as soon as one image, hot pixels aside, is brighter than a quarter of white.
-    """
-    peak = 0.0
-    for index in range(0, len(images), len(images) // _GAIN_SAMPLE + 1):
-        values = images[index].ravel()
-        rank = values.size - 1 - values.size // _PIXELS_PER_HOT_PIXEL
-        peak = max(peak, float(np.partition(values, rank)[rank]))
-        if peak > _DIM_PEAK:
-            return 1.0
-    return 2.0 ** min(32, math.floor(-math.log2(peak))) if peak else 1.0
 
 
 def apply_gain(image: Floats, gain: float) -> Floats:

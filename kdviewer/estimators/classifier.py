@@ -110,7 +110,7 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
 
     @property
     def _n_features_out(self) -> int:
-        return sum(part.shape[1] for part in next(self._model.features([np.zeros((8, 8))])))
+        return sum(part.shape[1] for part in self._model.blank_features())
 
     def _adopt(self, trained: model.Model) -> Self:
         self._model, self.classes_ = trained, np.sort(trained.classes)

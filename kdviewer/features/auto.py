@@ -1,4 +1,7 @@
-"""What each `auto` stands for. It is decided here alone, and from training images alone."""
+"""What each `auto` stands for. It is decided here alone, and from training images alone.
+
+Only how files are read is decided earlier, by `io.image.reader`.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -49,7 +52,9 @@ def resolve_auto(
 ) -> Params:
     """`params` with a value in place of each `auto`, or of those among `paths`."""
     flat = params.flat()
-    wanted = [path for path in (_RULES if paths is None else paths) if flat.get(path) == AUTO]
+    wanted = [
+        p for p in (_RULES if paths is None else paths) if p in _RULES and flat.get(p) == AUTO
+    ]
     return params.updated({path: _RULES[path](facts) for path in wanted}) if wanted else params
 
 

@@ -7,6 +7,7 @@ from pydantic import create_model
 from kdviewer.features.attributes import KINDS
 from kdviewer.params import kdes, recognition, sparse
 from kdviewer.params.declare import Group
+from kdviewer.params.image import ImageParams
 
 if TYPE_CHECKING:
     _AttributeGroups = Group
@@ -26,7 +27,7 @@ class DescriptorParams(_AttributeGroups):
 class MethodParams(DescriptorParams):
     """All that decides how a set of images is classified."""
 
-    image: kdes.ImageParams = kdes.ImageParams()
+    image: ImageParams = ImageParams()
     words: recognition.WordsParams = recognition.WordsParams()
     emk: recognition.EmkParams = recognition.EmkParams()
     hkdes: recognition.HkdesParams = recognition.HkdesParams()

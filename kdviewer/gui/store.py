@@ -10,6 +10,7 @@ from PyQt6.QtGui import QUndoCommand, QUndoStack
 from kdviewer.errors import InputError
 from kdviewer.pages.settings import DEFAULTS, AppSettings, paper_values
 from kdviewer.params.declare import declaration
+from kdviewer.params.image import READING_PATHS
 from kdviewer.workspace.state import State
 
 _UNDO_LIMIT = 500
@@ -43,7 +44,8 @@ class Store(QObject):
         self.set(paper_values(), text="Paper values")
 
     def use_defaults(self) -> None:
-        self.push(self.state.with_inputs(settings=DEFAULTS), "Reset all")
+        reading = {path: self.state.settings.get(path) for path in READING_PATHS}
+        self.push(self.state.with_inputs(settings=DEFAULTS.updated(reading)), "Reset all")
 
     def push(self, state: State, text: str, gesture: Hashable = None) -> None:
         if state != self.state:

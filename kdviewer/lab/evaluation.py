@@ -91,4 +91,4 @@ def _score(
     confusion = confusion_matrix(folder, split.test, predicted)
     values = {path: model.params.get(path) for path in paths_used(method)}
     n_features = sum(part.shape[1] for part in features)
-    return SplitResult(split, predicted, confusion, values, model.gain, n_features)
+    return SplitResult(split, predicted, confusion, values, model.reading.gain, n_features)

@@ -1,4 +1,4 @@
-"""A data set's images as a method sees them: shrunk to the working size, with the set's gain."""
+"""A data set's images as a method sees them: read alike, and shrunk to the working size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +9,13 @@ import numpy as np
 
 from kdviewer import cache
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.image import apply_gain, fit_gain, shrunk_size
+from kdviewer.core.image import shrunk_size
 from kdviewer.core.lazy import LazyList
 from kdviewer.features.auto import TrainingFacts
 from kdviewer.io.dataset.dataset import Dataset
-from kdviewer.io.image.files import working_pixels
+from kdviewer.io.image.reader import Reader, Reading
 from kdviewer.lab.disk_cache import cache_key
+from kdviewer.params.image import ImageParams
 
 _LEARNING_PIXELS = 30 * 10**6
 _REMEMBERED_PIXELS = 10**7
@@ -29,25 +30,35 @@ class ImageList:
 
     dataset: Dataset
     indices: Ints
-    max_size: int
-    gain: float = 1.0
+    reading: Reading
 
     @property
     def images(self) -> Sequence[Floats]:
-        return LazyList(self._read, self.indices.tolist())
+        return LazyList(self._read, range(len(self.indices)))
 
     @cached_property
     def key(self) -> str:
         """Changes with any pixel, but not with a file's name or place."""
-        digests = [self.dataset.digests[index] for index in self.indices]
-        return cache_key(digests, self._origin, self.max_size, self.gain)
+        digests, contents = self.dataset.digests, self.dataset.contents
+        images = [(digests[index], contents[index].depth) for index in self.indices]
+        return cache_key(images, self._origin, self.reading)
 
     @property
     def facts(self) -> TrainingFacts:
         return TrainingFacts(self._shapes, len(self.dataset.classes), self.images)
 
-    def with_own_gain(self) -> Self:
-        return replace(self, gain=fit_gain(self.images))
+    @cached_property
+    def reader(self) -> Reader:
+        indices, dataset = self.indices.tolist(), self.dataset
+        sources = LazyList(dataset.sources.__getitem__, indices)
+        return Reader(sources, self.reading, [dataset.contents[index] for index in indices])
+
+    def fitted(self) -> Self:
+        """With the scale, the gain and the meaning of alpha decided from these very images."""
+        reading = cache.recall(key := (Reading, self.key))
+        if reading is None:
+            cache.remember(key, reading := self.reader.fit())
+        return replace(self, reading=reading)
 
     def batches(self) -> list[Sequence[Floats]]:
         """All the images in order, in groups that take a fraction of a second to work on."""
@@ -58,12 +69,12 @@ class ImageList:
     def for_learning(self) -> Sequence[Floats]:
         """The images, with those read last kept at hand, since each part draws the same ones."""
         room = int(_LEARNING_PIXELS // self._mean_pixels)
-        return LazyList(lru_cache(room)(self._read), self.indices.tolist())
+        return LazyList(lru_cache(room)(self._read), range(len(self.indices)))
 
     @cached_property
     def _shapes(self) -> list[tuple[int, int]]:
         sizes = map(tuple, self.dataset.sizes[self.indices].tolist())
-        return [shrunk_size(size, self.max_size) for size in sizes]
+        return [shrunk_size(size, self.reading.params.max_size) for size in sizes]
 
     @cached_property
     def _mean_pixels(self) -> float:
@@ -74,13 +85,14 @@ class ImageList:
         """A large file is shrunk as it is decoded, which rounds unlike shrinking its array."""
         return type(self.dataset.sources[0]).__name__
 
-    def _read(self, index: int) -> Floats:
+    def _read(self, place: int) -> Floats:
+        index, image = self.indices[place], None
         # On a small set, a sweep would otherwise spend a third of its time decoding.
-        key = ImageList, self.dataset.digests[index], self.max_size, self.gain
-        image = cache.recall(key) if self._is_remembered else None
+        if self._is_remembered:
+            levels = self.reader.levels(self.dataset.contents[index])
+            image = cache.recall(key := (self.dataset.digests[index], self.reading.params, levels))
         if image is None:
-            pixels = working_pixels(self.dataset.sources[index], self.max_size)
-            image = apply_gain(pixels, self.gain)
+            image = self.reader.read(place)
             self.dataset.check_unchanged(index)
             if self._is_remembered:
                 cache.remember(key, image)
@@ -92,3 +104,9 @@ class ImageList:
         count = len(self.dataset.labels)
         is_small = count <= _REMEMBERED_IMAGES and count * self._mean_pixels <= _REMEMBERED_PIXELS
         return is_small and len(self.dataset.paths) == count
+
+
+def reading_notes(dataset: Dataset, train: Ints, params: ImageParams) -> list[str]:
+    """What is decided about reading all the images, when those at `train` are learned from."""
+    reading = ImageList(dataset, train, Reading(params)).fitted().reading
+    return ImageList(dataset, np.arange(len(dataset.labels)), reading).reader.notes()

@@ -19,6 +19,7 @@ from kdviewer.features.extractor import FeatureExtractor, Transform
 from kdviewer.features.methods import parts_of, paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.dataset import Dataset
+from kdviewer.io.image.reader import Reading
 from kdviewer.lab.disk_cache import DiskCache, FeatureFile, cache_key
 from kdviewer.lab.images import ImageList
 from kdviewer.lab.model import Model
@@ -63,7 +64,8 @@ def train_and_extract(
     dataset: Dataset, method: str, params: MethodParams, lists: list[Ints], cache: DiskCache
 ) -> Steps[Trained]:
     """Train on the first list of images. The others only have their features extracted."""
-    train = ImageList(dataset, lists[0], params.image.max_size).with_own_gain()
+    train = ImageList(dataset, lists[0], Reading(params.image)).fitted()
+    params = params.model_copy(update={"image": train.reading.params})
     params = resolve_auto(params, train.facts, paths_used(method))
     parts = parts_of(method, params)
     _check(parts, params.svm, len(train.indices))
@@ -85,7 +87,7 @@ def train_and_extract(
         cache.trim()
     learned = [part.learned for part in fitted]
     return Trained(
-        Model(method, params, dataset.classes, train.gain, learned, classifier), features
+        Model(method, params, dataset.classes, train.reading.levels, learned, classifier), features
     )
 
 

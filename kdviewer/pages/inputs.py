@@ -13,27 +13,29 @@ from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
 from kdviewer.features.auto import resolve_auto
 from kdviewer.figures.elements import Box, Changes
-from kdviewer.io.image.sources import ImageSource, LoadedImage, load_photo, sample_photo
+from kdviewer.io.image.sources import ImageSource, LoadedImage, load_image, sample_photo
 from kdviewer.io.samples import DEFAULT_PHOTO
 from kdviewer.pages.settings import DEFAULTS, AppSettings
 from kdviewer.params.declare import declaration
+from kdviewer.params.image import ImageParams
 
 Origin = Literal["image", "samples", "folder", "file"]
 PatchName = Literal["a", "b"]
 
 _resolved = lru_cache(4)(resolve_auto)
+_sized = lru_cache(4)(lambda max_size: ImageParams(max_size=max_size))
 
 
 @dataclass(frozen=True)
 class ImageRef:
-    """A photo at a working size: the cheap, hashable stand-in for its pixels."""
+    """A photo and how it is read: the cheap, hashable stand-in for its pixels."""
 
     photo: ImageSource
-    max_size: int
+    params: ImageParams
 
     @cached
     def load(self) -> LoadedImage:
-        return load_photo(self.photo.path, self.max_size)
+        return load_image(self.photo.path, self.params)
 
     @property
     def pixels(self) -> Floats:
@@ -85,7 +87,10 @@ class PageInputs:
         return "".join(remarks)
 
     def working(self, photo: ImageSource | None = None) -> ImageRef:
-        return ImageRef(photo or self.photo, self.settings.image.max_size)
+        """Channels and planes are chosen for the main file, and hold for others of its type."""
+        photo, params = photo or self.photo, self.settings.image
+        follows = photo.origin == "file" and photo.path.suffix == self.photo.path.suffix
+        return ImageRef(photo, params if follows else _sized(params.max_size))
 
     def files(self) -> list[Path]:
         """The inputs, which no export may overwrite."""

@@ -6,6 +6,7 @@ from kdviewer.features.attributes import Kind
 from kdviewer.features.params import MethodParams
 from kdviewer.params import sparse
 from kdviewer.params.declare import AUTO, Auto, Group, parameter, parameters_of
+from kdviewer.params.image import READING_PATHS
 
 
 def _compared(default: int, label: str, low: int, high: int) -> Any:
@@ -86,4 +87,5 @@ def paper_values() -> dict[str, Any]:
         path: declared.default if declared.paper is None else declared.paper
         for path, declared in parameters_of(AppSettings).items()
         if type(DEFAULTS.get(path.split(".")[0])).__module__ != __name__
+        and path not in READING_PATHS
     }

@@ -1,6 +1,6 @@
 """How a parameter is declared, once, for forms, flags, files, sweeps and the reference table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, reduce
@@ -31,14 +31,12 @@ class Parameter:
     usual: Any = None
     kind: type = float
     choices: tuple[Any, ...] = ()
-
-    @property
-    def allows_auto(self) -> bool:
-        return self.usual is not None
+    words: tuple[str, ...] = ()  # What a number may be replaced by, such as auto
+    text: Callable[[Any], str] | None = None
 
     def read(self, value: Any) -> Any:
         """Typed text as the value that it spells. Anything else is left for `check` to judge."""
-        if not isinstance(value, str):
+        if self.text or not isinstance(value, str):
             return value
         text = value.strip().lower()
         if self.choices:
@@ -47,9 +45,14 @@ class Parameter:
 
     def check(self, value: Any, name: str) -> Any:
         """Return `value` as a plain Python value, or say why `name` cannot have it."""
-        if self.allows_auto and isinstance(value, str) and value == AUTO:
-            return AUTO
-        if self.choices:
+        if isinstance(value, str) and value in self.words:
+            return value
+        if self.text:
+            try:
+                return self.text(value)
+            except ValueError as error:
+                wanted = str(error)
+        elif self.choices:
             if value in self.choices:
                 return self.choices[self.choices.index(value)]
             wanted = "one of " + ", ".join(map(str, self.choices))
@@ -59,8 +62,9 @@ class Parameter:
                 return self.kind(value)
             noun = "a whole number" if self.kind is int else "a number"
             wanted = f"{noun} from {self.low:,.10g} to {self.high:,.10g}"
-        or_auto = f" or {AUTO}" if self.allows_auto else ""
-        raise InputError(f"{name} must be {wanted}{or_auto}, not {value!r}.{comma_hint(value)}")
+        or_words = "".join(f" or {word}" for word in self.words)
+        hint = "" if self.text else comma_hint(value)
+        raise InputError(f"{name} must be {wanted}{or_words}, not {value!r}.{hint}")
 
 
 def parameter(
@@ -74,16 +78,18 @@ def parameter(
     slider_high: float | None = None,
     paper: Any = None,
     usual: Any = None,
+    text: Callable[[Any], str] | None = None,
 ) -> Any:
-    """Declare a field of type `int`, `float`, `bool`, `Literal[...]`, or a number `| Auto`.
+    """Declare a field of type `int`, `float`, `bool`, `str`, `Literal[...]`, or a number or word.
 
     `low` and `high` bound a number; its slider is logarithmic if `log`, and may end early, at
     `slider_high`. `paper` is the papers' value where the default departs from it. A field that
-    may be `auto` gives a `usual` value, at which its slider rests.
+    may be `auto` gives a `usual` value, at which its slider rests. A `str` gives `text`, which
+    tidies a value, or raises a ValueError that says what is wanted.
     """
     field = Field(default, title=label, description=help)
     field.metadata.append(
-        Parameter(default, label, help, low, high, log, slider_high, paper, usual)
+        Parameter(default, label, help, low, high, log, slider_high, paper, usual, text=text)
     )
     return field
 
@@ -118,6 +124,13 @@ class Group(BaseModel):
     def flat(self) -> dict[str, Any]:
         return {path: self.get(path) for path in parameters_of(type(self))}
 
+    def changes(self) -> dict[str, Any]:
+        """The values that are not the defaults, by path."""
+        declared = parameters_of(type(self))
+        return {
+            path: value for path, value in self.flat().items() if value != declared[path].default
+        }
+
     def updated(self, changes: Mapping[str, Any]) -> Self:
         """A validated copy with new values at the given paths."""
         values = self.model_dump()
@@ -143,7 +156,8 @@ def parameters_of(group: type[Group]) -> dict[str, Parameter]:
         elif get_origin(kind) is Literal:
             found[name] = replace(declared, kind=type(declared.default), choices=get_args(kind))
         else:
-            found[name] = replace(declared, kind=get_args(kind)[0] if get_args(kind) else kind)
+            kind, *words = get_args(kind) or [kind]
+            found[name] = replace(declared, kind=kind, words=get_args(words[0]) if words else ())
     return found
 
 

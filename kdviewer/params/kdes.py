@@ -1,4 +1,4 @@
-"""Parameters of the working image and the patch descriptors."""
+"""Parameters of the patch descriptors."""
 
 from typing import Any
 
@@ -13,18 +13,6 @@ def gamma_parameter(default: float, label: str, of: str) -> Any:
 def eps_parameter(default: float, label: str) -> Any:
     help = "Added to a patch's energy before normalising, so that faint patches stay faint."
     return parameter(default, label, help, 0, 100, log=True)
-
-
-class ImageParams(Group):
-    max_size: int = parameter(
-        300,
-        "Working size",
-        "Larger images shrink until their longer side has this many pixels.",
-        16,
-        4096,
-        log=True,
-        slider_high=1200,
-    )
 
 
 class PatchParams(Group):

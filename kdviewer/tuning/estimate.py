@@ -8,6 +8,7 @@ from kdviewer.features.auto import resolve_auto
 from kdviewer.features.encoded import EncodedDescriptors
 from kdviewer.features.hmp import HmpFeatures
 from kdviewer.features.methods import parts_of
+from kdviewer.io.image.reader import Reading
 from kdviewer.lab.images import ImageList
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Candidate
@@ -24,7 +25,7 @@ def seconds_for(data: Data, candidate: Candidate) -> float:
     """With nothing in the cache."""
     first = data.validation[0]
     sizes = data.folder.sizes[first.train[:: max(1, len(first.train) // _SAMPLE)]]
-    images = ImageList(data.folder, first.train, candidate.params.image.max_size)
+    images = ImageList(data.folder, first.train, Reading(candidate.params.image))
     params = resolve_auto(candidate.params, images.facts, ["words.count", "patch.stride"])
     count, pixels = len(first.train) + len(first.test), sizes.prod(axis=1) / 1e6
     shrunk = np.mean(pixels * np.minimum(1, params.image.max_size / sizes.max(axis=1)) ** 2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Arrays, Ints
 from kdviewer.io.dataset.dataset import Dataset
+from kdviewer.io.image.reader import Reading
 from kdviewer.lab.disk_cache import DiskCache, cache_key
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.images import ImageList
@@ -42,7 +43,7 @@ def train(candidate: Candidate, out: Path, folder: Dataset) -> Iterator[Progress
 def _image_seconds(candidate: Candidate, train: Ints, folder: Dataset) -> float:
     """Timed apart from the run, whose own time depends on what the cache happened to hold."""
     params = candidate.params
-    files = ImageList(folder, train, params.image.max_size)
+    files = ImageList(folder, train, Reading(params.image))
 
     def measure() -> Arrays:
         model = finish(training_steps(folder, candidate.method, params, train))

@@ -64,7 +64,9 @@ class Range:
         declared = declaration(MethodParams, path)
         if declared.choices:
             return cls(path, declared.choices)
-        middle = declared.usual if declared.allows_auto else declared.default
+        if declared.text:
+            return cls(path, (declared.default,))
+        middle = declared.usual if declared.words else declared.default
         top = declared.slider_high or declared.high
         if not (declared.log and middle > 0):
             return cls.between(path, declared.low, top)

@@ -25,7 +25,7 @@ from kdviewer.errors import InputError
 from kdviewer.features.params import MethodParams
 from kdviewer.io.formats import atomic_write, check_format, check_writable
 from kdviewer.io.user_folders import state_folder
-from kdviewer.params.declare import AUTO, declaration, first_problem
+from kdviewer.params.declare import declaration, first_problem
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Candidate, Score, Trial
 
@@ -53,7 +53,7 @@ class Study:
 
     def add(self, trial: Trial) -> None:
         score = trial.validation
-        values = {path: value for path, value in trial.setting.items if value != AUTO}
+        values = {p: value for p, value in trial.setting.items if not _is_word(p, value)}
         record = optuna.trial.create_trial(
             state=TrialState.COMPLETE if score else TrialState.FAIL,
             value=score.balanced_accuracy if score else None,
@@ -163,6 +163,11 @@ def _trials_in(study: optuna.Study) -> dict[Candidate, Trial]:
     records = [each.user_attrs.get("trial") for each in study.get_trials(deepcopy=False)]
     records += [value for name, value in study.user_attrs.items() if name.startswith("test ")]
     return {trial.setting: trial for trial in map(_TRIAL.validate_python, records)}
+
+
+def _is_word(path: str, value: Any) -> bool:
+    """Optuna's own tools have no place for a word among numbers."""
+    return isinstance(value, str) and not declaration(MethodParams, path).choices
 
 
 def _whole_range(path: str) -> BaseDistribution:

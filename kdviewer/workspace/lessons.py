@@ -16,6 +16,7 @@ from kdviewer.io.formats import atomic_write, check_format, refuse_overwriting
 from kdviewer.io.image.sources import ImageSource
 from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.catalog import PAGES, check_page, load_page
+from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import layout_cells
 from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import parameters_of
@@ -125,12 +126,15 @@ def _check_names(field: str, names: Sequence[str], page: str) -> None:
 def save_lesson(path: Path, lesson: Lesson) -> None:
     """Users' images and dictionaries are written into the file, so that it opens anywhere."""
     refuse_overwriting(path, (file for step in lesson.steps for file in step.state.inputs.files()))
-    keys: dict[ImageSource, str] = {}
+    keys: dict[ImageRef, str] = {}
+    size = max(step.state.settings.image.max_size for step in lesson.steps)
 
-    def key_of(photo: ImageSource | None) -> str:
+    def key_of(inputs: PageInputs, photo: ImageSource | None) -> str:
+        """Each plane or choice of channels is stored as an image of its own."""
         if photo is None or photo.origin == "sample":
             return photo.name if photo else _NO_IMAGE
-        return keys.setdefault(photo, f"image-{len(keys) + 1}")
+        image = ImageRef(photo, inputs.working(photo).params.updated({"max_size": size}))
+        return keys.setdefault(image, f"image-{len(keys) + 1}")
 
     before = State()
     steps: list[dict[str, Any]] = []
@@ -139,10 +143,10 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
         stored: dict[str, Any] = {
             "set": {p: value for p, value in inputs.settings.flat().items() if value != earlier[p]}
         }
-        if inputs.photo != before.inputs.photo:
-            stored["image"] = key_of(inputs.photo)
-        if inputs.second_photo != before.inputs.second_photo:
-            stored["second_image"] = key_of(inputs.second_photo)
+        for name, slot in ("image", "photo"), ("second_image", "second_photo"):
+            old, new = (key_of(each, getattr(each, slot)) for each in (before.inputs, inputs))
+            if new != old:
+                stored[name] = new
         if inputs.dictionary != before.inputs.dictionary:
             stored["dictionary"] = DictionaryReference.of(inputs.dictionary, path, embed=True)
         words = {name: getattr(step, name) for name in _WORDS}
@@ -156,8 +160,7 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
             )
         )
         before = step.state
-    size = max(step.state.settings.image.max_size for step in lesson.steps)
-    images = {key: StoredImage.copy_of(photo, size) for photo, key in keys.items()}
+    images = {key: StoredImage.copy_of(image) for image, key in keys.items()}
     content = _Lesson(title=lesson.title, step=tuple(steps), images=images)
     header = {"format": _FORMAT, "version": _VERSION}
     with atomic_write(path) as file:

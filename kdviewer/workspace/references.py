@@ -71,12 +71,12 @@ class StoredImage(Record):
         return cls(name=photo.name, data=base64.b64encode(photo.path.read_bytes()))
 
     @classmethod
-    def copy_of(cls, photo: ImageSource, max_size: int) -> Self:
+    def copy_of(cls, image: ImageRef) -> Self:
         """A copy of the pixels alone, since a photo's metadata can tell where it was taken."""
         from imagecodecs import png_encode
 
-        pixels = np.rint(ImageRef(photo, max_size).pixels * 65535).astype(np.uint16)
-        name = photo.name.encode(errors="replace").decode()  # TOML holds only valid Unicode.
+        pixels = np.rint(image.pixels * 65535).astype(np.uint16)
+        name = image.photo.name.encode(errors="replace").decode()  # TOML holds only valid Unicode.
         return cls(name=name, data=base64.b64encode(png_encode(pixels)))
 
     def photo(self, holder: Path, relinks: Relinks) -> ImageSource:

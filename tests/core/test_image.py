@@ -14,12 +14,12 @@ from kdviewer.core.image import (
     as_image,
     as_images,
     enlarge,
-    fit_gain,
     shrink,
     to_grey,
     to_rgb,
 )
 from kdviewer.errors import InputError
+from kdviewer.io.image.levels import Levels, peak_of
 
 BYTES = np.random.default_rng(0).integers(0, 256, (12, 10, 3), np.uint8)
 RGB = BYTES.astype(np.float32) / 255
@@ -162,6 +162,10 @@ def test_shrinking_averages_fine_stripes(max_size):
     stripes = as_image(np.indices((200, 200))[0] % 2 == 0)
 
     np.testing.assert_allclose(shrink(stripes, max_size)[2:-2], 0.5, atol=0.02)
+
+
+def fit_gain(images):
+    return Levels().fitted(peak_of(images), 256).gain
 
 
 @pytest.mark.parametrize("bits", [8, 10, 12, 14])

@@ -11,10 +11,11 @@ import pytest
 import tifffile
 from PIL import ExifTags, Image, ImageOps
 
+from kdviewer import read_image, working_image
 from kdviewer.core.image import shrink
 from kdviewer.errors import InputError
 from kdviewer.io.image import files as images
-from kdviewer.io.image.files import UnreadableImageError, read_image, read_raster, working_pixels
+from kdviewer.io.image.files import UnreadableImageError, read_raster
 from kdviewer.io.samples import photo_path
 
 PHOTO = Image.open(photo_path("chelsea")).resize((48, 32))
@@ -94,7 +95,7 @@ def test_every_orientation(file, format_name, orientation):
 
     assert expected.shape[:2] == ((48, 32) if orientation > 4 else (32, 48))
     assert_reads_as(file, expected)
-    assert read_raster(file, 16).size == expected.shape[:2]
+    assert read_raster(file, max_size=16).size == expected.shape[:2]
 
 
 def test_a_heic_from_a_phone_held_upright_is_turned_once():
@@ -108,7 +109,7 @@ def test_a_cmyk_tiff_is_turned_once(file):
     PHOTO.convert("CMYK").save(file, "TIFF", exif=oriented(6))
 
     assert_reads_as(file, np.rot90(RGB, -1))
-    assert read_raster(file, 16).size == (48, 32)
+    assert read_raster(file, max_size=16).size == (48, 32)
 
 
 def test_damaged_metadata_does_not_hide_the_picture(file):
@@ -255,18 +256,18 @@ def test_a_file_past_the_size_limit_is_refused(monkeypatch):
 
 
 def test_a_200_megapixel_photo_is_within_the_limit(file):
-    Image.new("L", (16320, 12240), 51).save(file)
+    Image.new("L", (16320, 12240), 102).save(file)
 
-    raster, working = read_raster(file, 300), working_pixels(file, 300)
+    raster, working = read_raster(file, max_size=300), working_image(file, 300)
 
     assert raster.size == (12240, 16320)
-    np.testing.assert_allclose(working, np.full((225, 300), 0.2), atol=1e-6)
+    np.testing.assert_allclose(working, np.full((225, 300), 0.4), atol=1e-6)
 
 
 def test_the_working_image_of_an_ordinary_file_is_exactly_the_shrunk_image():
     path = photo_path("rocket")
 
-    np.testing.assert_array_equal(working_pixels(path, 50), shrink(read_image(path), 50))
+    np.testing.assert_array_equal(working_image(path, 50), shrink(read_image(path), 50))
 
 
 @pytest.mark.parametrize(("format_name", "mode"), [("JPEG", "RGB"), ("BMP", "P")])
@@ -276,7 +277,7 @@ def test_a_large_photo_shrinks_to_nearly_the_same_image_in_little_memory(file, f
     full = read_image(file)
 
     tracemalloc.start()
-    raster, working = read_raster(file, 150), working_pixels(file, 150)
+    raster, working = read_raster(file, max_size=150), working_image(file, 150)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from folders import read_folder
 
+from kdviewer import read_image
 from kdviewer.errors import InputError
-from kdviewer.io.image.files import read_image
 from kdviewer.io.samples import PHOTOS, SETS, photo_path, set_path
 
 

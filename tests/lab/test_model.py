@@ -41,7 +41,7 @@ def test_the_model_keeps_the_gain(tmp_path):
     save_model(finish(training_steps(folder, "pixels", MethodParams())), tmp_path / "model.npz")
     model = load_model(tmp_path / "model.npz")
 
-    assert model.gain == 16
+    assert model.reading.gain == 16
     assert model.predict([dim(image) for image in IMAGES]) == LABELS
 
 

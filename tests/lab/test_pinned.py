@@ -14,6 +14,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.lab.model import load_model
 from kdviewer.lab.training import training_steps
 from kdviewer.params.declare import declaration, parameters_of
+from kdviewer.params.image import READING_PATHS
 from kdviewer.progress import finish
 
 STORED = Path(__file__).parents[1] / "stored" / "models"
@@ -49,7 +50,8 @@ def other_values(path, value):
     return [half if declared.low <= half < value else value + 1]
 
 
-@pytest.mark.parametrize("path", parameters_of(MethodParams))
+# Those for reading need other files, and are tested in test_reading.py.
+@pytest.mark.parametrize("path", [p for p in parameters_of(MethodParams) if p not in READING_PATHS])
 def test_every_parameter_changes_the_scores(path, train):
     method, context = CONTEXTS.get(path) or CONTEXTS.get(path.split(".")[0], ("kdes-g", {}))
     params = MethodParams().updated(QUICK | context)

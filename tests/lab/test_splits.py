@@ -23,6 +23,7 @@ def folder_of(counts, digests=None, is_test=None):
         has_color=np.zeros(n, bool),
         digests=tuple(map(str, range(n) if digests is None else digests)),
         stamps=None,
+        contents=(),
         is_test=None if is_test is None else np.array(is_test, bool),
         skipped=(),
     )

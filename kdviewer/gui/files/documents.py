@@ -1,6 +1,7 @@
 """Opening images, folders and dictionaries; opening, saving and recovering workspaces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -17,10 +18,18 @@ from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import menu_text
 from kdviewer.io.dictionaries import read_dictionary
-from kdviewer.io.image.sources import ImageSource, embedded_photo, file_photo, sample_photo
+from kdviewer.io.image.channels import ChannelChoiceError
+from kdviewer.io.image.sources import (
+    ImageSource,
+    LoadedImage,
+    embedded_photo,
+    file_photo,
+    sample_photo,
+)
 from kdviewer.io.samples import DEFAULT_PHOTO
 from kdviewer.pages.catalog import InputKind, page_for
-from kdviewer.pages.inputs import DictionarySource, PageInputs
+from kdviewer.pages.inputs import DictionarySource, ImageRef, PageInputs
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.workspace import file, lessons
 from kdviewer.workspace.references import MissingImageError, Relinks
 from kdviewer.workspace.state import State
@@ -80,9 +89,8 @@ class Documents(QObject):
             self.open_photo(partial(file_photo, path))
 
     def open_photo(self, find: Callable[[], ImageSource], second: bool = False) -> None:
-        self._load(
-            partial(_checked, find, self._store.state.inputs), partial(self._use_photo, second)
-        )
+        check = partial(_checked, find, self._store.state.inputs, second)
+        self._load(check, lambda found: self._use_photo(second, *found))
 
     def browse(self) -> None:
         others = f"*{file.SUFFIX} *{lessons.SUFFIX} *.npz"
@@ -165,9 +173,9 @@ class Documents(QObject):
     def _report(self, error: Exception) -> None:
         self.failed.emit(explain_failure(error))
 
-    def _use_photo(self, second: bool, photo: ImageSource) -> None:
+    def _use_photo(self, second: bool, photo: ImageSource, changes: Mapping[str, Any]) -> None:
         state = self._store.state.with_inputs(**{"second_photo" if second else "photo": photo})
-        self._show("image", state)
+        self._show("image", state.with_values(changes))
         if photo.origin == "file":
             self._remember(photo.path)
 
@@ -229,10 +237,30 @@ class Documents(QObject):
         QSettings().setValue(_RECENT, [str(each) for each in recent])
 
 
-def _checked(find: Callable[[], ImageSource], inputs: PageInputs) -> ImageSource:
+def _checked(
+    find: Callable[[], ImageSource], inputs: PageInputs, second: bool
+) -> tuple[ImageSource, dict[str, Any]]:
+    """A photo that can be read, and the channels and plane to show of it."""
     photo = find()
-    inputs.working(photo).load()
-    return photo
+    if second or photo.origin != "file":
+        inputs.working(photo).load()
+        return photo, {}
+
+    def load(changes: Mapping[str, Any]) -> LoadedImage:
+        return ImageRef(photo, inputs.settings.updated(changes).image).load()
+
+    changes = {path: DEFAULTS.get(path) for path in ("image.channels", "image.plane")}
+    try:
+        loaded = load(changes)
+    except InputError as error:
+        if not isinstance(error.__cause__, ChannelChoiceError):
+            raise
+        loaded = load(changes := changes | {"image.channels": "1,2,3"})
+    if loaded.channels or loaded.n_planes > 1:
+        with suppress(InputError):  # The next file of a series keeps the choices, if they fit.
+            load({})
+            return photo, {}
+    return photo, changes
 
 
 def _pasted(image: QImage) -> ImageSource:

@@ -10,6 +10,7 @@ from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.plots.pictures_view import PicturesView
 from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.shell.channel_chips import ChannelChips
 from kdviewer.gui.widgets.basics import (
     STRETCH,
     Button,
@@ -24,6 +25,7 @@ from kdviewer.gui.widgets.form import ControlList
 from kdviewer.io.image.sources import LoadedImage, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.inputs import DictionarySource, ImageRef
+from kdviewer.pages.page import Controls
 
 _ORIGINS = {
     "image": "Learned from this image",
@@ -45,7 +47,9 @@ class InputsPanel(QWidget):
         self._thumbnail = PicturesView()
         self._thumbnail.setFixedSize(56, 56)
         self._name, self._size = eliding_label(role="heading"), eliding_label(role="hint")
+        self.notes, self.channels = label(role="hint", wrap=True), ChannelChips(self._store)
         self.working_size = ControlList(self._store)
+        self._loaded: LoadedImage | None = None
         seconds = "Automatic", *PHOTOS, "Open…"
         self.second = combo_box("Second image", seconds, self._choose_second)
         self.dictionary = combo_box("Dictionary", _ORIGINS.values(), self._choose_dictionary)
@@ -55,7 +59,9 @@ class InputsPanel(QWidget):
             "", "content-save-outline", self.save_dictionary_asked.emit, "Save the dictionary…"
         )
         self._rows = {
-            "image": self.working_size,
+            "image": frame(
+                column(row(self.notes, margins=(6, 0)), self.channels, self.working_size, spacing=2)
+            ),
             "second": frame(row(label("Compare with"), (self.second, 1), margins=(6, 2))),
             "dictionary": frame(row((self.dictionary, 1), save, spacing=4, margins=(6, 2))),
         }
@@ -67,11 +73,23 @@ class InputsPanel(QWidget):
         inputs = self._store.state.inputs
         for name, part in self._rows.items():
             part.setVisible(name in reads)
-        self.working_size.show_controls(("image.max_size",))
+        self._show_reading()
         self._show_choices()
         if inputs.working() != self._working:
             self._working = working = inputs.working()
             self.runner.call(working.load, partial(self._show_photo, working), self._lose_photo)
+
+    def _show_reading(self) -> None:
+        """What was decided about the file, with controls for its channels and planes."""
+        loaded, plane = self._loaded, "image.plane"
+        count = loaded.n_planes if loaded else 1
+        paths = (plane,) * (count > 1) + ("image.max_size",)
+        self.working_size.show_controls(
+            paths, Controls(paths, (), {plane: count}, {plane: count // 2 + 1})
+        )
+        self.channels.show_channels(loaded.channels if loaded else ())
+        self.notes.setText("\n".join(loaded.notes if loaded else ()))
+        self.notes.setVisible(bool(self.notes.text()))
 
     def _show_choices(self) -> None:
         inputs = self._store.state.inputs
@@ -96,9 +114,9 @@ class InputsPanel(QWidget):
         summary = f"{working.photo.name}  {full_width}×{full_height}"
         if (height, width) != loaded.full_size:
             summary += f", shown at {width}×{height}"
-        if loaded.gain != 1:
-            summary += f", brightened {loaded.gain:g}×"
         self.described.emit(summary)
+        self._loaded = loaded
+        self._show_reading()
 
     def _lose_photo(self, error: Exception) -> None:
         self._working = None

@@ -13,7 +13,7 @@ from kdviewer.gui.store import Store
 from kdviewer.gui.theme import theme
 from kdviewer.gui.widgets.basics import Button, ComboBox, column, eliding_label, frame, row, tip
 from kdviewer.pages.settings import AppSettings
-from kdviewer.params.declare import AUTO, declaration
+from kdviewer.params.declare import declaration
 
 _TICKS = 200
 _LEAST_LOG = 0.001  # Where a logarithmic slider starts if its range starts at zero
@@ -35,6 +35,8 @@ def show_value(value: Any) -> str:
 
 def make_control(store: Store, path: str) -> "Control":
     declared = declaration(AppSettings, path)
+    if declared.text:
+        return TextControl(store, path)
     return _Choice(store, path) if declared.choices else NumberControl(store, path)
 
 
@@ -184,15 +186,32 @@ class LiveBox(TextBox):
         self._gesture = object()
 
 
-class NumberControl(Control):
+class TextControl(Control):
+    """A box to type the value in."""
+
+    def __init__(self, store: Store, path: str, *below: QWidget) -> None:
+        super().__init__(store, path)
+        self.box = TextBox(self.declared.label, theme().size(62))
+        self.box.editingFinished.connect(self._typed)
+        self._arrange(self.box, *below)
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.box.show_text(show_value(self.value))
+
+    def _typed(self) -> None:
+        if self.box.isModified():
+            self.box.setModified(False)
+            self._set(self.declared.read(self.box.text()))
+
+
+class NumberControl(TextControl):
     """A slider, and a box that takes any exact value in the parameter's range."""
 
     def __init__(self, store: Store, path: str) -> None:
-        super().__init__(store, path)
-        self.box, self.slider = TextBox(self.declared.label, theme().size(62)), Slider()
-        self.box.editingFinished.connect(self._typed)
+        super().__init__(store, path, slider := Slider())
+        self.slider = slider
         self.slider.valueChanged.connect(self._slid)
-        self._arrange(self.box, self.slider)
         self.adapt(None, None)
 
     def adapt(self, end: float | None, auto: float | None) -> None:
@@ -208,10 +227,9 @@ class NumberControl(Control):
 
     def refresh(self) -> None:
         super().refresh()
-        self.box.show_text(show_value(self.value))
         # Neighbouring ticks can round to one value; snapping back would trap the arrow keys.
         if self.value != self._value_at(self.slider.value()):
-            number = self._auto if self.value == AUTO else self.value
+            number = self._auto if isinstance(self.value, str) else self.value
             self.slider.show_tick(self._tick_of(min(max(number, self._low), self._high)))
 
     def _tick_of(self, value: float) -> int:
@@ -230,8 +248,3 @@ class NumberControl(Control):
 
     def _slid(self, tick: int) -> None:
         self._set(self._value_at(tick), self.slider.gesture)
-
-    def _typed(self) -> None:
-        if self.box.isModified():
-            self.box.setModified(False)
-            self._set(self.declared.read(self.box.text()))

@@ -17,6 +17,10 @@ from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.layout import Skipped
 from kdviewer.io.image.files import Source, UnreadableImageError, raster_of
+from kdviewer.io.image.levels import Levels
+from kdviewer.io.image.picture import picture_of
+from kdviewer.io.image.raster import UNBOUNDED, Contents, Raster
+from kdviewer.params.image import ImageParams
 from kdviewer.progress import Progress, Steps
 
 _BATCH_FILES = 128
@@ -39,6 +43,7 @@ class Dataset:
     has_color: NDArray[np.bool_]  # False also for grey saved as RGB.
     digests: tuple[str, ...]  # Equal exactly when the pixels are, whatever the file format.
     stamps: Ints  # (bytes, time of the last change) of each file as it was read
+    contents: tuple[Contents, ...]
     is_test: NDArray[np.bool_] | None = None  # None unless the folder brings its own split.
     root: Path = Path()
     skipped: tuple[Skipped, ...] = ()
@@ -66,6 +71,7 @@ class Summary(NamedTuple):
     has_color: bool
     digest: str
     stamp: tuple[int, int]
+    contents: Contents
 
 
 def summary_steps(paths: list[Path]) -> Steps[list[Summary | Skipped]]:
@@ -88,7 +94,7 @@ def dataset_of(sources: Sequence[Source], labels: Ints, classes: Sequence[Any]) 
 def summarised(
     classes: Sequence[Any], sources: Sequence[Source], labels: Ints, summaries: list[Summary]
 ) -> Dataset:
-    sizes, has_color, digests, stamps = zip(*summaries, strict=True)
+    sizes, has_color, digests, stamps, contents = zip(*summaries, strict=True)
     return Dataset(
         tuple(classes),
         sources,
@@ -97,6 +103,7 @@ def summarised(
         np.array(has_color),
         digests,
         np.array(stamps),
+        contents,
     )
 
 
@@ -133,16 +140,32 @@ def _summarise_all(paths: list[Path]) -> list[Summary | Skipped]:
 
 def _summarise(source: Source) -> Summary:
     stamp, raster = _stamp(source), raster_of(source)
-    pixels = _simplest_form(raster.samples)
-    digest = hashlib.sha256(f"{pixels.shape}{pixels.dtype.char}".encode())
-    digest.update(pixels.data)
-    return Summary(raster.size, pixels.ndim == 3, digest.hexdigest()[:32], stamp)
+    contents, n_channels = raster.contents, raster.samples.shape[2]
+    if isinstance(source, Path) and _has_choices(contents):
+        with source.open("rb") as file:
+            digest, has_color = hashlib.file_digest(file, "sha256"), n_channels > 1
+    else:
+        pixels = _simplest_form(raster)
+        digest, has_color = (
+            hashlib.sha256(f"{pixels.shape}{pixels.dtype.char}".encode()),
+            pixels.ndim == 3,
+        )
+        digest.update(pixels.data)
+    return Summary(raster.size, has_color, digest.hexdigest()[:32], stamp, contents)
 
 
-def _simplest_form(samples: NDArray[Any]) -> NDArray[Any]:
+def _has_choices(contents: Contents) -> bool:
+    """Whether parameters decide which pixels count, so that only the whole file stands for them."""
+    return bool(contents.channels or contents.alpha_is_clear or contents.n_planes > 1)
+
+
+def _simplest_form(raster: Raster) -> NDArray[Any]:
     """One array for all ways of storing an image: 8-bit and grey, wherever that loses nothing."""
-    if samples.dtype != np.uint8 or samples.shape[2:] not in ((), (3,)):
-        image = as_image(samples)
+    samples = raster.samples[..., 0] if raster.samples.shape[2] == 1 else raster.samples
+    if raster.contents.depth in UNBOUNDED:
+        return np.ascontiguousarray(samples, np.float64)
+    if samples.dtype != np.uint8 or raster.extra:
+        image = picture_of(raster, ImageParams(), Levels(), extra_is_data=False)
         rounded = np.rint(image * 255).astype(np.uint8)
         samples = rounded if np.array_equal(as_image(rounded), image) else image
     if samples.ndim == 3 and _is_grey(samples[len(samples) // 2]) and _is_grey(samples):

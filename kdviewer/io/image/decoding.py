@@ -13,7 +13,10 @@ from PIL import ExifTags, Image, ImageFile
 
 from kdviewer.core.image import shrunk_size
 from kdviewer.errors import InputError
-from kdviewer.io.image.raster import Raster, check_size, stretched, upright
+from kdviewer.io.image.npy import decode_npy
+from kdviewer.io.image.profiles import in_srgb
+from kdviewer.io.image.raster import Raster, check_size
+from kdviewer.params.image import ImageParams
 
 # Content decides the format, not the name. Pillow's other formats include some that run programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF", "JPEG2000")
@@ -30,17 +33,19 @@ Image.init()
 pi_heif.register_heif_opener()
 
 
-def decode(file: BinaryIO, max_size: int | None = None) -> Raster:
-    """The first frame. Given `max_size`, a large 8-bit image may come back already shrunk."""
+def decode(file: BinaryIO, params: ImageParams, max_size: int | None = None) -> Raster:
+    """One plane of the file. Given `max_size`, a large 8-bit image may come back shrunk."""
     head = file.read(_HEAD_BYTES)
     if _is_small_plain_jpeg(head):
-        samples = imagecodecs.jpeg8_decode(head)
-        return Raster(samples, samples.shape[:2])
+        samples = np.atleast_3d(imagecodecs.jpeg8_decode(head))
+        return Raster(samples, (samples.shape[0], samples.shape[1]))
+    if head.startswith(np.lib.format.MAGIC_PREFIX):
+        return decode_npy(file)
     if head.startswith(_TIFF_SIGNATURES):
         from kdviewer.io.image.tiff import decode_tiff  # tifffile is slow to import.
 
         file.seek(0)
-        if raster := decode_tiff(file):
+        if raster := decode_tiff(file, params):
             return raster
 
     picture = _open(file, head)
@@ -48,12 +53,16 @@ def decode(file: BinaryIO, max_size: int | None = None) -> Raster:
     check_size(*size)
     if picture.format == "PNG" and _needs_libpng(picture, head[_PNG_DEPTH_OFFSET]):
         file.seek(0)
-        samples = imagecodecs.png_decode(file.read())
+        raster = Raster.of(imagecodecs.png_decode(file.read()))
     elif picture.format == "PPM" and picture.tile[0].codec_name == "ppm":
-        samples = _netpbm_samples(picture, file)
+        raster = _netpbm_raster(picture, file)
     else:
-        samples = _pillow_samples(picture, max_size)
-    return upright(samples, size, _orientation(picture))
+        raster = Raster.of(_pillow_samples(picture, max_size), size)
+    if params.profile and picture.mode != "CMYK":
+        raster = in_srgb(raster, picture.info.get("icc_profile"))
+    if orientation := _orientation(picture):
+        raster = raster.upright(orientation)
+    return raster.with_plain_alpha()
 
 
 def _is_small_plain_jpeg(data: bytes) -> bool:
@@ -91,7 +100,7 @@ def _open(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
 
 def _pillow_samples(picture: Image.Image, max_size: int | None) -> NDArray[Any]:
     if picture.mode == "F":
-        return stretched(np.asarray(picture))
+        return np.asarray(picture)
     if picture.mode.startswith("I"):
         return np.asarray(picture).astype(np.uint16)
     if max_size is None or picture.width * picture.height <= _LARGE_PIXELS:
@@ -124,14 +133,15 @@ def _needs_libpng(picture: Image.Image, depth: int) -> bool:
     return depth == 16 or (picture.mode in ("1", "L") and picture.has_transparency_data)
 
 
-def _netpbm_samples(picture: ImageFile.ImageFile, file: BinaryIO) -> NDArray[Any]:
+def _netpbm_raster(picture: ImageFile.ImageFile, file: BinaryIO) -> Raster:
     """Binary PGM and PPM whose white is not 255, which Pillow rounds pixel by pixel in Python."""
     tile: Any = picture.tile[0]
     white = tile.args[-1]
     file.seek(tile.offset)
     shape = picture.height, picture.width, len(picture.getbands())
     samples = np.frombuffer(file.read(), ">u2" if white > 255 else "u1", np.prod(shape))
-    return samples.reshape(shape).clip(max=white).astype(np.float32) / np.float32(white)
+    image = samples.reshape(shape).clip(max=white).astype(np.float32) / np.float32(white)
+    return Raster.of(image, bits=white.bit_length())
 
 
 def _orientation(picture: Image.Image) -> object:

@@ -1,24 +1,30 @@
-"""Reading an image file as a viewer shows it."""
+"""Image files and arrays as rasters, with every failure as an error that names the file."""
 
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from kdviewer.core.arrays import Floats
-from kdviewer.core.image import as_image, as_images, as_list
+from kdviewer.core.image import as_images, as_list
 from kdviewer.core.lazy import LazyList
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
 from kdviewer.io.image.decoding import decode
-from kdviewer.io.image.raster import Raster
+from kdviewer.io.image.raster import Contents, Raster
+from kdviewer.params.image import ImageParams
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
     *(".avif", ".heic", ".heif", ".hif", ".jp2", ".j2k", ".pbm", ".pgm", ".ppm", ".pnm"),
+    *(".npy", ".lsm", ".btf", ".tf8", ".stk"),
 )
 MAX_FILE_BYTES = 4 * 2**30
+_USUAL = ImageParams()
 
 Source = Path | Floats  # An image file, or an image
 
@@ -35,24 +41,6 @@ class UnreadableImageError(InputError):
         return f"Cannot read {self.path}: {self.reason}."
 
 
-def read_image(path: StrPath) -> Floats:
-    """The image at full size: float32 in [0, 1], of shape (H, W) or (H, W, 3).
-
-    It is turned upright, and alpha is put over white. Unsigned data is divided by its maximum,
-    floats within [0, 1] are kept, and other data is stretched to that range.
-    """
-    return as_image(read_raster(path).samples)
-
-
-def working_pixels(source: Source, max_size: int) -> Floats:
-    """The image with no side longer than `max_size`.
-
-    Up to 2 megapixels this is exactly `shrink(read_image(path), max_size)`. Larger 8-bit files
-    are shrunk before they become floats, and JPEGs while they are decoded.
-    """
-    return raster_of(source, max_size).shrunk(max_size)
-
-
 def as_sources(items: Iterable[Any]) -> Sequence[Source]:
     """A list of arrays, paths or both. Each array is checked when it is asked for."""
     listed = as_list(items)
@@ -63,21 +51,38 @@ def as_sources(items: Iterable[Any]) -> Sequence[Source]:
     )
 
 
-def raster_of(source: Source, max_size: int | None = None) -> Raster:
+def raster_of(source: Source, params: ImageParams = _USUAL, max_size: int | None = None) -> Raster:
+    """Given `max_size`, an 8-bit file of over 2 megapixels is shrunk as it is decoded."""
     if isinstance(source, Path):
-        return read_raster(source, max_size)
-    return Raster(source, (source.shape[0], source.shape[1]))
+        return read_raster(source, params, max_size)
+    return Raster(np.atleast_3d(source), (source.shape[0], source.shape[1]), _contents_of(source))
 
 
-def read_raster(path: StrPath, max_size: int | None = None) -> Raster:
-    """`decode` on a file, with every failure as an `UnreadableImageError`."""
-    source = path if isinstance(path, Path) else Path(path)
+def read_raster(path: Path, params: ImageParams = _USUAL, max_size: int | None = None) -> Raster:
+    with reading(path):
+        _check_file(path.stat())
+        with path.open("rb") as file:
+            return decode(file, params, max_size)
+
+
+@contextmanager
+def reading(source: StrPath | Floats) -> Iterator[None]:
+    """Turns any failure into an `UnreadableImageError`."""
     try:
-        _check_file(source.stat())
-        with source.open("rb") as file:
-            return decode(file, max_size)
+        yield
     except Exception as error:  # Decoders raise nearly every type on damaged files.
-        raise UnreadableImageError(path, _reason_for(error)) from error
+        name = "an array" if isinstance(source, np.ndarray) else source
+        raise UnreadableImageError(name, _reason_for(error)) from error
+
+
+def _contents_of(image: Floats) -> Contents:
+    """An array's values show the depth that it was read from, so it is treated as its file is."""
+    values = np.append(image.ravel()[:: 1 + image.size // 1024], image.max()).astype(np.float64)
+    for bits, container, tolerance in (8, 0, 1e-3), (16, 16, 1e-2):
+        levels = values * (2**bits - 1)
+        if np.abs(levels - np.rint(levels)).max() < tolerance:
+            return Contents(f"{bits}-bit", container)
+    return Contents("array")
 
 
 def _check_file(status: os.stat_result) -> None:

@@ -3,14 +3,16 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from kdviewer.core.arrays import Floats
-from kdviewer.core.image import apply_gain, fit_gain
+from kdviewer.errors import InputError
 from kdviewer.io import StrPath
 from kdviewer.io.formats import atomic_write
+from kdviewer.io.image.channels import ChannelChoiceError, channel_names
 from kdviewer.io.samples import photo_path
 from kdviewer.io.user_folders import cache_folder
+from kdviewer.params.image import ImageParams
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,9 @@ class ImageSource:
 class LoadedImage:
     pixels: Floats
     full_size: tuple[int, int]
-    gain: float
+    channels: tuple[str, ...]  # Their names, unless they are just grey or RGB
+    n_planes: int
+    notes: tuple[str, ...]
 
 
 def sample_photo(name: str) -> ImageSource:
@@ -60,15 +64,32 @@ def _embedded_folder() -> Path:
     return cache_folder() / "embedded"
 
 
-def load_photo(path: StrPath, max_size: int | None) -> LoadedImage:
-    from kdviewer.io.image.files import read_raster  # The first page is drawn without it.
+def load_image(path: StrPath, params: ImageParams, full_size: bool = False) -> LoadedImage:
+    """The image as a set of one, which gives it a scale and a gain of its own."""
+    from kdviewer.io.image.reader import Reader, Reading  # The first page is drawn without it.
 
-    raster = read_raster(path, max_size)
-    image = raster.shrunk(max_size)
-    gain = fit_gain([image])
-    return LoadedImage(apply_gain(image, gain), raster.size, gain)
+    reader = Reader([Path(path)], Reading(params), full_size=full_size)
+    pixels, raster = reader.read(0), reader.raster(0)
+    contents = raster.contents
+    is_plain = not (contents.channels or contents.alpha_is_clear) and params.channels == "all"
+    names = () if is_plain else channel_names(raster)
+    return LoadedImage(pixels, raster.size, names, contents.n_planes, tuple(reader.notes()))
 
 
-def working_image(path: StrPath, max_size: int | None) -> Floats:
-    """The image as the window works on it: shrunk to `max_size`, and brightened if it is dim."""
-    return load_photo(path, max_size).pixels
+def working_image(path: StrPath, max_size: int, **reading: Any) -> Floats:
+    """The image as the window works on it: shrunk to `max_size`, and brightened if it is dim.
+
+    `reading` takes the other parameters of the group `image`, such as `channels` and `plane`.
+    """
+    params = ImageParams().updated(reading).model_copy(update={"max_size": max_size})
+    return load_image(path, params).pixels
+
+
+def preview_image(path: StrPath, max_size: int) -> Floats:
+    """For thumbnails: of more channels than three, the first three."""
+    try:
+        return working_image(path, max_size)
+    except InputError as error:
+        if not isinstance(error.__cause__, ChannelChoiceError):
+            raise
+        return working_image(path, max_size, channels="1,2,3")

@@ -10,7 +10,7 @@ from kdviewer.core.arrays import Floats, Ints
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Axis, Heat, Note, Pictures, Plot, Pointer, Scale, Tile
 from kdviewer.io.dataset.dataset import Dataset
-from kdviewer.io.image.sources import working_image
+from kdviewer.io.image.sources import preview_image
 from kdviewer.lab.evaluation import confusion_matrix
 from kdviewer.tuning.trials import Score
 
@@ -82,7 +82,7 @@ def folder_album(folder: Dataset, label: int | None) -> Album:
 def thumbnail(path: Path) -> Floats:
     """Square, with a blank border, so that tall and wide images share one grid."""
     try:
-        image = working_image(path, _THUMBNAIL)
+        image = preview_image(path, _THUMBNAIL)
     except InputError:  # It has gone or changed since the folder was read.
         return np.full((1, 1), 0.5, np.float32)
     gaps = max(image.shape[:2]) - np.array(image.shape[:2])

@@ -22,10 +22,10 @@ from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import descriptor_code, descriptor_remark, page_descriptor
 from kdviewer.params.recognition import WordsParams
 
-SAMPLES = tuple(ImageRef(sample_photo(name), DEFAULTS.image.max_size) for name in PHOTOS)
+SAMPLES = tuple(ImageRef(sample_photo(name), DEFAULTS.image) for name in PHOTOS)
 SAMPLES_CODE = (
     f"names = {list(PHOTOS)}\n"
-    f"samples = [kd.working_image(kd.photo_path(name), {SAMPLES[0].max_size}) for name in names]"
+    f"samples = [kd.working_image(kd.photo_path(n), {DEFAULTS.image.max_size}) for n in names]"
 )
 _SAMPLE_STRIDE = 8
 

@@ -23,6 +23,7 @@ from kdviewer.io.image.sources import ImageSource, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.inputs import DictionarySource, ImageRef, PageInputs
 from kdviewer.pages.shared import scripts
+from kdviewer.params.image import ImageParams
 from kdviewer.params.sparse import DictionaryParams
 from kdviewer.progress import Progress
 
@@ -78,7 +79,7 @@ class DictionaryTraining:
     params: DictionaryParams
     source: DictionarySource
     photo: ImageSource | None  # Only where it is learned from
-    max_size: int
+    reading: ImageParams
 
     def steps(self) -> Iterator[tuple[Progress, Learned | None]]:
         params, start = self.params, None
@@ -91,7 +92,7 @@ class DictionaryTraining:
             if self.source.origin == "folder":
                 yield Progress("Reading images", done, len(candidates)), None
             try:
-                working = ImageRef(photo, self.max_size)
+                working = ImageRef(photo, self.reading)
                 working.require_patch(params.patch_size)
                 images[photo] = _prepared(working.pixels, params.color)
             except InputError:
@@ -153,7 +154,12 @@ class DictionaryTraining:
 def dictionary_training(inputs: PageInputs) -> DictionaryTraining:
     source, settings = inputs.dictionary, inputs.settings
     photo = inputs.photo if source.origin in ("image", "file") else None
-    return DictionaryTraining(settings.dictionary, source, photo, settings.image.max_size)
+    reading = (
+        settings.image
+        if source.origin == "folder"
+        else inputs.working(photo or sample_photo(PHOTOS[0])).params
+    )
+    return DictionaryTraining(settings.dictionary, source, photo, reading)
 
 
 def _prepared(image: Floats, color: bool) -> Floats:
@@ -173,7 +179,8 @@ def learning_code(inputs: PageInputs, learned: Learned, atoms: Atoms) -> str:
     """Python that leaves these atoms in `atoms`, and their training patches in `patches`."""
     params, convert = inputs.settings.dictionary, "kd.to_rgb" if atoms.color else "kd.to_grey"
     images = "".join(
-        f"    {scripts.image_code(inputs.working(photo))},\n" for photo in learned.photos
+        f"    {scripts.image_code(ImageRef(photo, atoms.training.reading))},\n"
+        for photo in learned.photos
     )
     sampling = f"size={atoms.size}, count={params.n_patches}, seed={params.seed}"
     if inputs.dictionary.origin == "file":

@@ -20,4 +20,5 @@ def call(name: str, *arguments: Any, **keywords: Any) -> str:
 def image_code(working: ImageRef) -> str:
     photo = working.photo
     path = call("kd.photo_path", photo.name) if photo.origin == "sample" else repr(str(photo.path))
-    return f"kd.working_image({path}, max_size={working.max_size})"
+    values = {"max_size": working.params.max_size} | working.params.changes()
+    return f"kd.working_image({path}, {', '.join(f'{k}={v!r}' for k, v in values.items())})"
