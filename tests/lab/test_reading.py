@@ -157,3 +157,11 @@ def test_a_released_model_reads_the_first_page_with_a_scale_per_file(tmp_path):
             model.decision_function([first]),
             atol=1e-4,
         )
+
+
+def test_floats_with_a_doubtful_alpha_share_one_scale(tmp_path):
+    paths = [tmp_path / f"{index}.npy" for index in range(len(IMAGES))]
+    for path, image in zip(paths, IMAGES, strict=True):
+        np.save(path, 900 * np.dstack([image, image.T]))
+
+    assert fit(paths).predict(paths[::-1]).tolist() == LABELS[::-1]

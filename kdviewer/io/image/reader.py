@@ -147,6 +147,7 @@ class Reader:
         sample = np.random.default_rng(0).permutation(list(own))[:_MOST_FITTED].tolist()
         levels = Levels()
         if contents.depth in UNBOUNDED and self._params.scale == "set":
+            self._alpha_is_data()  # Decided now, as the threads below cannot take the lock.
             ranges = [each for each in parallel_map(self._range, sample) if each] or [(0, 1)]
             levels = Levels(*common_range(ranges, contents.depth == "float"))
         peak = peak_of(self._pictures(sample, levels))
