@@ -9,7 +9,6 @@ from superqt import QFlowLayout
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import Button, column, frame, label, menu_text
 
-_COLORS = "red", "green", "blue"
 _MOST_LETTERS = 16
 
 
@@ -38,11 +37,8 @@ class ChannelChips(QWidget):
         chosen = self._chosen()
         for number, chip in enumerate(self.chips, 1):
             chip.setChecked(number in chosen)
-        shown = ", ".join(
-            f"{number} is {color}" for number, color in zip(chosen, _COLORS, strict=False)
-        )
-        title = f"Choose up to three of {len(names)} channels" if len(names) > 3 else "Channels"
-        self.title.setText(f"{title}: {shown}" if len(chosen) > 1 else title)
+        title = f"Up to 3 of {len(names)} channels" if len(names) > 3 else "Channels"
+        self.title.setText(f"{title}, shown as RGB" if len(chosen) > 1 else title)
         self.setVisible(bool(names))
 
     def _chosen(self) -> list[int]:

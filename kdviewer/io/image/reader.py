@@ -180,7 +180,7 @@ class Reader:
         plane, levels = self._params.plane, self.levels(contents)
         if contents.n_planes > 1:
             used = _PLANES.get(plane, f"plane {plane}")
-            yield f"A stack gives {used}; image.plane chooses a plane, max or mean"
+            yield f"A stack gives {used}; image.plane chooses another"
         if self._extra_is_data(contents):
             yield "A channel tagged as alpha is read as data; image.alpha overrides that"
         if self._params.channels == "all" and len(contents.channels) in (2, 3):
