@@ -19,3 +19,11 @@ def write_stripes(root, classes=("flat", "rising", "steep"), per_class=10, seed=
             image = np.clip(128 + 40 * wave + random.normal(0, 25, wave.shape), 0, 255)
             Image.fromarray(image.astype(np.uint8)).save(root / name / f"{index}.png")
     return root
+
+
+def write_table(root, path):
+    """Labels for a folder of class folders: their names in capitals."""
+    files = sorted(root.glob("*/*.png"))
+    rows = [f"{file.parent.name}/{file.name},{file.parent.name.upper()}\n" for file in files]
+    path.write_text("".join(["file,label\n", *rows]))
+    return path

@@ -23,6 +23,7 @@ def evaluate(
     folder: Path,
     /,
     *,
+    labels: report.LabelsFlag = None,
     method: report.MethodFlag = "kdes-a",
     as_json: report.JsonFlag = False,
     splitting: SplitFlags = None,
@@ -34,7 +35,7 @@ def evaluate(
     Parameters
     ----------
     folder
-        A folder with a subfolder for each class, or with train/ and test/ that have.
+        A folder with a subfolder for each class, with train/ and test/, or with a table of labels.
     """
     start = time.perf_counter()
     from kdviewer.features.methods import parts_of
@@ -43,7 +44,7 @@ def evaluate(
 
     params = resolve(MethodParams, flags, workspace)
     parts_of(method)  # A mistyped name is refused before the images are read.
-    images = report.open_folder(folder)
+    images = report.open_folder(folder, labels, as_json)
     splits = draw_splits(images, splitting or Splitting())
     evaluation = report.run(evaluation_steps(images, method, params, splits), len(splits))
     seconds = time.perf_counter() - start
@@ -65,6 +66,7 @@ def _summary(folder: "Dataset", evaluation: "Evaluation", seconds: float) -> dic
         "n_test": len(first.split.test),
         "n_features": first.n_features,
         "skipped": [asdict(file) for file in folder.skipped],
+        "notes": folder.notes,
         "seconds": seconds,
         "params": first.values,
         "gain": first.gain,

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 JsonFlag = Annotated[
     bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")
 ]
+LabelsFlag = Annotated[
+    Path | None, Parameter(help="A CSV table that gives each image its class, in place of folders.")
+]
 MethodFlag = Annotated[str, Parameter(help=f"One of {', '.join(METHODS)}; + joins several.")]
 
 
@@ -62,18 +65,30 @@ def run(steps: Steps[Result], n_splits: int = 1) -> Result:
         return finish(steps, show)
 
 
-def open_folder(path: Path) -> "Dataset":
-    """Read a folder of labelled images, and list the files that are left out."""
+def open_folder(path: Path, labels: Path | None = None, as_json: bool = False) -> "Dataset":
+    """Read a folder of labelled images, and say what was decided about it."""
     from kdviewer.io.dataset.folder import folder_steps
 
-    folder = run(folder_steps(path))
-    print_skipped(folder.skipped)
+    folder = run(folder_steps(path, labels))
+    print_notes(folder.notes, as_json)
     return folder
 
 
+def print_notes(notes: Iterable[str], stderr: bool = False) -> None:
+    """Part of the report, unless standard output is kept for JSON."""
+    for note in notes:
+        console(stderr).print(f"Note: {_printable(note)}", soft_wrap=True)
+
+
 def print_skipped(skipped: Iterable["Skipped"]) -> None:
-    for file in skipped:
-        console(stderr=True).print(f"Skipped {file.path}: {file.reason}", soft_wrap=True)
+    from kdviewer.io.dataset.layout import skipping_notes
+
+    print_notes(skipping_notes(skipped), stderr=True)
+
+
+def _printable(text: str) -> str:
+    """A file name that is not UTF-8 cannot be printed as it is."""
+    return text.encode(errors="replace").decode()
 
 
 def print_json(value: Any) -> None:
@@ -84,8 +99,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     columns = [Column(header, overflow="fold") for header in headers]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
-        # A file name that is not UTF-8 cannot be printed as it is.
-        table.add_row(*(cell.encode(errors="replace").decode() for cell in row))
+        table.add_row(*map(_printable, row))
     console().print(table)
 
 

@@ -23,6 +23,7 @@ def sweep(
     folder: Path,
     /,
     *,
+    labels: report.LabelsFlag = None,
     method: Annotated[str | None, report.MethodFlag.__metadata__[0]] = None,
     vary: Annotated[tuple[str, ...], Parameter(negative=())] = (),
     experiment: str | None = None,
@@ -42,7 +43,7 @@ def sweep(
     Parameters
     ----------
     folder
-        A folder with a subfolder for each class, or with train/ and test/ that have.
+        A folder with a subfolder for each class, with train/ and test/, or with a table of labels.
     vary
         `PATH=1,5,20`, `PATH=LOW:HIGH:STEPS`, the same with `:log`, or `PATH` for its usual range.
         Repeat it for a grid over several parameters, or for a search.
@@ -73,6 +74,7 @@ def sweep(
     with open_executor(
         scheduler
     ) as executor:  # Opened first, so that it starts up during our imports.
+        from kdviewer.io.dataset.folder import files_of
         from kdviewer.tuning import api
         from kdviewer.tuning.data import Data
         from kdviewer.tuning.estimate import duration, seconds_for
@@ -80,11 +82,10 @@ def sweep(
         from kdviewer.tuning.tuner import Tuner
 
         chosen = catalog.experiment_named(experiment) if experiment else None
-        data = report.run(Data.steps(folder, holdout or Holdout()))
-        report.print_skipped(data.folder.skipped)
-        sources = [*data.folder.paths, *(file.path for file in data.folder.skipped)]
+        data = report.run(Data.steps(folder, holdout or Holdout(), labels))
+        report.print_notes(data.folder.notes, as_json)
         for path in outputs:
-            refuse_overwriting(path, [*sources, *filter(None, [workspace])])
+            refuse_overwriting(path, [*files_of(data.folder), *filter(None, [workspace])])
         if chosen:
             panels = chosen.panels(params, data)
             with closing(Tuner.open(data, executor)) as tuner:

@@ -13,6 +13,7 @@ def train(
     /,
     *,
     out: Path,
+    labels: report.LabelsFlag = None,
     method: report.MethodFlag = "kdes-a",
     workspace: WorkspaceFlag = None,
     flags: Annotated[MethodParams | None, Flags] = None,
@@ -22,11 +23,12 @@ def train(
     Parameters
     ----------
     folder
-        A folder with a subfolder for each class. If it has train/ and test/, test/ is left out.
+        A folder with a subfolder for each class, or with a table of labels. Any test/ is left out.
     out
         The .npz file to write.
     """
     from kdviewer.features.methods import parts_of, paths_used
+    from kdviewer.io.dataset.folder import files_of
     from kdviewer.io.formats import check_writable, refuse_overwriting
     from kdviewer.lab.model import save_model
     from kdviewer.lab.training import training_steps
@@ -34,9 +36,8 @@ def train(
     params = resolve(MethodParams, flags, workspace)
     parts_of(method)  # A mistyped name is refused before the images are read.
     check_writable(out)
-    images = report.open_folder(folder)
-    skipped = [file.path for file in images.skipped]
-    refuse_overwriting(out, [*images.paths, *skipped, *filter(None, [workspace])])
+    images = report.open_folder(folder, labels)
+    refuse_overwriting(out, [*files_of(images), *filter(None, [workspace])])
     model = report.run(training_steps(images, method, params))
     save_model(model, out)
     report.print_values(

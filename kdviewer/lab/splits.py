@@ -30,8 +30,10 @@ def draw_splits(folder: Dataset, splitting: Splitting) -> list[Split]:
     if folder.is_test is None:
         return [_divide(folder, everything, wanted, most, seed) for seed in seeds]
 
-    trained = {folder.digests[index] for index in everything[~folder.is_test]}
-    is_train = np.array([digest in trained for digest in folder.digests])
+    if folder.is_validation is not None:
+        everything = everything[~folder.is_validation]
+    trained = {folder.digests[index] for index in everything[~folder.is_test[everything]]}
+    is_train = np.array([folder.digests[index] in trained for index in everything])
     train, test = everything[is_train], everything[~is_train]
     if not len(test):
         raise InputError(f"Every test image in {folder.root} is a copy of a training image.")
@@ -44,7 +46,12 @@ def draw_splits(folder: Dataset, splitting: Splitting) -> list[Split]:
 
 
 def validation_splits(folder: Dataset, split: Split, count: int, seed: int) -> list[Split]:
-    """Splits of the training part alone, to choose settings on without seeing a test image."""
+    """Splits to choose settings on without seeing a test image.
+
+    They divide the training part, unless the folder brings its own validation images.
+    """
+    if folder.is_validation is not None:
+        return [Split(split.train, np.flatnonzero(folder.is_validation))]
     return [_divide(folder, split.train, AUTO, AUTO, seed + index) for index in range(count)]
 
 

@@ -25,6 +25,7 @@ def sweep(
     method: str = "kdes-g",
     vary: Mapping[str, str | Iterable[Any]] | None = None,
     *,
+    labels: StrPath | None = None,
     params: Mapping[str, Any] | None = None,
     budget: Mapping[str, float] | None = None,
     study: StrPath | None = None,
@@ -37,6 +38,8 @@ def sweep(
     ----------
     vary
         For each parameter's path, a list of values, or a range such as "0.1:100:10:log".
+    labels
+        A CSV table that gives each image its class, in place of class folders.
     params
         Values of other parameters, by path.
     budget
@@ -54,7 +57,9 @@ def sweep(
     )
     base = Candidate.of(method, MethodParams().updated(params or {}))
     plan = Sweep(base, ranges, Budget.parse(budget) if budget else None)
-    data = finish(Data.steps(Path(folder), Holdout.parse(holdout)))
+    data = finish(
+        Data.steps(Path(folder), Holdout.parse(holdout), Path(labels) if labels else None)
+    )
     with open_executor(scheduler) as executor:
         updates = sweep_steps(data, plan, executor, Path(study) if study else None)
         return list(deque(updates, maxlen=1)[0].trials)

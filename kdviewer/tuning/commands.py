@@ -35,6 +35,8 @@ def _flags(values: Mapping[str, Any]) -> list[str]:
 
 
 def _command(data: Data, words: list[str]) -> str:
+    if data.folder.named_table:
+        words = ["--labels", str(data.folder.named_table), *words]
     command = ["kdviewer", "sweep", str(data.folder.root), *words, *_flags(changed(data.holdout))]
     if os.name == "nt":  # Its file names hold no quotes, but may hold &.
         return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in command)

@@ -13,7 +13,7 @@ import numpy as np
 from kdviewer import cache
 from kdviewer.io.dataset.dataset import Dataset, OtherImagesError
 from kdviewer.io.dataset.folder import folder_steps
-from kdviewer.io.dataset.layout import find_layout
+from kdviewer.io.dataset.survey import find_layout
 from kdviewer.lab.splits import Split, draw_splits, subset_of, validation_splits
 from kdviewer.params.tuning import Holdout
 from kdviewer.progress import Steps
@@ -28,12 +28,14 @@ class Data:
     validation: tuple[Split, ...]
 
     @classmethod
-    def steps(cls, root: Path, holdout: Holdout) -> Steps[Self]:
-        stamp = _stamp(root)
-        folder = yield from reading_steps(root, stamp)
+    def steps(cls, root: Path, holdout: Holdout, labels: Path | None = None) -> Steps[Self]:
+        stamp = _stamp(root, labels)
+        folder = yield from reading_steps(root, labels, stamp)
         reserved = draw_splits(folder, holdout.updated({"splits": 1}))[0]
         reserved = subset_of(folder, reserved, holdout.subset, holdout.seed)
         validation = validation_splits(folder, reserved, holdout.splits, holdout.seed)
+        if folder.is_validation is not None:
+            validation = [subset_of(folder, validation[0], holdout.subset, holdout.seed)]
         return cls(folder, stamp, holdout, reserved, tuple(validation))
 
     @cached_property
@@ -64,24 +66,27 @@ class Data:
         return {name: np.bincount(own, minlength=n_classes).tolist() for name, own in parts.items()}
 
     def check_unchanged(self) -> None:
-        if _stamp(self.folder.root) != self.stamp:
-            raise OtherImagesError(f"The images in {self.folder.root} changed during the run.")
+        if _stamp(self.folder.root, self.folder.named_table) != self.stamp:
+            what = "images or labels" if self.folder.tables else "images"
+            raise OtherImagesError(f"The {what} in {self.folder.root} changed during the run.")
 
 
-def reading_steps(root: Path, stamp: Hashable = None) -> Steps[Dataset]:
+def reading_steps(root: Path, labels: Path | None = None, stamp: Hashable = None) -> Steps[Dataset]:
     """The folder, read again only if a file has come, gone or changed."""
-    key = reading_steps, stamp or _stamp(root)
+    key = reading_steps, stamp or _stamp(root, labels)
     folder: Dataset | None = cache.recall(key)
     if folder is None:
-        folder = yield from folder_steps(root)
+        folder = yield from folder_steps(root, labels)
         cache.remember(key, folder)
     return folder
 
 
-def _stamp(root: Path) -> Hashable:
-    layout = find_layout(root.absolute())
-    files = [(path, _file_stamp(path)) for each in layout.class_folders for path in each.images]
-    return hashlib.sha256(ascii((files, layout.skipped)).encode()).digest()
+def _stamp(root: Path, labels: Path | None) -> Hashable:
+    table = labels.absolute() if labels else None
+    layout = find_layout(root.absolute(), table)
+    paths = [*(file.path for file in layout.files), *layout.tables]
+    files = [(path, _file_stamp(path)) for path in paths]
+    return hashlib.sha256(ascii((layout.root, table, files, layout.skipped)).encode()).digest()
 
 
 def _file_stamp(path: Path) -> Hashable:

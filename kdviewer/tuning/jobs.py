@@ -8,6 +8,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Arrays, Ints
 from kdviewer.io.dataset.dataset import Dataset
+from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.image.reader import Reading
 from kdviewer.lab.disk_cache import DiskCache, cache_key
 from kdviewer.lab.evaluation import evaluation_steps
@@ -25,10 +26,11 @@ def score(
     candidate: Candidate, splits: Sequence[Split], folder: Dataset
 ) -> Iterator[Progress | Score]:
     evaluation = yield from evaluation_steps(folder, candidate.method, candidate.params, splits)
+    predicted = np.concatenate([each.predicted for each in evaluation.results])
     yield Score(
         accuracies=tuple(evaluation.scores),
         images=tuple(np.concatenate([split.test for split in splits]).tolist()),
-        predicted=tuple(np.concatenate([each.predicted for each in evaluation.results]).tolist()),
+        predicted=tuple(np.argsort(plain_order(folder.classes))[predicted].tolist()),
         n_features=evaluation.results[0].n_features,
         seconds=evaluation.seconds,
         image_seconds=_image_seconds(candidate, splits[0].train, folder),

@@ -67,7 +67,7 @@ class Candidate:
 class Score:
     accuracies: tuple[float, ...]  # Mean per class, for each split
     images: tuple[int, ...]  # Those that were labelled, split after split, as the folder's indices
-    predicted: tuple[int, ...]
+    predicted: tuple[int, ...]  # Indices into `sorted(classes)`
     n_features: int
     seconds: float  # Stages found in the cache cost none.
     image_seconds: float  # To label one new image

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.dataset import OtherImagesError
+from kdviewer.io.dataset.folder import files_of
 from kdviewer.io.formats import check_writable, refuse_overwriting
 from kdviewer.io.image.files import UnreadableImageError
 from kdviewer.progress import Progress
@@ -87,7 +88,7 @@ class Tuner:
         yield Update("Done", (self.study.trials[candidate],))
 
     def save_model(self, candidate: Candidate, out: Path) -> Updates:
-        refuse_overwriting(out, [*self.data.folder.paths, self.study.path])
+        refuse_overwriting(out, [*files_of(self.data.folder), self.study.path])
         check_writable(out)
         yield from self._run(partial(jobs.train, candidate, out), "Training the model")
 

@@ -33,6 +33,7 @@ class _Workspace(Record):
     second_image: StoredImage | None = None
     dictionary: DictionaryReference = DictionaryReference()
     folder: str | None = None
+    labels: str | None = None
     parameters: AppSettings
     pins: tuple[Pin, ...] = ()
     lab: LabSettings = Field(default_factory=LabSettings)
@@ -40,13 +41,14 @@ class _Workspace(Record):
 
 def save_workspace(path: Path, state: State) -> None:
     inputs = state.inputs
-    refuse_overwriting(path, inputs.files())
+    refuse_overwriting(path, [*inputs.files(), *filter(None, [state.labels])])
     stored = _Workspace(
         page=state.page,
         image=StoredImage.of(inputs.photo, path),
         second_image=StoredImage.of(inputs.second_photo, path) if inputs.second_photo else None,
         dictionary=DictionaryReference.of(inputs.dictionary, path),
         folder=relative(state.folder, path) if state.folder else None,
+        labels=relative(state.labels, path) if state.labels else None,
         parameters=inputs.settings,
         pins=state.pins,
         lab=state.lab,
@@ -68,7 +70,8 @@ def open_workspace(path: Path, relinks: Relinks | None = None) -> State:
     dictionary = stored.dictionary.source(path)
     inputs = PageInputs(stored.parameters, photos["image"], photos.get("second_image"), dictionary)
     folder = located(stored.folder, path) if stored.folder else None
-    return State(inputs, stored.page, stored.pins, folder, stored.lab)
+    labels = located(stored.labels, path) if stored.labels else None
+    return State(inputs, stored.page, stored.pins, folder, stored.lab, labels)
 
 
 def read_settings(path: Path) -> AppSettings:

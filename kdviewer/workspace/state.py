@@ -18,6 +18,7 @@ class State:
     pins: tuple[Pin, ...] = ()
     folder: Path | None = None  # The lab's labelled images
     lab: LabSettings = field(default_factory=LabSettings)
+    labels: Path | None = None  # The table that was chosen to label the folder
 
     @property
     def settings(self) -> AppSettings:
@@ -29,6 +30,10 @@ class State:
 
     def with_inputs(self, **parts: Any) -> Self:
         return replace(self, inputs=replace(self.inputs, **parts))
+
+    def with_folder(self, folder: Path) -> Self:
+        """A table belongs to the folder that it was chosen for."""
+        return replace(self, folder=folder, labels=self.labels if folder == self.folder else None)
 
     def with_values(self, changes: Mapping[str, Any]) -> Self:
         return self.with_inputs(settings=self.settings.updated(changes))

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from stripes import write_stripes
+from tiny_sets import write_table
 
 from kdviewer.cli import main
 
@@ -75,3 +76,20 @@ def test_mistakes_end_in_one_message_before_any_learning(root, capsys, arguments
         main([argument.format(root=root) for argument in arguments])
 
     assert "Learning" not in capsys.readouterr().err
+
+
+def test_each_command_takes_a_table_and_gives_its_notes_once(root, capsys, tmp_path, monkeypatch):
+    monkeypatch.setenv("KDVIEWER_STATE", str(tmp_path / "state"))
+    table = write_table(root, tmp_path / "labels.csv")
+    given = root, "--labels", table, "--method", "pixels"
+
+    printed = run(capsys, "evaluate", *given, "--json")
+
+    result = json.loads(printed.out)
+    [note] = result["notes"]
+    assert (result["classes"], printed.err.count(note)) == (["ACROSS", "DOWN", "SLANTED"], 1)
+    for command in ["evaluate"], ["train", "--out", tmp_path / "model.npz"], ["sweep"]:
+        assert run(capsys, *command, *given).out.count(note) == 1
+    with pytest.raises(SystemExit):
+        run(capsys, "sweep", *given, "--csv", table)
+    assert table.read_text().startswith("file,label")

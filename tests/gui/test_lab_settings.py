@@ -6,7 +6,7 @@ import pytest
 from driving import click, drop, enter, go_to, press, type_in
 from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
-from tiny_sets import write_stripes
+from tiny_sets import write_stripes, write_table
 
 from kdviewer.features.methods import METHODS
 from kdviewer.params.tuning import Holdout
@@ -151,3 +151,26 @@ def test_many_methods_wrap_in_a_small_window(make_window, state, monkeypatch, qa
     for chip in *runs.chips.values(), runs.join:
         assert chip.width() >= chip.sizeHint().width()
         assert chip.parentWidget().rect().contains(chip.geometry())
+
+
+def test_a_table_of_labels_is_chosen_stored_cleared_and_undone(
+    window, lab, state, settle, answers, tmp_path
+):
+    table = write_table(state.folder, tmp_path / "labels.csv")
+    answers.extend([table, tmp_path / "work.kdv"])
+
+    click(lab.settings.choose_labels)
+    assert settle().session.data.folder.classes == ("FLAT", "RISING", "STEEP")
+    assert "labels.csv labels 30 images" in lab.data.notes.text()
+    press(window, "Ctrl+S")
+    assert '"labels": "labels.csv"' in (tmp_path / "work.kdv").read_text()
+    assert open_workspace(tmp_path / "work.kdv").labels == table
+
+    click(lab.settings.clear_labels)
+    assert settle().session.data.folder.classes[0] == "flat"
+    assert not lab.data.notes.isVisible()
+    press(window, "Ctrl+Z")
+    assert settle().session.data.folder.classes[0] == "FLAT"
+
+    drop(window, write_stripes(tmp_path / "other"))
+    assert window.store.state.labels is None

@@ -1,11 +1,10 @@
 import os
 import pickle
-import zlib
 
 import imagecodecs
 import numpy as np
 import pytest
-from folders import read_folder
+from folders import PIXELS, read_folder, write_files
 from PIL import Image
 
 from kdviewer.errors import InputError
@@ -14,27 +13,11 @@ from kdviewer.io.dataset.layout import find_images
 from kdviewer.progress import finish
 
 needs_links = pytest.mark.skipif(os.name != "posix", reason="needs links")
-PIXELS = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8)
 
 
 @pytest.fixture
 def make(tmp_path):
-    """Makes a different image under each name, or a folder if the name ends in a slash."""
-
-    def make(*names):
-        for name in names:
-            path = tmp_path / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if name.endswith("/"):
-                path.mkdir()
-            else:
-                random = np.random.default_rng(zlib.crc32(name.encode()))
-                Image.fromarray(random.permutation(PIXELS.ravel()).reshape(6, 8, 3)).save(
-                    path, "PNG"
-                )
-        return tmp_path
-
-    return make
+    return lambda *names: write_files(tmp_path, *names)
 
 
 def names_of(paths, root):
@@ -74,7 +57,7 @@ def test_a_given_split_is_kept(make, train, test):
 
 
 def test_images_beside_a_given_split_are_listed_as_skipped(make):
-    root = make("train/a/1.png", "train/b/2.png", "test/a/3.png", "val/a/4.png", "extra/5.png")
+    root = make("train/a/1.png", "train/b/2.png", "test/a/3.png", "4.png", "extra/5.png")
 
     folder = read_folder(root)
 
@@ -98,8 +81,12 @@ def test_train_can_be_a_class(make):
         (["1.png"], "a subfolder of images for each class"),
         (["cats/1.png"], "only the class cats"),
         (["cats/1.png", "dogs/", "emus/notes.txt"], "no images of the classes dogs, emus"),
-        (["train/a/1.png", "train/b/1.png", "test/emus/1.png"], "train lacks the class emus"),
-        (["train/a/1.png", "train/b/1.png", "test/1.png"], "test needs a subfolder"),
+        (["train/a/1.png", "train/b/1.png", "test/emus/1.png"], "lacks the class emus"),
+        (["train/1.png", "test/2.png"], "train needs a subfolder.*--labels"),
+        (["a_train/1.png", "a_test/1.png", "b_train/1.png"], "several training folders"),
+        (["val/a/1.png", "test/a/1.png"], "test, val, but no train/"),
+        (["a/1.dcm", "b/1.dcm"], "2 files, each because it is a DICOM.*a/1.dcm"),
+        (["set.zip"], "unpacked"),
     ],
 )
 def test_a_wrong_layout_is_named_before_any_image_is_read(make, names, message):

@@ -76,7 +76,7 @@ class Documents(QObject):
         """Open whatever `path` is. If that fails, the state stays as it is."""
         path, suffix = path.absolute(), path.suffix.lower()
         if path.is_dir():
-            self._show("folder", replace(self._store.state, folder=path))
+            self._show("folder", self._store.state.with_folder(path))
             self._remember(path)
         elif suffix == file.SUFFIX:
             if self.may_discard():

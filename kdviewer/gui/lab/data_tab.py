@@ -1,13 +1,14 @@
 """What the folder holds: classes, their images, and skipped or duplicate files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.pager import Pager
 from kdviewer.gui.lab.session import Session
-from kdviewer.gui.lab.tab import Figures, Tab, count
+from kdviewer.gui.lab.tab import Figures, Tab
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row
+from kdviewer.io.dataset.names import counted
 from kdviewer.pages.lab.mistakes import Album, folder_album
 from kdviewer.tuning.data import Data
 
@@ -29,8 +30,10 @@ class DataTab(Tab):
         self.again = Button(
             "Read again", "refresh", lambda: session.start(None), "Look for changed files"
         )
+        self.notes = label(role="hint", wrap=True)
         self._shown: Data | bool | None = False
-        bar = frame(row((self.summary, 1), self.again, self.go_on, margins=(10, 6)), "card")
+        top = row((self.summary, 1), self.again, self.go_on)
+        bar = frame(column(top, self.notes, spacing=4, margins=(10, 6)), "card")
         classes = frame(column(self.classes, margins=(6, 6)), "card")
         self._problems = frame(column(self._verdict, self.problems, margins=(10, 8)), "card")
         self._left = column((classes, 3), self._problems)
@@ -50,12 +53,13 @@ class DataTab(Tab):
             self.summary.setText(
                 f"Reading {root.name}…"
                 if waiting
-                else "Choose or drop a folder that has a subfolder of images for each class."
+                else "Choose or drop a folder of images, with class folders or a table of labels."
             )
         if data is self._shown:
             return
         self._shown = data
         self.pager.forget()
+        self.show_notes(data.folder.notes if data else ())
         self._problems.setVisible(data is not None)
         parts = (Cell(name, 0, help=help) for name, help in _PARTS.items())
         headers = [Cell("Class"), Cell("Images", 0), *parts]
@@ -64,18 +68,21 @@ class DataTab(Tab):
         if data:
             self._describe(data)
 
+    def show_notes(self, notes: Sequence[str]) -> None:
+        self.notes.setText("\n".join(f"•  {note}" for note in notes))
+        self.notes.setVisible(bool(notes))
+
     def _describe(self, data: Data) -> None:
         folder = data.folder
         sides = folder.sizes.max(axis=1)
         size = f"{sides.min():,}" + f" to {sides.max():,}" * int(sides.max() > sides.min())
-        split = ", with its own test images" * (folder.is_test is not None)
         self.summary.setText(
             f"{folder.root.name}: {len(folder.paths):,} images in {len(folder.classes):,} classes, "
-            f"{size} pixels on the longer side{split}"
+            f"{size} pixels on the longer side"
         )
         rows = _problem_rows(data)
-        skipped, copies = count(len(folder.skipped), "skipped file"), len(data.duplicates)
-        found = f"{skipped}, {count(copies, 'set')} of identical images"
+        skipped, copies = counted(len(folder.skipped), "skipped file"), len(data.duplicates)
+        found = f"{skipped}, {counted(copies, 'set')} of identical images"
         self._verdict.setText(found if rows else "No skipped files and no duplicates")
         self.problems.show_rows([Cell("File"), Cell("Problem")], rows)
         self.problems.setVisible(bool(rows))

@@ -7,8 +7,9 @@ from functools import partial
 from kdviewer.features.params import MethodParams
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.session import Job, Session
-from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
+from kdviewer.gui.lab.tab import Figures, Starter, Tab, failures
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row
+from kdviewer.io.dataset.names import counted
 from kdviewer.pages.lab.scores import panel_plot
 from kdviewer.tuning.commands import experiment_command
 from kdviewer.tuning.experiments.catalog import (
@@ -87,7 +88,7 @@ class ExperimentsTab(Tab):
         total = len({(point.setting, point.n_features) for point in points})
         generates = any(n_features for _, n_features in waiting)
         forecast = "a few minutes" if generates else self.session.forecast(list(waiting.values()))
-        self.starter.offer(f"{count(total, 'trial')}, {forecast}" if plan else "")
+        self.starter.offer(f"{counted(total, 'trial')}, {forecast}" if plan else "")
         self._failures.setText(failures(results.values()))
         self.copy.setEnabled(plan is not None)
         self.csv.setEnabled(bool(results))

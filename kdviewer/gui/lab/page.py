@@ -73,13 +73,14 @@ class LabPage(PageView):
     def refresh(self) -> None:
         state, session = self._store.state, self.session
         root, holdout = state.folder or FIRST_SET, state.lab.holdout
-        if root != session.root:
+        if (root, state.labels) != (session.root, session.labels):
             # A bundled set is small enough to run without being asked.
-            session.use(root, holdout, self.runs.first_job() if root in BUNDLED else None)
+            bundled = root in BUNDLED and not state.labels
+            session.use(root, state.labels, holdout, self.runs.first_job() if bundled else None)
             self.grid.enlarge(None)
-            self.show_tab(self.runs if root in BUNDLED else self.data)
+            self.show_tab(self.runs if bundled else self.data)
         elif holdout != session.holdout:
-            session.use(root, holdout)
+            session.use(root, state.labels, holdout)
         else:
             self._redraw()
 
@@ -120,7 +121,7 @@ class LabPage(PageView):
         self._stack.setCurrentWidget(tab)
         tab.refresh()
         self.grid, self.numbers = tab.figures.grid, words.numbers(self.trial)
-        self.settings.refresh(self.controls())
+        self.settings.refresh(self.controls(), data.folder if data else None)
         first = data and data.validation[0]
         self._split.setText(
             f"{len(first.train):,} images to train on, {len(first.test):,} to validate, "

@@ -13,10 +13,11 @@ from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.actions import RunActions
 from kdviewer.gui.lab.pager import Pager
 from kdviewer.gui.lab.session import Job, Session
-from kdviewer.gui.lab.tab import Figures, Starter, Tab, count
+from kdviewer.gui.lab.tab import Figures, Starter, Tab
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, row
 from kdviewer.gui.widgets.control import show_value
+from kdviewer.io.dataset.names import counted
 from kdviewer.pages.lab import mistakes
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
@@ -101,7 +102,7 @@ class RunsTab(Tab):
         self.join.setChecked(self.store.state.lab.join)
         candidates, trial = self._candidates(self.methods), self.trial
         time = self.session.forecast(self.session.untried(candidates))
-        forecast = f"{count(len(candidates), 'run')}, {time}"
+        forecast = f"{counted(len(candidates), 'run')}, {time}"
         self.starter.offer(forecast if candidates and self.session.data else "")
         self.run_actions.refresh()
         untested = trial and trial.validation and not trial.test

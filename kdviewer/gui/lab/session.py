@@ -46,6 +46,7 @@ class Session(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.root, self.holdout = Path(), Holdout()
+        self.labels: Path | None = None
         self.data: Data | None = None
         self.trials: dict[Candidate, Trial] = {}
         self.job: Job | None = None
@@ -56,9 +57,12 @@ class Session(QObject):
         self._first: tuple[float, int] | None = None  # Start time, and trials done by then
         self._left: float | None = None
 
-    def use(self, root: Path, holdout: Holdout, job: Job | None = None) -> None:
+    def use(
+        self, root: Path, labels: Path | None, holdout: Holdout, job: Job | None = None
+    ) -> None:
         """Switch to other images or splits. A running job stops, and can be resumed later."""
-        self.root, self.holdout, self.data, self.trials = root, holdout, None, {}
+        self.root, self.labels, self.holdout = root, labels, holdout
+        self.data, self.trials = None, {}
         self.data_changed.emit()
         self.start(job)
 
@@ -67,7 +71,7 @@ class Session(QObject):
         self._runner.cancel()
         self.job, self.progress, self._first, self._left = job, Progress("Starting"), None, None
         self.failed.emit("")
-        work = partial(_steps, self.root, self.holdout, self._executor, job)
+        work = partial(_steps, self.root, self.labels, self.holdout, self._executor, job)
         self._runner.submit(work, self._take, self._fail)
         self.changed.emit()
         self.progressed.emit()
@@ -133,9 +137,9 @@ class Session(QObject):
 
 
 def _steps(
-    root: Path, holdout: Holdout, executor: LocalExecutor, job: Job | None
+    root: Path, labels: Path | None, holdout: Holdout, executor: LocalExecutor, job: Job | None
 ) -> Iterator[Progress | _StudyContents | Update]:
-    data = yield from Data.steps(root, holdout)
+    data = yield from Data.steps(root, holdout, labels)
     with closing(Tuner.open(data, executor)) as tuner:
         shown = _StudyContents(data, dict(tuner.study.trials))
         yield shown

@@ -3,16 +3,29 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
 from kdviewer.errors import InputError
 from kdviewer.features.methods import paths_used
+from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.session import BUNDLED, FIRST_SET
-from kdviewer.gui.widgets.basics import STRETCH, Button, column, combo_box, frame, label, row, tip
+from kdviewer.gui.widgets.basics import (
+    STRETCH,
+    Button,
+    column,
+    combo_box,
+    eliding_label,
+    frame,
+    label,
+    row,
+    tip,
+)
 from kdviewer.gui.widgets.control import TextBox
 from kdviewer.gui.widgets.form import Form
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.pages.page import Controls
 from kdviewer.params.declare import AUTO, declaration
 from kdviewer.params.tuning import Holdout
@@ -51,6 +64,12 @@ class SettingsPanel(QWidget):
         self.sets.setMinimumWidth(60)
         browse = context.documents.browse_folder
         self.browse = Button("Folder…", "folder-open-outline", browse, "Open labelled images")
+        choosing = "Take the classes from a CSV table, in place of folders (--labels)"
+        self.choose_labels = Button("Labels…", "table", self._browse_labels, choosing)
+        self.clear_labels = Button(
+            "", "close", partial(self._use_labels, None), "Stop using this table"
+        )
+        self.labels = eliding_label(role="hint")
         self.quick = Button("Quick subset", "", self._toggle_subset, role="chip-button")
         self.boxes: dict[str, TextBox] = {}
         self.rows = {}
@@ -67,21 +86,43 @@ class SettingsPanel(QWidget):
         self._parameters = label("PARAMETERS", "section")
         heading = row(label("IMAGES", "section"), margins=(6, 2))
         images = row((self.sets, 1), self.browse, spacing=4, margins=(6, 2))
+        labels = row(
+            (self.labels, 1), self.clear_labels, self.choose_labels, spacing=4, margins=(6, 2)
+        )
         parameters = row(self._parameters, margins=(6, 2)), self.form
-        self.setLayout(column(heading, images, *self.rows.values(), *parameters, spacing=2))
+        self.setLayout(column(heading, images, labels, *self.rows.values(), *parameters, spacing=2))
         self._parameters.setContentsMargins(0, 10, 0, 0)
 
-    def refresh(self, controls: Controls) -> None:
+    def refresh(self, controls: Controls, folder: Dataset | None) -> None:
         root = self._store.state.folder or FIRST_SET
         self.sets.setPlaceholderText(root.name)
         self.sets.setCurrentIndex(list(BUNDLED).index(root) if root in BUNDLED else -1)
         self.sets.setToolTip(tip(str(root)))
+        self._show_labels(folder)
         self._show_holdout()
+        # A set's own validation images are the only split.
+        self.rows["splits"].setEnabled(folder is None or folder.is_validation is None)
         self._parameters.setVisible(bool(controls.main))
         self.form.show_controls(controls)
 
     def _choose_set(self, index: int) -> None:
-        self._store.push(replace(self._store.state, folder=list(BUNDLED)[index]), "Open folder")
+        self._store.push(self._store.state.with_folder(list(BUNDLED)[index]), "Open folder")
+
+    def _show_labels(self, folder: Dataset | None) -> None:
+        chosen = self._store.state.labels
+        tables = [chosen] if chosen else folder.tables if folder else []
+        names = ", ".join(table.name for table in tables)
+        self.labels.setText(names or "Classes from folders" * (folder is not None))
+        self.labels.setToolTip(tip(", ".join(map(str, tables))) if tables else "")
+        self.clear_labels.setVisible(chosen is not None)
+
+    def _browse_labels(self) -> None:
+        if path := dialogs.file_to_open(self, "Open a table of labels", "Tables (*.csv *.tsv)"):
+            self._use_labels(path)
+
+    def _use_labels(self, table: Path | None) -> None:
+        text = "Choose labels" if table else "Clear labels"
+        self._store.push(replace(self._store.state, labels=table), text)
 
     def _show_holdout(self) -> None:
         holdout = self._store.state.lab.holdout

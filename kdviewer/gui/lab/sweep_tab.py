@@ -11,10 +11,11 @@ from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.actions import RunActions
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.sweep_form import SweepForm
-from kdviewer.gui.lab.tab import Figures, Starter, Tab, count, failures
+from kdviewer.gui.lab.tab import Figures, Starter, Tab, failures
 from kdviewer.gui.lab.table import Cell, Row, Table
 from kdviewer.gui.widgets.basics import STRETCH, column, eliding_label, frame, label, row, tip
 from kdviewer.gui.widgets.control import show_value
+from kdviewer.io.dataset.names import counted
 from kdviewer.pages.lab.scores import sweep_plots
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
@@ -106,7 +107,7 @@ class SweepTab(Tab):
             forecast = self.session.forecast([middle] * planned.size, 60 * planned.budget.minutes)
         else:
             time = self.session.forecast(self.session.untried(planned.grid()))
-            forecast = f"{count(planned.size, 'trial')}, {time}"
+            forecast = f"{counted(planned.size, 'trial')}, {time}"
         self.starter.offer(
             forecast * bool(self.session.data), "Search" if planned.budget else "Sweep"
         )
@@ -120,7 +121,7 @@ class SweepTab(Tab):
         tested = self.session.trials.get(best.setting, best).test if best else None
         self.validation.setText(best.validation.text if best and best.validation else "–")
         self.test.setText(tested.text if tested else "–")
-        images = count(len(data.reserved.test), "image") if data else "Images"
+        images = counted(len(data.reserved.test), "image") if data else "Images"
         self._test_hint.setText(
             f"{images} that no trial saw"
             + ("." if tested else ". Only the best is scored on them.")

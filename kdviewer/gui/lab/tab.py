@@ -13,6 +13,8 @@ from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.plots.figure_grid import FigureGrid
 from kdviewer.gui.widgets.basics import Button, eliding_label, row
+from kdviewer.io.dataset.folder import files_of
+from kdviewer.io.dataset.names import counted
 from kdviewer.io.formats import refuse_overwriting
 from kdviewer.tuning.trials import Trial, write_trials
 
@@ -80,7 +82,7 @@ class Tab(QWidget):
     def export(self, trials: Sequence[Trial], leading: Sequence[Mapping[str, Any]] = ()) -> None:
         if self.session.data and (path := dialogs.file_to_save(self, "Export", "trials.csv")):
             try:
-                refuse_overwriting(path, self.session.data.folder.paths)
+                refuse_overwriting(path, files_of(self.session.data.folder))
                 write_trials(path, trials, leading)
                 self.told.emit(f"Saved {path}")
             except (InputError, OSError) as error:
@@ -130,10 +132,6 @@ class Starter(QWidget):
             self._session.failed.emit(str(error))
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def failures(trials: Iterable[Trial]) -> str:
     errors = [trial.error for trial in trials if trial.error]
-    return f"{count(len(errors), 'trial')} failed: {errors[0]}" if errors else ""
+    return f"{counted(len(errors), 'trial')} failed: {errors[0]}" if errors else ""

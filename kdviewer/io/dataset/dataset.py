@@ -16,6 +16,7 @@ from kdviewer.core.image import as_image
 from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.layout import Skipped
+from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.image.files import Source, UnreadableImageError, raster_of
 from kdviewer.io.image.levels import Levels
 from kdviewer.io.image.picture import picture_of
@@ -48,6 +49,10 @@ class Dataset:
     root: Path = Path()
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()  # What was decided about the layout, a sentence each
+    is_validation: NDArray[np.bool_] | None = None  # None unless it brings one beside its test.
+    table_groups: tuple[str, ...] | None = None  # Each image's patient or the like, from a table
+    tables: tuple[Path, ...] = ()  # Those that gave the labels
+    named_table: Path | None = None  # The table, if the user chose it
 
     @cached_property
     def paths(self) -> tuple[Path, ...]:
@@ -57,7 +62,13 @@ class Dataset:
     def digest(self) -> str:
         """Changes with any image, label or part, but not when the folder moves."""
         parts = None if self.is_test is None else self.is_test.tolist()
-        content = self.classes, self.labels.tolist(), self.digests, parts
+        order = plain_order(self.classes)  # The order in which classes are shown plays no part.
+        classes, labels = tuple(self.classes[k] for k in order), np.argsort(order)[self.labels]
+        content: tuple[Any, ...] = classes, labels.tolist(), self.digests, parts
+        if self.is_validation is not None:
+            content += (self.is_validation.tolist(),)
+        if self.table_groups:
+            content += (self.table_groups,)
         return hashlib.sha256(ascii(content).encode()).hexdigest()[:32]
 
     def check_unchanged(self, index: int) -> None:

@@ -1,68 +1,135 @@
 """A folder of labelled images as a data set."""
 
-from collections.abc import Collection
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
 from kdviewer.io.dataset.dataset import Dataset, Summary, summarised, summary_steps
-from kdviewer.io.dataset.layout import ClassFolder, Layout, Skipped, find_layout
+from kdviewer.io.dataset.layout import Layout, Skipped, skipping_notes
+from kdviewer.io.dataset.masks import mask_steps
+from kdviewer.io.dataset.matching import label_from_tables
+from kdviewer.io.dataset.names import Part, counted, folded, naturally_sorted, some_of, tidied
+from kdviewer.io.dataset.survey import NAME_A_TABLE, find_layout, listed
 from kdviewer.progress import Steps
 
 
-def folder_steps(folder: StrPath) -> Steps[Dataset]:
-    """Read a folder that has a subfolder for each class, or train/ and test/ that have."""
-    root = Path(folder).absolute()
-    layout = find_layout(root)
-    _check_classes(root, layout.class_folders)
-    paths = [path for class_folder in layout.class_folders for path in class_folder.images]
-    return _assemble(root, layout, (yield from summary_steps(paths)))
+def folder_steps(folder: StrPath, labels: StrPath | None = None) -> Steps[Dataset]:
+    """Read a folder whose subfolders give the classes, or whose images a table labels."""
+    table = Path(labels).absolute() if labels else None
+    layout = find_layout(Path(folder).absolute(), table)
+    layout.skip((yield from mask_steps(layout.files)), "it is the mask of another image")
+    if layout.tables:
+        label_from_tables(layout)
+    _join_spellings(layout)
+    _settle_parts(layout)
+    classes = _checked_classes(layout)
+    results = yield from summary_steps([file.path for file in layout.files])
+    summaries = _keep_usable(layout, results)
+    _settle_parts(layout)
+    return replace(_assemble(layout, classes, summaries), named_table=table)
 
 
-def _check_classes(root: Path, class_folders: list[ClassFolder]) -> None:
-    training = {folder.path.name: folder for folder in class_folders if not folder.is_test}
-    tested = [folder for folder in class_folders if folder.is_test and folder.images]
-    if missing := [folder.path.name for folder in tested if folder.path.name not in training]:
-        part = class_folders[0].path.parent
-        raise InputError(f"{part} lacks {_listed(missing)}, which the test images have.")
-    if len(training) < 2:
-        raise InputError(
-            f"{root} has only {_listed(training)}. Choose a folder with a subfolder for each of "
-            "two or more classes."
+def files_of(dataset: Dataset) -> list[Path]:
+    """All that an output must not overwrite."""
+    return [*dataset.paths, *(file.path for file in dataset.skipped), *dataset.tables]
+
+
+def _join_spellings(layout: Layout) -> None:
+    spellings = defaultdict(list)
+    for label, _ in Counter(file.label for file in layout.files).most_common():
+        spellings[folded(label)].append(label)
+    if joined := [names for names in spellings.values() if len(names) > 1]:
+        usual = {name: tidied(names[0]) for names in joined for name in names}
+        layout.files = [f._replace(label=usual.get(f.label, f.label)) for f in layout.files]
+        shown = some_of([" = ".join(f'"{name}"' for name in names) for names in joined])
+        layout.notes.append(
+            f"Joined {len(usual):,} class names that differ only in case, outer spaces or "
+            f"Unicode form: {shown}."
         )
-    if empty := [name for name, folder in training.items() if not folder.images]:
-        raise InputError(f"{class_folders[0].path.parent} has no images of {_listed(empty)}.")
 
 
-def _listed(classes: Collection[str]) -> str:
-    return ("the class " if len(classes) == 1 else "the classes ") + ", ".join(classes)
+def _settle_parts(layout: Layout) -> None:
+    """A lone part is no split, and without test images the validation images take their place."""
+    parts = {file.part for file in layout.files}
+    if Part.TRAIN not in parts and layout.tables:
+        moved = {min(parts, key=list(Part).index): Part.TRAIN} if parts else {}
+    else:
+        moved = {} if Part.TEST in parts else {Part.VALIDATION: Part.TEST}
+    if parts & moved.keys():
+        if Part.TEST in moved.values():
+            layout.notes.append("No test image has a label, so the validation images are the test.")
+        layout.files = [
+            file._replace(part=moved.get(file.part, file.part)) for file in layout.files
+        ]
 
 
-def _assemble(root: Path, layout: Layout, results: list[Summary | Skipped]) -> Dataset:
-    classes = tuple(folder.path.name for folder in layout.class_folders if not folder.is_test)
-    paths: list[Path] = []
-    labels, is_test, summaries = [], [], []
-    skipped = list(layout.skipped)
-    remaining = iter(results)
-    for folder in layout.class_folders:
-        n_before = len(paths)
-        for path, result in zip(folder.images, remaining, strict=False):
-            if isinstance(result, Skipped):
-                skipped.append(result)
-            else:
-                paths.append(path)
-                summaries.append(result)
-        if n_read := len(paths) - n_before:
-            labels += [classes.index(folder.path.name)] * n_read
-            is_test += [folder.is_test] * n_read
-        elif not folder.is_test:
-            raise InputError(
-                f"No image of the class {folder.path.name} can be read. "
-                f"{skipped[-1].path}: {skipped[-1].reason}."
-            )
-    dataset = summarised(classes, tuple(paths), np.array(labels), summaries)
-    given = np.array(is_test) if any(is_test) else None
-    return replace(dataset, is_test=given, root=root, skipped=tuple(skipped))
+def _checked_classes(layout: Layout) -> list[str]:
+    classes = {file.label for file in layout.files if file.part is Part.TRAIN}
+    if missing := naturally_sorted({file.label for file in layout.files} - classes):
+        raise InputError(
+            f"The training part of {layout.root} lacks {listed(missing)}, which the test or "
+            "validation images have. Add training images, or choose a folder that has every class."
+        )
+    if len(classes) < 2:
+        found = f"only {listed(list(classes))}" if classes else "no labelled image"
+        problem = (
+            f"{layout.root} has {found}. Choose a folder with a subfolder for each of two or more "
+            f"classes, or {NAME_A_TABLE}."
+        )
+        raise InputError(" ".join([problem, *skipping_notes(layout.skipped, layout.root)]))
+    return naturally_sorted(classes)
+
+
+def _keep_usable(layout: Layout, results: list[Summary | Skipped]) -> list[Summary]:
+    """Leave out unreadable images, and validation images that would show another part's."""
+    pairs = list(zip(layout.files, results, strict=True))
+    read = [(file, result) for file, result in pairs if isinstance(result, Summary)]
+    trained = {file.label for file, _ in read if file.part is Part.TRAIN}
+    for file, result in pairs:
+        if isinstance(result, Skipped):
+            layout.skipped.append(result)
+            if file.label not in trained:
+                raise InputError(
+                    f"No image of the class {file.label} can be read. "
+                    f"{result.path}: {result.reason}."
+                )
+    layout.files = [file for file, _ in read]
+    elsewhere = {result.digest for file, result in read if file.part is not Part.VALIDATION}
+    copies = {
+        file.path: None
+        for file, result in read
+        if file.part is Part.VALIDATION and result.digest in elsewhere
+    }
+    layout.skip(copies, "it is for validation, but is a copy of a training or test image")
+    return [result for file, result in read if not (copies and file.path in copies)]
+
+
+def _assemble(layout: Layout, classes: list[str], summaries: list[Summary]) -> Dataset:
+    files, places = layout.files, {name: place for place, name in enumerate(classes)}
+    counts = Counter(file.part for file in files)
+
+    def members(part: Part) -> NDArray[np.bool_] | None:
+        return np.array([file.part is part for file in files]) if counts[part] else None
+
+    if len(counts) > 1:
+        sizes = ", ".join(counted(counts[part], f"{part} image") for part in Part if counts[part])
+        layout.notes.append(f"The set's own split is used: {sizes}.")
+    groups = None
+    if any(file.group for file in files):  # An image without a group is a group of its own.
+        groups = tuple(file.group or layout.name(file.path) for file in files)
+    labels = np.array([places[file.label] for file in files])
+    return replace(
+        summarised(classes, tuple(file.path for file in files), labels, summaries),
+        is_test=members(Part.TEST),
+        is_validation=members(Part.VALIDATION),
+        table_groups=groups,
+        tables=tuple(layout.tables),
+        root=layout.root,
+        skipped=tuple(layout.skipped),
+        notes=(*layout.notes, *skipping_notes(layout.skipped, layout.root)),
+    )

@@ -1,17 +1,16 @@
-"""Which files in a folder are images, and which class and part each belongs to."""
+"""Which files are images, which class and part each belongs to, and which are left out."""
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
-from kdviewer.io.image.files import IMAGE_SUFFIXES
-
-_CLUTTER = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found"}
-# The first of these that is present holds the test images.
-_HELD_OUT_NAMES = ("test", "testing", "val", "valid", "validation")
+from kdviewer.io.dataset.names import Part, counted, some_of
+from kdviewer.io.dataset.tree import Folder
 
 
 @dataclass(frozen=True)
@@ -22,95 +21,72 @@ class Skipped:
     reason: str
 
 
-@dataclass(frozen=True)
-class ClassFolder:
-    """The images of one class, or of one class in one part of a given split."""
-
+class LabelledFile(NamedTuple):
     path: Path
-    images: list[Path]
-    is_test: bool = False
+    label: str  # As it is spelt. Empty until a table gives it.
+    part: Part = Part.TRAIN
+    group: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Layout:
-    class_folders: list[ClassFolder]
-    skipped: list[Skipped]
+    """A data set as far as it is known. Each step of reading revises it and notes what it did."""
+
+    root: Path
+    files: list[LabelledFile] = field(default_factory=list)
+    tables: list[Path] = field(default_factory=list)  # Empty if the folders give the labels
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def skip(self, paths: Iterable[Path], reason: str) -> None:
+        left_out = dict.fromkeys(paths)
+        if left_out:
+            self.files = [file for file in self.files if file.path not in left_out]
+            self.skipped += [Skipped(path, reason) for path in left_out]
+
+    def name(self, path: Path) -> str:
+        return short_name(path, self.root)
 
 
 def find_images(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     """The files named, and the images anywhere in the folders named, sorted within each folder."""
     found: list[Path] = []
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
-        if not path.exists():
-            raise InputError(f"There is no file or folder {path}.")
-        found += _images_under(path) if path.is_dir() else [path]
+    for path in _existing(paths):
+        found += Folder(path).all_images() if path.is_dir() else [path]
     return list(dict.fromkeys(found))
 
 
-def find_layout(root: Path) -> Layout:
-    """The class folders, directly under `root` or under its train/ and test/."""
-    if not root.is_dir():
-        raise InputError(f"There is no folder {root}.")
-    folders, loose = _contents(root)
-    parts = _parts_among(folders)
-    if parts:
-        unused = [folder for folder in folders if folder not in parts]
-        outside = loose + [image for folder in unused for image in _images_under(folder)]
-        reason = f"it is outside {' and '.join(f'{part.name}/' for part in parts)}"
-        layout = Layout([], [Skipped(path, reason) for path in outside])
-    else:
-        layout = Layout([], [])
-    for part in parts or [root]:
-        folders, loose = _contents(part)
-        if not folders:
-            raise InputError(f"{part} needs a subfolder of images for each class, and has none.")
-        layout.skipped.extend(Skipped(path, "it is in no class folder") for path in loose)
-        layout.class_folders.extend(
-            ClassFolder(folder, _images_under(folder, part, root), part in parts[1:])
-            for folder in folders
-        )
-    return layout
+def find_unread(paths: StrPath | Iterable[StrPath]) -> list[Skipped]:
+    """What `find_images` passes over although it looks like data, such as DICOM files."""
+    tops = [Folder(path) for path in _existing(paths) if path.is_dir()]
+    return list(dict.fromkeys(file for top in tops for file in unread_under(top)))
 
 
-def _parts_among(folders: list[Path]) -> list[Path]:
-    """The training folder and then any test folder. Nothing if the folders are classes."""
-    by_name = {folder.name.lower(): folder for folder in folders}
-    train = by_name.get("train") or by_name.get("training")
-    held_out = [by_name[name] for name in _HELD_OUT_NAMES if name in by_name]
-    if train is None:
-        return []
-    if len(folders) == 1 + len(held_out):
-        return [train, *held_out[:1]]
-    # Beside other folders, train/ may well be a class: one of boats, cars and trains.
-    return [train, held_out[0]] if held_out and _contents(train)[0] else []
+def unread_under(top: Folder) -> list[Skipped]:
+    return [Skipped(*item) for folder in top.walk() for item in folder.unread.items()]
 
 
-def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The subfolders and the images, sorted. Links that lead back up the tree are left out."""
-    folders, images = [], []
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith(".") or entry.name in _CLUTTER:
-            continue
-        path = folder / entry.name
-        # Unlike an entry, a path answers False for a link that points at itself.
-        is_folder = path.is_dir() if entry.is_symlink() else entry.is_dir()
-        if is_folder:
-            if not folder.resolve().is_relative_to(path.resolve()):
-                folders.append(path)
-        elif entry.name.lower().endswith(IMAGE_SUFFIXES):
-            images.append(path)
-    return folders, images
+def skipping_notes(skipped: Iterable[Skipped], root: Path | None = None) -> list[str]:
+    """A sentence for each reason, which counts its files and names the first few."""
+    by_reason = defaultdict(list)
+    for file in skipped:
+        by_reason[file.reason.partition(" (")[0]].append(file)  # Without a decoder's details
+    notes = []
+    for reason, files in by_reason.items():
+        names = some_of([short_name(file.path, root) for file in files])
+        why = f"each because {reason}" if len(files) > 1 else f"because {files[0].reason}"
+        notes.append(f"Skipped {counted(len(files), 'file')}, {why}: {names}.")
+    return notes
 
 
-def _images_under(top: Path, *excluded: Path) -> list[Path]:
-    visited = {folder.resolve() for folder in excluded}
+def short_name(path: Path, root: Path | None) -> str:
+    inside = root is not None and root in path.parents
+    return path.relative_to(root).as_posix() if root and inside else str(path)
 
-    def walk(folder: Path) -> Iterator[Path]:
-        if (real := folder.resolve()) not in visited:
-            visited.add(real)
-            folders, images = _contents(folder)
-            yield from images
-            for subfolder in folders:
-                yield from walk(subfolder)
 
-    return list(walk(top))
+def _existing(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    listed = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    for path in listed:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
+    return listed

@@ -41,7 +41,9 @@ def explain(data: Data | None, trial: Trial | None) -> Explanation:
 
 def script(data: Data, trial: Trial) -> str:
     setting = trial.setting
-    options = {"params": setting.changes} if setting.changes else {}
+    options: dict[str, object] = {"params": setting.changes} if setting.changes else {}
+    if data.folder.named_table:
+        options["labels"] = str(data.folder.named_table)
     return scripts.script(
         """
         [trial] = {call}

@@ -10,6 +10,7 @@ from kdviewer.core.arrays import Floats, Ints
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Axis, Heat, Note, Pictures, Plot, Pointer, Scale, Tile
 from kdviewer.io.dataset.dataset import Dataset
+from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.image.sources import preview_image
 from kdviewer.lab.evaluation import confusion_matrix
 from kdviewer.tuning.trials import Score
@@ -29,7 +30,11 @@ class Album:
 
 
 def confusion_of(folder: Dataset, score: Score) -> Ints:
-    return confusion_matrix(folder, score.images, score.predicted)
+    return confusion_matrix(folder, score.images, _predicted(folder, score))
+
+
+def _predicted(folder: Dataset, score: Score) -> Ints:
+    return np.take(plain_order(folder.classes), score.predicted)
 
 
 def worst_cell(counts: Ints) -> Cell:
@@ -59,7 +64,9 @@ def blank_confusion(classes: Sequence[str], title: str) -> Plot:
 
 def cell_album(folder: Dataset, score: Score, cell: Cell) -> Album:
     images, (true, given) = np.array(score.images), cell
-    inside = np.unique(images[(folder.labels[images] == true) & np.equal(score.predicted, given)])
+    inside = np.unique(
+        images[(folder.labels[images] == true) & (_predicted(folder, score) == given)]
+    )
     verdict = "labelled rightly" if true == given else f"taken for {folder.classes[given]}"
     paths = [folder.paths[index] for index in inside]
     title = f"{folder.classes[true]} {verdict}" + ": none" * (not paths)
