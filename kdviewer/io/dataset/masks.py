@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +19,8 @@ _MOST_PARTNERS = 8
 _MOST_EDGES = 0.25
 _ROLE_WORDS = IMAGE_WORDS | MASK_WORDS
 _DIGITS = re.compile(r"\d+")
+
+_Words = tuple[str, ...]
 
 
 class _Pattern(NamedTuple):
@@ -73,34 +74,34 @@ def mask_steps(files: list[LabelledFile]) -> Steps[list[Path]]:
 
 def _patterns(files: list[LabelledFile]) -> dict[_Pattern, dict[Path, list[Path]]]:
     """For each way in which names are related: the files so named, with their partners."""
-    names = [words(file.path.name.rpartition(".")[0]) for file in files]
-    cores = [tuple(word for word in name if word not in _ROLE_WORDS) for name in names]
-    in_class, in_set = defaultdict(list), defaultdict(list)
-    for index, (file, core) in enumerate(zip(files, cores, strict=True)):
-        in_class[file.label, file.part, core].append(index)
-        in_set[core].append(index)
+    parse = cache(_parse)  # Classes often number their files alike.
+    parsed = [parse(file.path.name) for file in files]
+    in_class: dict[tuple[str, str], dict[_Words, list[int]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    in_set = defaultdict(list)
+    for index, (file, (_, bases)) in enumerate(zip(files, parsed, strict=True)):
+        in_class[file.label, file.part][bases[0]].append(index)
+        in_set[bases[0]].append(index)
     mask_classes = {
         label for label in {file.label for file in files} if MASK_WORDS & {*subject_of(label)}
     }
     patterns: dict[_Pattern, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
-    for index, (file, core) in enumerate(zip(files, cores, strict=True)):
-        for base in _bases(core):
-            across = file.label in mask_classes
-            related = in_set.get(base) if across else in_class.get((file.label, file.part, base))
-            for other in (related or ())[:_MOST_PARTNERS]:
-                if other != index and MASK_WORDS.isdisjoint({*names[other]} - {*names[index]}):
-                    pattern = _pattern(file, names[index], files[other], names[other])
+    for index, (file, (name, bases)) in enumerate(zip(files, parsed, strict=True)):
+        related = in_set if file.label in mask_classes else in_class[file.label, file.part]
+        for base in bases:
+            for other in related.get(base, ())[:_MOST_PARTNERS]:
+                if other != index and MASK_WORDS.isdisjoint({*parsed[other][0]} - {*name}):
+                    pattern = _pattern(file, name, files[other], parsed[other][0])
                     patterns[pattern][file.path].append(files[other].path)
     return {pattern: pairs for pattern, pairs in patterns.items() if len(pairs) >= _LEAST_PAIRS}
 
 
-def _bases(core: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """The name itself, and without what may have been added: 7_outline, 7_outline_2, outline_7."""
-    yield core
-    if len(core) > 1:
-        yield from (core[:-1], core[1:])
-    if len(core) > 2:
-        yield core[:-2]
+def _parse(file_name: str) -> tuple[list[str], list[_Words]]:
+    """Its words, and what a partner's may be: 7 for 7, 7_mask, outline_7 or 7_outline_2."""
+    name = words(file_name.rpartition(".")[0])
+    core = tuple(word for word in name if word not in _ROLE_WORDS)
+    return name, [core, *filter(None, (core[:-1], core[1:], core[:-2]))]
 
 
 def _pattern(

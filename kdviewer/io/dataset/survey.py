@@ -25,7 +25,7 @@ def find_layout(root: Path, table: Path | None = None) -> Layout:
     """Labels come from `table`, or else from class folders, or else from the tables found."""
     top = _opened(root)
     layout = Layout(root, skipped=unread_under(top))
-    if not top.all_images():
+    if not any(folder.images for folder in top.walk()):
         found = " ".join(skipping_notes(layout.skipped, root))
         raise InputError(f"{root} holds no image that can be read. {found}".strip())
     if table:
@@ -148,6 +148,8 @@ def _labelled(folder: Folder, label: str, part: Part) -> list[LabelledFile]:
 
 
 def _skip_the_rest(layout: Layout, top: Folder, homes: list[Folder]) -> None:
+    if len(layout.files) == len(top.all_images()):
+        return
     placed = {file.path for file in layout.files} | {file.path for file in layout.skipped}
     inside = {folder for home in homes for folder in home.walk()}
     names = list(dict.fromkeys(f"{home.name}/" for home in homes))
