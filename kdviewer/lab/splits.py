@@ -1,7 +1,13 @@
-"""Seeded, stratified splits. Identical images always fall on the same side."""
+"""Seeded, stratified splits. A group of images always falls on one side.
 
+Groups are ranked by a hash of their names or pixels, not shuffled. So a new image takes its place
+in the ranking without changing the order of the others, and the test set stays put.
+"""
+
+import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,21 +28,22 @@ class Split:
     test: Ints
 
 
+class _Block(NamedTuple):
+    rank: float  # From 0 to 1
+    images: list[int]
+    classes: frozenset[int]
+
+
 def draw_splits(folder: Dataset, splitting: Splitting) -> list[Split]:
     """One split per seed. A folder's own split is kept, and comes once unless it is subsampled."""
     seeds = range(splitting.seed, splitting.seed + splitting.splits)
     wanted, most = splitting.train_per_class, splitting.test_per_class
-    everything = np.arange(len(folder.paths))
+    everything = np.arange(len(folder.labels))
     if folder.is_test is None:
-        return [_divide(folder, everything, wanted, most, seed) for seed in seeds]
+        return [_divide(folder, everything, wanted, most, f"test {seed}") for seed in seeds]
 
-    if folder.is_validation is not None:
-        everything = everything[~folder.is_validation]
-    trained = {folder.digests[index] for index in everything[~folder.is_test[everything]]}
-    is_train = np.array([folder.digests[index] in trained for index in everything])
-    train, test = everything[is_train], everything[~is_train]
-    if not len(test):
-        raise InputError(f"Every test image in {folder.root} is a copy of a training image.")
+    train = np.flatnonzero(folder.is_training)
+    test = _counted(folder, np.flatnonzero(folder.is_test), "test")
     if wanted != AUTO:
         _require(folder, train, wanted, f"to train on {wanted:,} per class")
     return [
@@ -51,55 +58,99 @@ def validation_splits(folder: Dataset, split: Split, count: int, seed: int) -> l
     They divide the training part, unless the folder brings its own validation images.
     """
     if folder.is_validation is not None:
-        return [Split(split.train, np.flatnonzero(folder.is_validation))]
-    return [_divide(folder, split.train, AUTO, AUTO, seed + index) for index in range(count)]
+        images = _counted(folder, np.flatnonzero(folder.is_validation), "validation")
+        return [Split(split.train, images)]
+    draws = [f"validation {seed} {index}" for index in range(count)]
+    return [_divide(folder, split.train, AUTO, AUTO, draw) for draw in draws]
 
 
 def subset_of(folder: Dataset, split: Split, per_class: int | str, seed: int) -> Split:
     """At most `per_class` images of each class on either side. No image changes sides."""
-    return Split(*(_take(folder, side, per_class, seed)[0] for side in (split.train, split.test)))
+    sides = split.train, split.test
+    return Split(*(_take(folder, side, per_class, f"subset {seed}")[0] for side in sides))
 
 
-def _divide(folder: Dataset, pool: Ints, wanted: int | str, most: int | str, seed: int) -> Split:
+def _counted(folder: Dataset, images: Ints, part: str) -> Ints:
+    kept = images[~folder.crosses_split[images]]
+    if not len(kept):
+        raise InputError(
+            f"Every {part} image in {folder.root} is a copy of a training image, or in one group "
+            f"with it. {_advice(folder)}"
+        )
+    return kept
+
+
+def _divide(folder: Dataset, pool: Ints, wanted: int | str, most: int | str, draw: str) -> Split:
     if isinstance(wanted, str):
-        counts = _require(folder, pool, 2, "to have one for training and one for testing")
-        train, rest = _take(folder, pool, np.rint(_TRAIN_SHARE * counts).astype(int), seed)
+        _require(folder, pool, 2, "to have one for training and one for testing")
+        train = _take_share(folder, pool, draw)
+        rest = np.setdiff1d(pool, train)
     else:
         _require(folder, pool, wanted + 1, f"to train on {wanted:,} per class and test on the rest")
-        train, rest = _take(folder, pool, wanted, seed)
+        train, rest = _take(folder, pool, wanted, draw)
     for side, indices in {"training": train, "testing": rest}.items():
-        _require(folder, indices, 1, f"for {side} once identical images are kept together")
-    return Split(train, _take(folder, rest, most, seed)[0])
+        _require(folder, indices, 1, f"for {side} once groups are kept together", _advice(folder))
+    return Split(train, _take(folder, rest, most, f"most {draw}")[0])
 
 
-def _require(folder: Dataset, pool: Ints, least: int, purpose: str) -> Ints:
-    """The number of images of each class, none of which may be under `least`."""
+def _advice(folder: Dataset) -> str:
+    rules = " and ".join(folder.groups.rules)
+    return f"Groups come from {rules}. Add images, or set other groups with --groups."
+
+
+def _require(folder: Dataset, pool: Ints, least: int, purpose: str, advice: str = "") -> None:
     counts = np.bincount(folder.labels[pool], minlength=len(folder.classes))
     if short := [f"{folder.classes[k]} has {counts[k]:,}" for k in np.flatnonzero(counts < least)]:
         more = f", and {len(short) - 5} more classes fall short" if len(short) > 5 else ""
-        raise InputError(f"There are too few images {purpose}: {', '.join(short[:5])}{more}.")
-    return counts
+        problem = f"There are too few images {purpose}: {', '.join(short[:5])}{more}."
+        raise InputError(f"{problem} {advice}".strip())
 
 
-def _take(folder: Dataset, pool: Ints, quota: Ints | int | str, seed: int) -> tuple[Ints, Ints]:
-    """Up to `quota` images of each class, in whole groups of identical ones, and the rest."""
+def _ranked(folder: Dataset, pool: Ints, draw: object) -> list[_Block]:
+    members, labels = defaultdict(list), folder.labels.tolist()
+    for index, block in zip(pool.tolist(), folder.groups.blocks[pool].tolist(), strict=True):
+        members[folder.groups.keys[block]].append(index)
+    blocks = []
+    for key, images in members.items():
+        drawn = hashlib.blake2b(ascii((draw, key)).encode(), digest_size=6).digest()
+        images.sort(key=folder.digests.__getitem__)
+        classes = frozenset(labels[index] for index in images)
+        blocks.append(_Block(int.from_bytes(drawn) / 256**6, images, classes))
+    return sorted(blocks)
+
+
+def _take_share(folder: Dataset, pool: Ints, draw: str) -> Ints:
+    """The usual share of the groups that hold each class, or each mixture of classes."""
+    blocks, strata = _ranked(folder, pool, draw), defaultdict(list)
+    for place, block in enumerate(blocks):
+        strata[block.classes].append(place)
+    trains = [False] * len(blocks)
+    for places in strata.values():
+        for place in places[: round(_TRAIN_SHARE * len(places))]:
+            trains[place] = len(places) > 1 or blocks[place].rank < _TRAIN_SHARE
+    counts = Counter((k, side) for b, side in zip(blocks, trains, strict=True) for k in b.classes)
+    for place, block in enumerate(blocks):  # A class that a side lacks gets a spare group.
+        side = trains[place]
+        is_needed = any(not counts[k, not side] for k in block.classes)
+        if is_needed and all(counts[k, side] > 1 for k in block.classes):
+            trains[place] = not side
+            counts.subtract((k, side) for k in block.classes)
+            counts.update((k, not side) for k in block.classes)
+    taken = [i for block, side in zip(blocks, trains, strict=True) if side for i in block.images]
+    return np.sort(np.array(taken, int))
+
+
+def _take(folder: Dataset, pool: Ints, quota: int | str, draw: object) -> tuple[Ints, Ints]:
+    """Up to `quota` images of each class, and the groups that none of them came from."""
     if isinstance(quota, str):
         return pool, pool[:0]
-    copies = defaultdict(list)
-    for index in pool.tolist():
-        copies[folder.digests[index]].append(index)
-    groups, labels = list(copies.values()), folder.labels.tolist()
-    quotas = np.broadcast_to(quota, len(folder.classes)).tolist()
-    counts: Counter[int] = Counter()
-    taken = []
-    shuffled = [groups[place] for place in np.random.default_rng(seed).permutation(len(groups))]
-    for group in shuffled:
-        needs = Counter(labels[index] for index in group)
-        if all(counts[label] + need <= quotas[label] for label, need in needs.items()):
-            counts += needs
-            taken += group
-    for group in shuffled:  # A class whose groups all exceed its quota still gets one.
-        if not counts[labels[group[0]]]:
-            counts.update(labels[index] for index in group)
-            taken += group
-    return np.unique(taken), np.setdiff1d(pool, taken)
+    labels, room = folder.labels.tolist(), [quota] * len(folder.classes)
+    taken, rest = [], []
+    for block in _ranked(folder, pool, draw):
+        if not any(room[k] for k in block.classes):
+            rest += block.images
+        for index in block.images:
+            if room[labels[index]]:
+                room[labels[index]] -= 1
+                taken.append(index)
+    return np.sort(np.array(taken, int)), np.sort(np.array(rest, int))

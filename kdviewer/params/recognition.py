@@ -1,5 +1,6 @@
 """Parameters of the image features built on patch descriptors, their classifier and its test."""
 
+import re
 from typing import Literal
 
 from kdviewer.params.declare import AUTO, Auto, Group, parameter
@@ -145,7 +146,29 @@ class SvmParams(Group):
     )
 
 
-class Splitting(Group):
+def _group_rule(value: object) -> str:
+    try:
+        rule = re.compile(value).pattern if isinstance(value, str) else ""
+    except re.error:
+        rule = ""
+    if not rule:
+        raise ValueError("auto, none or a regular expression")
+    return word if (word := rule.strip().lower()) in (AUTO, "none") else rule
+
+
+class Grouping(Group):
+    """Which images show the same thing, and so stay on one side of every split."""
+
+    groups: str = parameter(
+        AUTO,
+        "Groups",
+        "What stays on one side of a split: auto finds groups, none joins only identical images, "
+        "and a regular expression joins the paths in which it matches the same text.",
+        text=_group_rule,
+    )
+
+
+class Splitting(Grouping):
     """How a folder is divided into training and test images."""
 
     train_per_class: int | Auto = parameter(

@@ -71,7 +71,7 @@ def test_a_folder_keeps_its_own_split_but_for_copies_of_training_images():
     (split,) = draw_splits(folder, Splitting(splits=3))
     smaller = draw_splits(folder, Splitting(train_per_class=1, splits=3))
 
-    assert (split.train.tolist(), split.test.tolist()) == ([0, 1, 2, 4, 5], [3, 6])
+    assert (split.train.tolist(), split.test.tolist()) == ([0, 1, 4, 5], [3, 6])
     assert [per_class(folder, each.train) for each in smaller] == [[1, 1]] * 3
 
 
@@ -80,7 +80,7 @@ def test_a_folder_keeps_its_own_split_but_for_copies_of_training_images():
     [
         (folder_of([9, 5]), Splitting(train_per_class=5), "train on 5 per class.*b has 5"),
         (folder_of([1, 5]), Splitting(), "a has 1"),
-        (folder_of([3, 2], [0, 1, 2, 3, 3]), Splitting(), "identical.*b has 0"),
+        (folder_of([3, 2], [0, 1, 2, 3, 3]), Splitting(), "kept together.*b has 0.*identical"),
         (folder_of([2, 1], [0, 0, 1], [0, 1, 0]), Splitting(), "copy of a training image"),
     ],
 )

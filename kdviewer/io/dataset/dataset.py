@@ -11,16 +11,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kdviewer.core.arrays import Ints
+from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.copies import find_copies, signature, thinned
 from kdviewer.core.image import as_image
 from kdviewer.core.threads import parallel_stream
 from kdviewer.errors import InputError
+from kdviewer.io.dataset.groups import (
+    Groups,
+    Names,
+    by_augmented_name,
+    by_pattern,
+    by_subfolder,
+    groups_of,
+    joined,
+    scoped,
+)
 from kdviewer.io.dataset.layout import Skipped
 from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.image.files import Source, UnreadableImageError, raster_of
 from kdviewer.io.image.levels import Levels
 from kdviewer.io.image.picture import picture_of
 from kdviewer.io.image.raster import UNBOUNDED, Contents, Raster
+from kdviewer.params.declare import AUTO
 from kdviewer.params.image import ImageParams
 from kdviewer.progress import Progress, Steps
 
@@ -53,10 +65,54 @@ class Dataset:
     table_groups: tuple[str, ...] | None = None  # Each image's patient or the like, from a table
     tables: tuple[Path, ...] = ()  # Those that gave the labels
     named_table: Path | None = None  # The table, if the user chose it
+    copies: Ints | None = None  # A number for each image, which its near copies share
+    grouping: str = AUTO  # Or "none", or a regular expression on the path
 
     @cached_property
     def paths(self) -> tuple[Path, ...]:
         return tuple(source for source in self.sources if isinstance(source, Path))
+
+    @cached_property
+    def parts(self) -> Ints:
+        """For each image of a given split: 0 for training, 1 for validation, 2 for test."""
+        parts = np.zeros(len(self.labels), int)
+        for part, members in enumerate((self.is_validation, self.is_test), 1):
+            if members is not None:
+                parts[members] = part
+        return parts
+
+    @property
+    def is_training(self) -> NDArray[np.bool_]:
+        return np.equal(self.parts, 0)
+
+    @cached_property
+    def groups(self) -> Groups:
+        if self.grouping == "none":
+            return groups_of(self.digests, {})
+        rules: dict[str, Names] = {}
+        folders: Sequence[str | None] = ()
+        labels, parts = self.labels.tolist(), self.parts.tolist()
+        if self.grouping != AUTO:
+            rules[f"the pattern {self.grouping}"] = by_pattern(self.grouping, self.paths, self.root)
+        else:
+            rules["the table's group column"] = self.table_groups or ()
+            if len(self.paths) == len(labels):
+                rules["names of augmented copies"] = by_augmented_name(self.paths, labels)
+                homes = list(zip(labels, parts, strict=True))
+                folders = (
+                    () if self.table_groups else scoped(by_subfolder(self.paths, homes), parts)
+                )
+                rules["subfolders"] = [f and (k, f) for k, f in zip(labels, folders, strict=False)]
+        rules["near copies"] = () if self.copies is None else self.copies.tolist()
+        return groups_of(self.digests, rules, folders)
+
+    @cached_property
+    def crosses_split(self) -> NDArray[np.bool_]:
+        """The test and validation images of a given split whose group another part has seen."""
+        blocks, parts = self.groups.blocks, self.parts
+        is_trained, is_tested = (np.isin(blocks, blocks[parts == part]) for part in (0, 2))
+        crosses: NDArray[np.bool_] = ((parts > 0) & is_trained) | ((parts == 1) & is_tested)
+        return crosses
 
     @property
     def digest(self) -> str:
@@ -83,6 +139,7 @@ class Summary(NamedTuple):
     digest: str
     stamp: tuple[int, int]
     contents: Contents
+    signature: Floats  # To find near copies by
 
 
 def summary_steps(paths: list[Path]) -> Steps[list[Summary | Skipped]]:
@@ -105,7 +162,7 @@ def dataset_of(sources: Sequence[Source], labels: Ints, classes: Sequence[Any]) 
 def summarised(
     classes: Sequence[Any], sources: Sequence[Source], labels: Ints, summaries: list[Summary]
 ) -> Dataset:
-    sizes, has_color, digests, stamps, contents = zip(*summaries, strict=True)
+    sizes, has_color, digests, stamps, contents, signatures = zip(*summaries, strict=True)
     return Dataset(
         tuple(classes),
         sources,
@@ -115,7 +172,23 @@ def summarised(
         digests,
         np.array(stamps),
         contents,
+        copies=_near_copies(sources, digests, signatures),
     )
+
+
+def _near_copies(
+    sources: Sequence[Source], digests: Sequence[str], signatures: Sequence[Floats]
+) -> Ints:
+    # In the order of their pixels, so that neither names nor identical images change what is found.
+    distinct = np.unique(digests, return_index=True)[1]
+    pairs = find_copies(
+        np.array(signatures)[distinct], lambda at: _grey(raster_of(sources[distinct[at]]))
+    )
+    return joined(len(digests), digests, pairs=distinct[pairs])
+
+
+def _grey(raster: Raster) -> Floats:
+    return thinned(raster.samples[..., :-1] if raster.extra else raster.samples)
 
 
 def _stamp(source: Source) -> tuple[int, int]:
@@ -162,7 +235,9 @@ def _summarise(source: Source) -> Summary:
             pixels.ndim == 3,
         )
         digest.update(pixels.data)
-    return Summary(raster.size, has_color, digest.hexdigest()[:32], stamp, contents)
+    return Summary(
+        raster.size, has_color, digest.hexdigest()[:32], stamp, contents, signature(_grey(raster))
+    )
 
 
 def _has_choices(contents: Contents) -> bool:

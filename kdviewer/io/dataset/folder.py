@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
 from kdviewer.io.dataset.dataset import Dataset, Summary, summarised, summary_steps
+from kdviewer.io.dataset.groups import members_of
 from kdviewer.io.dataset.layout import Layout, Skipped, skipping_notes
 from kdviewer.io.dataset.masks import mask_steps
 from kdviewer.io.dataset.matching import label_from_tables
@@ -133,3 +134,31 @@ def _assemble(layout: Layout, classes: list[str], summaries: list[Summary]) -> D
         skipped=tuple(layout.skipped),
         notes=(*layout.notes, *skipping_notes(layout.skipped, layout.root)),
     )
+
+
+def group_notes(dataset: Dataset) -> list[str]:
+    """What holds images together, and what that does to a given split."""
+    groups, notes = dataset.groups, []
+    if groups.rules:
+        notes.append(
+            f"The {len(dataset.labels):,} images form {counted(groups.count, 'group')}, by "
+            f"{' and '.join(groups.rules)}. A group stays on one side of every split."
+        )
+    copies = [] if dataset.copies is None else members_of(dataset.copies)
+    if mixed := [own for own in copies if np.ptp(dataset.labels[own])]:
+        shown = [" = ".join(short_name(dataset, index) for index in own[:3]) for own in mixed]
+        notes.append(
+            f"Copies have conflicting labels in {counted(len(mixed), 'case')}: {some_of(shown)}."
+        )
+    for part, name in enumerate(("validation", "test"), 1):
+        if count := int(np.sum(dataset.crosses_split & (dataset.parts == part))):
+            notes.append(
+                f"Left {counted(count, f'{name} image')} out of the score, for having a copy or "
+                "another image of their group across the split."
+            )
+    return notes
+
+
+def short_name(dataset: Dataset, index: int) -> str:
+    path = dataset.paths[index]
+    return str(path.relative_to(dataset.root) if path.is_relative_to(dataset.root) else path)
