@@ -25,6 +25,7 @@ def evaluate(
     *,
     labels: report.LabelsFlag = None,
     method: report.MethodFlag = "kdes-a",
+    csv: Path | None = None,
     as_json: report.JsonFlag = False,
     splitting: SplitFlags = None,
     workspace: WorkspaceFlag = None,
@@ -36,22 +37,40 @@ def evaluate(
     ----------
     folder
         A folder with a subfolder for each class, with train/ and test/, or with a table of labels.
+    csv
+        Write each test image's result to this file.
     """
     start = time.perf_counter()
     from kdviewer.features.methods import parts_of
+    from kdviewer.io.dataset.folder import files_of
+    from kdviewer.io.formats import check_writable, refuse_overwriting, write_rows
     from kdviewer.lab.evaluation import evaluation_steps
+    from kdviewer.lab.image_results import image_rows
+    from kdviewer.lab.images import set_notes
     from kdviewer.lab.splits import draw_splits
 
-    params = resolve(MethodParams, flags, workspace)
+    params, splitting = resolve(MethodParams, flags, workspace), splitting or Splitting()
     parts_of(method)  # A mistyped name is refused before the images are read.
-    images = report.open_folder(folder, labels, as_json)
-    splits = draw_splits(images, splitting or Splitting())
+    if csv:
+        check_writable(csv)
+    images = report.open_folder(folder, labels, splitting)
+    if csv:
+        refuse_overwriting(csv, [*files_of(images), *filter(None, [workspace])])
+    splits = draw_splits(images, splitting)
+    notes = set_notes(images, splits[0].train, params.image)
+    report.print_notes(notes, as_json)
     evaluation = report.run(evaluation_steps(images, method, params, splits), len(splits))
+    chosen = list(dict.fromkeys(note for result in evaluation.results for note in result.notes))
+    report.print_notes(chosen, as_json)
+    rows = image_rows(images, splits, evaluation.predicted, evaluation.confidences.tolist())
     seconds = time.perf_counter() - start
     if as_json:
-        report.print_json(_summary(images, evaluation, seconds))
+        summary = _summary(images, evaluation, seconds)
+        report.print_json(summary | {"notes": notes + chosen, "predictions": rows})
     else:
         _print_tables(images, evaluation, seconds)
+    if csv:
+        write_rows(csv, rows)
 
 
 def _summary(folder: "Dataset", evaluation: "Evaluation", seconds: float) -> dict[str, Any]:
@@ -59,14 +78,15 @@ def _summary(folder: "Dataset", evaluation: "Evaluation", seconds: float) -> dic
     return {
         "method": evaluation.method,
         "balanced_accuracy": evaluation.balanced_accuracy,
+        "interval": evaluation.interval,
         "std": evaluation.std,
         "scores": evaluation.scores,
         "classes": folder.classes,
         "n_train": len(first.split.train),
         "n_test": len(first.split.test),
+        "n_groups": folder.groups.count,
         "n_features": first.n_features,
         "skipped": [asdict(file) for file in folder.skipped],
-        "notes": folder.notes,
         "seconds": seconds,
         "params": first.values,
         "gain": first.gain,
@@ -88,6 +108,7 @@ def _print_tables(folder: "Dataset", evaluation: "Evaluation", seconds: float) -
     spread = f" ± {100 * evaluation.std:.1f} over {n_splits} splits" if n_splits > 1 else ""
     print(
         f"\n{evaluation.method}: {evaluation.balanced_accuracy:.1%}{spread}, mean per class\n"
+        f"95% interval: {evaluation.interval[0]:.1%} to {evaluation.interval[1]:.1%}\n"
         f"{len(first.split.train):,} training and {len(first.split.test):,} test images, "
         f"{len(folder.skipped):,} skipped; {first.n_features:,} features; {seconds:.1f} s"
     )

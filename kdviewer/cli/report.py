@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from kdviewer.features.methods import METHODS
+from kdviewer.params.recognition import Grouping
 from kdviewer.progress import Progress, Result, Steps, finish
 
 if TYPE_CHECKING:
@@ -65,13 +66,10 @@ def run(steps: Steps[Result], n_splits: int = 1) -> Result:
         return finish(steps, show)
 
 
-def open_folder(path: Path, labels: Path | None = None, as_json: bool = False) -> "Dataset":
-    """Read a folder of labelled images, and say what was decided about it."""
+def open_folder(path: Path, labels: Path | None, grouping: Grouping) -> "Dataset":
     from kdviewer.io.dataset.folder import folder_steps
 
-    folder = run(folder_steps(path, labels))
-    print_notes(folder.notes, as_json)
-    return folder
+    return run(folder_steps(path, labels)).grouped(grouping.groups)
 
 
 def print_notes(notes: Iterable[str], stderr: bool = False) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,6 +31,7 @@ def sweep(
     study: Path | None = None,
     scheduler: str | None = None,
     csv: Path | None = None,
+    predictions: Path | None = None,
     as_json: report.JsonFlag = False,
     budget: Annotated[Budget | None, Parameter(name="*", group="Search")] = None,
     holdout: Annotated[Holdout | None, Parameter(name="*", group="Splits")] = None,
@@ -55,35 +57,42 @@ def sweep(
         The address of a Dask scheduler to run the trials on.
     csv
         Write the trials to this file too.
+    predictions
+        Write the chosen trial's result for each validation and test image to this CSV file.
     """
-    from kdviewer.io.formats import check_writable, refuse_overwriting
+    from kdviewer.io.formats import check_writable, refuse_overwriting, write_rows
     from kdviewer.tuning.executors.choice import open_executor
     from kdviewer.tuning.ranges import Range
     from kdviewer.tuning.sweeps import Sweep
-    from kdviewer.tuning.trials import Candidate, best_of, write_trials
+    from kdviewer.tuning.trials import Candidate, best_of, count_looks, ties_of, write_trials
 
-    if experiment and (method or vary or budget or study):
-        raise InputError("--experiment takes no --method, --vary, --trials, --minutes or --study.")
-    if csv and study and csv.resolve() == study.resolve():
-        raise InputError(f"Writing {csv} would overwrite the study.")
+    if experiment and (method or vary or budget or study or predictions):
+        raise InputError(
+            "--experiment takes no --method, --vary, --trials, --minutes, --study or --predictions."
+        )
+    outputs = [path for path in (study, csv, predictions) if path]
+    for first, second in combinations(outputs, 2):
+        if first.resolve() == second.resolve():
+            raise InputError(
+                f"Writing {second} would overwrite the {'study' if first is study else 'trials'}."
+            )
     params = resolve(MethodParams, flags, workspace)
     plan = Sweep(Candidate.of(method or "kdes-g", params), tuple(map(Range.parse, vary)), budget)
-    outputs = [path for path in (csv, study) if path]
     for path in outputs:
         check_writable(path)
-    with open_executor(
-        scheduler
-    ) as executor:  # Opened first, so that it starts up during our imports.
+    rows, looks = [], 0
+    with open_executor(scheduler) as executor:  # First, so that it starts during our imports.
         from kdviewer.io.dataset.folder import files_of
         from kdviewer.tuning import api
         from kdviewer.tuning.data import Data
         from kdviewer.tuning.estimate import duration, seconds_for
         from kdviewer.tuning.experiments import catalog
+        from kdviewer.tuning.history import earlier_trials
         from kdviewer.tuning.tuner import Tuner
 
         chosen = catalog.experiment_named(experiment) if experiment else None
         data = report.run(Data.steps(folder, holdout or Holdout(), labels))
-        report.print_notes(data.folder.notes, as_json)
+        report.print_notes(data.notes(params.image), as_json)
         for path in outputs:
             refuse_overwriting(path, [*files_of(data.folder), *filter(None, [workspace])])
         if chosen:
@@ -97,17 +106,28 @@ def sweep(
             report.console(stderr=True).print(
                 f"Expect {each} per trial, or less with cached stages."
             )
-            trials = list(_follow(api.sweep_steps(data, plan, executor, study), plan.paths).trials)
-            best = best_of(trials)
-            places = [{"best": trial is best} for trial in trials]
+            with closing(api.tuner_for(data, plan, executor, study)) as tuner:
+                trials = list(_follow(api.sweep_steps(tuner, plan), plan.paths).trials)
+            best, ties = best_of(trials), {trial.setting for trial in ties_of(trials)}
+            places = [{"best": trial is best, "tied": trial.setting in ties} for trial in trials]
+            rows = tuner.data.image_rows(best) if best else []
+            looks = count_looks([*tuner.study.trials.values(), *earlier_trials(data)])
     if as_json:
-        report.print_json([t.summary(plan.paths) | p for t, p in zip(trials, places, strict=True)])
+        details = {"predictions": rows, "test_looks": looks}
+        report.print_json(
+            [
+                trial.summary(plan.paths) | place | (details if place.get("best") else {})
+                for trial, place in zip(trials, places, strict=True)
+            ]
+        )
     elif chosen:
         _print_table(trials, places)
     else:
-        _print_sweep(trials, plan.paths)
+        _print_sweep(trials, plan.paths, looks)
     if csv:
         write_trials(csv, trials, places)
+    if predictions:
+        write_rows(predictions, rows)
     if best_of(trials) is None:
         raise InputError(f"Every trial failed. {trials[0].error}")
 
@@ -144,13 +164,22 @@ def _print_table(trials: Sequence["Trial"], places: Sequence[dict[str, Any]]) ->
     report.print_table([*places[0], "Validation", "Seconds", "ms per image", "Features"], rows)
 
 
-def _print_sweep(trials: Sequence["Trial"], paths: Sequence[str]) -> None:
-    from kdviewer.tuning.trials import best_of
+def _print_sweep(trials: Sequence["Trial"], paths: Sequence[str], looks: int) -> None:
+    from kdviewer.tuning.trials import best_of, ties_of
 
-    _print_table(trials, [trial.summary(paths)["params"] for trial in trials])
-    best = best_of(trials)
+    best, ties = best_of(trials), {trial.setting for trial in ties_of(trials)}
+    marks = ["chosen" if trial is best else "tie" * (trial.setting in ties) for trial in trials]
+    _print_table(
+        trials,
+        [t.summary(paths)["params"] | {"": mark} for t, mark in zip(trials, marks, strict=True)],
+    )
     if best and best.validation and best.test:
+        print("\nBrackets hold 95% intervals.")
+        if len(ties) > 1:
+            print(f"{len(ties):,} settings tie. Ties go to the default, then to the cheaper.")
+        report.print_notes(best.test.notes)
         print(
-            f"\nChosen on validation: {_name(best, paths)}, {best.validation.text}\n"
-            f"On {len(best.test.images):,} reserved test images: {best.test.text}"
+            f"Chosen on validation: {_name(best, paths)}, {best.validation.text}\n"
+            f"On {len(best.test.images):,} reserved test images: {best.test.text}\n"
+            f"Looks at the test set so far: {looks:,}"
         )

@@ -3,9 +3,12 @@
 from pathlib import Path
 from typing import Annotated
 
+from cyclopts import Parameter
+
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, WorkspaceFlag, resolve
 from kdviewer.features.params import MethodParams
+from kdviewer.params.recognition import Grouping
 
 
 def train(
@@ -15,6 +18,7 @@ def train(
     out: Path,
     labels: report.LabelsFlag = None,
     method: report.MethodFlag = "kdes-a",
+    grouping: Annotated[Grouping | None, Parameter(name="*", group="Splits")] = None,
     workspace: WorkspaceFlag = None,
     flags: Annotated[MethodParams | None, Flags] = None,
 ) -> None:
@@ -30,16 +34,19 @@ def train(
     from kdviewer.features.methods import parts_of, paths_used
     from kdviewer.io.dataset.folder import files_of
     from kdviewer.io.formats import check_writable, refuse_overwriting
+    from kdviewer.lab.images import set_notes
     from kdviewer.lab.model import save_model
     from kdviewer.lab.training import training_steps
 
     params = resolve(MethodParams, flags, workspace)
     parts_of(method)  # A mistyped name is refused before the images are read.
     check_writable(out)
-    images = report.open_folder(folder, labels)
+    images = report.open_folder(folder, labels, grouping or Grouping())
     refuse_overwriting(out, [*files_of(images), *filter(None, [workspace])])
+    report.print_notes(set_notes(images, (images.parts < 2).nonzero()[0], params.image))
     model = report.run(training_steps(images, method, params))
     save_model(model, out)
+    report.print_notes(getattr(model, "notes", []))
     report.print_values(
         {path: model.params.get(path) for path in paths_used(method)}, model.reading.gain
     )

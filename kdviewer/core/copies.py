@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.fft import dctn
 from scipy.ndimage import gaussian_filter
 
 from kdviewer.core.arrays import Floats, Ints
@@ -22,8 +23,8 @@ _LONGEST = 512  # Pixels of a side that are looked at
 _MOST_VALUE = 1e9
 _NEIGHBOURS, _CHUNKS, _ROWS = 24, 256, 64
 # Distances are one less the correlation.
-_NEAR, _FAR, _STANDS_OUT = 0.05, 0.3, 0.2
-_DETAIL_SIDE, _SAME_DETAIL, _MOST_LOCAL_CHANGE = 64, 0.8, 0.4
+_VERY_NEAR, _NEAR, _FAR, _STANDS_OUT = 0.005, 0.05, 0.3, 0.2
+_DETAIL_SIDE, _SAME_DETAIL, _SAME_WAVES, _MOST_LOCAL_CHANGE = 64, 0.8, 0.72, 0.4
 
 _DOWN, _ACROSS = np.indices((_WAVES, _WAVES)).reshape(2, -1)
 # Mirroring an image only changes the signs of its odd waves.
@@ -48,7 +49,7 @@ def find_copies(signatures: Floats, grey_of: Callable[[int], Floats]) -> Ints:
     """Pairs of copies, as (n, 2) indices. `grey_of` is asked only about doubtful ones."""
     # Slow waves are the strongest in any picture, so each is weighed by its frequency.
     waves = _unit(signatures * np.hypot(_DOWN, _ACROSS, dtype=np.float32))
-    claims: dict[tuple[int, int], bool] = {}  # Whether the pair has near rivals
+    claims: dict[tuple[int, int], bool] = {}  # Whether the pair is doubtful
 
     for image, others in _neighbours(waves):
         distances = 1 - (waves[others] @ (_MIRRORS * waves[image]).T).max(axis=1)
@@ -57,9 +58,9 @@ def find_copies(signatures: Floats, grey_of: Callable[[int], Floats]) -> Ints:
         ranked = np.append(distances[order], 1 if len(waves) <= _NEIGHBOURS + 1 else 0)
         gaps = np.flatnonzero((ranked[:-1] < _NEAR) & (ranked[:-1] < _STANDS_OUT * ranked[1:]))
         for count in gaps + 1:
-            # A wider set of copies claims its members anew only if it is certain.
-            for other in others[order[:count]].tolist():
-                claims[image, other] = claims.get((image, other), True) and ranked[count] < _FAR
+            for other, distance in zip(others[order[:count]].tolist(), ranked, strict=False):
+                is_doubtful = distance > _VERY_NEAR or ranked[count] < _FAR
+                claims[image, other] = claims.get((image, other), True) and is_doubtful
     mutual = [(a, b) for a, b in claims if a < b and (b, a) in claims]
 
     def holds(pair: tuple[int, int]) -> bool:
@@ -102,8 +103,18 @@ def _same_detail(first: Floats, second: Floats) -> bool:
     b = min((b, b[::-1], b[:, ::-1], b[::-1, ::-1]), key=lambda each: np.square(a - each).sum())
     if np.abs(gaussian_filter(a - b, 1)).max() > _MOST_LOCAL_CHANGE:
         return False  # One has a mark that the other lacks.
-    details = _unit(np.stack([_detail(a).ravel(), _detail(b).ravel()]))
-    return bool(details[0] @ details[1] > _SAME_DETAIL)
+    return _agreement(_detail, a, b) > _SAME_DETAIL and _agreement(_flattened, a, b) > _SAME_WAVES
+
+
+def _agreement(view: Callable[[Floats], Floats], first: Floats, second: Floats) -> float:
+    a, b = _unit(np.stack([view(first).ravel(), view(second).ravel()]))
+    return float(a @ b)
+
+
+def _flattened(grey: Floats) -> Floats:
+    """The slower half of the waves, all about equally strong, so that no one pattern decides."""
+    waves = dctn(grey, norm="ortho")[: (len(grey) + 1) // 2, : (grey.shape[1] + 1) // 2]
+    return waves / np.hypot(waves, 0.1)
 
 
 def _detail(grey: Floats) -> Floats:

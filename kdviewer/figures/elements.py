@@ -47,7 +47,7 @@ class Series:
     color: str = "accent"
     style: Style = "solid"
     weight: float = 1.0  # Thickness of a line, or size of a point, relative to the usual
-    error: Values | None = None
+    interval: Values | None = None  # (2, points): the ends of their error bars
     link: str = ""  # The name by which a symbol in the equation lights it
 
 

@@ -22,13 +22,13 @@ def _plot_rows(plot: Plot) -> Iterator[list[Any]]:
         for (row, col), value in np.ndenumerate(plot.heat.values):
             yield [y_names.get(row, row), x_names.get(col, col), value]
         return
-    has_errors = any(series.error is not None for series in plot.series)
-    yield ["Series", plot.x.label, plot.y.label, *["Spread"] * has_errors]
+    has_intervals = any(series.interval is not None for series in plot.series)
+    yield ["Series", plot.x.label, plot.y.label, *["Low", "High"] * has_intervals]
     for number, series in enumerate(plot.series, start=1):
         for index, (x, y) in enumerate(zip(series.x, series.y, strict=True)):
-            spread = [] if series.error is None else [series.error[index]]
+            ends = [] if series.interval is None else series.interval[:, index].tolist()
             place = x_names.get(x, x) if series.style == "bars" else x
-            yield [series.label or f"Series {number}", place, y, *spread]
+            yield [series.label or f"Series {number}", place, y, *ends]
 
 
 def _picture_rows(pictures: Pictures) -> Iterator[list[Any]]:

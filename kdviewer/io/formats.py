@@ -133,6 +133,11 @@ def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[Any]
         file.write(text.getvalue().encode("utf-8-sig", "backslashreplace"))
 
 
+def write_rows(path: StrPath, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Write a table whose rows name their columns."""
+    write_csv(path, list(rows[0]) if rows else [], (row.values() for row in rows))
+
+
 def _as_cell(value: Any) -> Any:
     is_text = isinstance(value, str | os.PathLike)
     return f"'{value}" if is_text and str(value).lstrip().startswith(_FORMULA_STARTS) else value

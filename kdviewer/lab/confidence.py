@@ -35,5 +35,11 @@ def is_tie(first: Sequence[float], second: Sequence[float]) -> bool:
 
     Only the groups on which they disagree count, as in McNemar's test.
     """
+    if not 0 < len(first) == len(second):
+        return False
     gaps = np.subtract(first, second)
     return bool(abs(gaps.sum()) <= _Z * np.linalg.norm(gaps) + 1e-9)
+
+
+def score_text(score: float, ends: tuple[float, float] | None) -> str:
+    return f"{score:.1%}" + (f" ({100 * ends[0]:.1f} to {100 * ends[1]:.1f})" if ends else "")

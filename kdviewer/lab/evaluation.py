@@ -7,11 +7,13 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
-from kdviewer.core.arrays import Ints
+from kdviewer.core.arrays import Floats, Ints
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.dataset import Dataset
+from kdviewer.lab.confidence import by_group, image_weights, interval
 from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import train_and_extract
@@ -22,10 +24,12 @@ from kdviewer.progress import Progress, Steps, mapped_steps
 class SplitResult:
     split: Split
     predicted: Ints  # The class given to each of `split.test`.
+    confidences: Floats  # The probability of that class
     confusion: Ints  # (true class, predicted class)
     values: dict[str, object]  # The method's parameters by path, with `auto` settled.
     gain: float
     n_features: int
+    notes: list[str]  # What the method chose for itself
 
     @property
     def balanced_accuracy(self) -> float:
@@ -39,6 +43,18 @@ class Evaluation:
     method: str
     results: tuple[SplitResult, ...]
     seconds: float  # Stages found in the cache cost none.
+    interval: tuple[float, float]  # 95%, of the balanced accuracy
+    group_scores: Floats  # What each tested group adds to it
+
+    @property
+    def predicted(self) -> Ints:
+        return np.concatenate([result.predicted for result in self.results])
+
+    @property
+    def confidences(self) -> Floats:
+        return (
+            np.concatenate([result.confidences for result in self.results]).astype(float).round(4)
+        )
 
     @property
     def scores(self) -> list[float]:
@@ -78,7 +94,13 @@ def evaluation_steps(
     for index, split in enumerate(splits):
         steps = _score(folder, method, params, split, cache or DiskCache())
         results.append((yield from mapped_steps(partial(replace, split=index), steps)))
-    return Evaluation(method, tuple(results), time.perf_counter() - start)
+    tested = np.concatenate([split.test for split in splits])
+    is_right = np.concatenate([result.predicted for result in results]) == folder.labels[tested]
+    weights = image_weights([folder.labels[split.test] for split in splits])
+    groups = folder.groups.ids[tested]
+    scores = by_group(weights * is_right, groups)
+    ends = interval(float(np.mean([each.balanced_accuracy for each in results])), weights, groups)
+    return Evaluation(method, tuple(results), time.perf_counter() - start, ends, scores)
 
 
 def _score(
@@ -87,8 +109,18 @@ def _score(
     trained = yield from train_and_extract(folder, method, params, [split.train, split.test], cache)
     yield Progress("Labelling test images", 0, 1)
     model, features = trained.model, trained.features[1]
-    predicted = model.classifier.scores(features).argmax(axis=1)
+    probabilities = softmax(model.classifier.scores(features), axis=1)
+    predicted = probabilities.argmax(axis=1)
     confusion = confusion_matrix(folder, split.test, predicted)
     values = {path: model.params.get(path) for path in paths_used(method)}
     n_features = sum(part.shape[1] for part in features)
-    return SplitResult(split, predicted, confusion, values, model.reading.gain, n_features)
+    return SplitResult(
+        split,
+        predicted,
+        probabilities.max(axis=1),
+        confusion,
+        values,
+        model.reading.gain,
+        n_features,
+        list(getattr(model, "notes", [])),
+    )

@@ -13,6 +13,7 @@ from kdviewer.core.image import shrunk_size
 from kdviewer.core.lazy import LazyList
 from kdviewer.features.auto import TrainingFacts
 from kdviewer.io.dataset.dataset import Dataset
+from kdviewer.io.dataset.folder import group_notes
 from kdviewer.io.image.reader import Reader, Reading
 from kdviewer.lab.disk_cache import cache_key
 from kdviewer.params.image import ImageParams
@@ -106,7 +107,8 @@ class ImageList:
         return is_small and len(self.dataset.paths) == count
 
 
-def reading_notes(dataset: Dataset, train: Ints, params: ImageParams) -> list[str]:
-    """What is decided about reading all the images, when those at `train` are learned from."""
+def set_notes(dataset: Dataset, train: Ints, params: ImageParams) -> list[str]:
+    """All that is decided about a folder, when the images at `train` are learned from."""
     reading = ImageList(dataset, train, Reading(params)).fitted().reading
-    return ImageList(dataset, np.arange(len(dataset.labels)), reading).reader.notes()
+    reader = ImageList(dataset, np.arange(len(dataset.labels)), reading).reader
+    return [*dataset.notes, *group_notes(dataset), *reader.notes()]

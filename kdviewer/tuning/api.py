@@ -49,7 +49,8 @@ def sweep(
     scheduler
         The address of a Dask scheduler to run the trials on.
     **holdout
-        `splits`, `seed`, `subset`, `train_per_class` and `test_per_class`, as the command has them.
+        `groups`, `splits`, `seed`, `subset`, `train_per_class` and `test_per_class`, as the
+        command has them.
     """
     ranges = tuple(
         Range.parse(f"{path}={values}") if isinstance(values, str) else Range.of(path, values)
@@ -60,17 +61,17 @@ def sweep(
     data = finish(
         Data.steps(Path(folder), Holdout.parse(holdout), Path(labels) if labels else None)
     )
-    with open_executor(scheduler) as executor:
-        updates = sweep_steps(data, plan, executor, Path(study) if study else None)
-        return list(deque(updates, maxlen=1)[0].trials)
+    with (
+        open_executor(scheduler) as executor,
+        closing(tuner_for(data, plan, executor, Path(study) if study else None)) as tuner,
+    ):
+        return list(deque(sweep_steps(tuner, plan), maxlen=1)[0].trials)
 
 
-def sweep_steps(data: Data, plan: Sweep, executor: Executor, study: Path | None) -> Updates:
+def tuner_for(data: Data, plan: Sweep, executor: Executor, study: Path | None) -> Tuner:
+    return Tuner(Study(study, data, plan.fixed), executor) if study else Tuner.open(data, executor)
+
+
+def sweep_steps(tuner: Tuner, plan: Sweep) -> Updates:
     """A named study belongs to one sweep, so all the trials that it holds are results."""
-    tuner = (
-        Tuner(data, Study(study, data, plan.fixed), executor)
-        if study
-        else Tuner.open(data, executor)
-    )
-    with closing(tuner):
-        yield from tuner.sweep(plan, list(tuner.study.trials) if study else ())
+    return tuner.sweep(plan, list(tuner.study.trials) if tuner.study.fixed else ())

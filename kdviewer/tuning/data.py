@@ -1,7 +1,6 @@
 """A folder as the lab uses it: test images set aside, and validation splits of the rest."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,10 +12,15 @@ import numpy as np
 from kdviewer import cache
 from kdviewer.io.dataset.dataset import Dataset, OtherImagesError
 from kdviewer.io.dataset.folder import folder_steps
+from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.dataset.survey import find_layout
+from kdviewer.lab.image_results import Row, image_rows
+from kdviewer.lab.images import set_notes
 from kdviewer.lab.splits import Split, draw_splits, subset_of, validation_splits
+from kdviewer.params.image import ImageParams
 from kdviewer.params.tuning import Holdout
 from kdviewer.progress import Steps
+from kdviewer.tuning.trials import Trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,7 @@ class Data:
     @classmethod
     def steps(cls, root: Path, holdout: Holdout, labels: Path | None = None) -> Steps[Self]:
         stamp = _stamp(root, labels)
-        folder = yield from reading_steps(root, labels, stamp)
+        folder = yield from reading_steps(root, labels, holdout.groups, stamp)
         reserved = draw_splits(folder, holdout.updated({"splits": 1}))[0]
         reserved = subset_of(folder, reserved, holdout.subset, holdout.seed)
         validation = validation_splits(folder, reserved, holdout.splits, holdout.seed)
@@ -45,13 +49,28 @@ class Data:
         drawn = hashlib.sha256(ascii([side.tolist() for side in sides]).encode()).hexdigest()[:32]
         return {"images": self.folder.digest, **self.holdout.flat(), "drawn": drawn}
 
-    @cached_property
-    def duplicates(self) -> list[list[int]]:
-        """Groups of images that have the same pixels."""
-        groups = defaultdict(list)
-        for index, digest in enumerate(self.folder.digests):
-            groups[digest].append(index)
-        return [group for group in groups.values() if len(group) > 1]
+    def notes(self, params: ImageParams) -> list[str]:
+        return set_notes(self.folder, self.reserved.train, params)
+
+    def image_rows(self, trial: Trial) -> list[Row]:
+        """A trial's result for each validation image, and for each test image if it was chosen."""
+        order, rows = plain_order(self.folder.classes), []
+        parts = (
+            ("validation", trial.validation, self.validation),
+            ("test", trial.test, [self.reserved]),
+        )
+        for part, score, splits in parts:
+            if score:
+                predicted = [order[label] for label in score.predicted]
+                own = image_rows(self.folder, splits, predicted, score.confidences)
+                rows += [{"part": part, **row} for row in own]
+        return rows
+
+    @property
+    def leaks(self) -> bool:
+        """Whether a group is on both sides of a split, as a version 1 study's may be."""
+        blocks, splits = self.folder.groups.blocks, (self.reserved, *self.validation)
+        return any(np.isin(blocks[split.test], blocks[split.train]).any() for split in splits)
 
     def class_counts(self) -> dict[str, list[int]]:
         """For each class: all its images, and those in the first split and in the test set."""
@@ -71,14 +90,16 @@ class Data:
             raise OtherImagesError(f"The {what} in {self.folder.root} changed during the run.")
 
 
-def reading_steps(root: Path, labels: Path | None = None, stamp: Hashable = None) -> Steps[Dataset]:
+def reading_steps(
+    root: Path, labels: Path | None, grouping: str, stamp: Hashable = None
+) -> Steps[Dataset]:
     """The folder, read again only if a file has come, gone or changed."""
     key = reading_steps, stamp or _stamp(root, labels)
     folder: Dataset | None = cache.recall(key)
     if folder is None:
         folder = yield from folder_steps(root, labels)
         cache.remember(key, folder)
-    return folder
+    return folder.grouped(grouping)
 
 
 def _stamp(root: Path, labels: Path | None) -> Hashable:

@@ -26,14 +26,17 @@ def score(
     candidate: Candidate, splits: Sequence[Split], folder: Dataset
 ) -> Iterator[Progress | Score]:
     evaluation = yield from evaluation_steps(folder, candidate.method, candidate.params, splits)
-    predicted = np.concatenate([each.predicted for each in evaluation.results])
     yield Score(
         accuracies=tuple(evaluation.scores),
         images=tuple(np.concatenate([split.test for split in splits]).tolist()),
-        predicted=tuple(np.argsort(plain_order(folder.classes))[predicted].tolist()),
+        predicted=tuple(np.argsort(plain_order(folder.classes))[evaluation.predicted].tolist()),
         n_features=evaluation.results[0].n_features,
         seconds=evaluation.seconds,
         image_seconds=_image_seconds(candidate, splits[0].train, folder),
+        confidences=tuple(evaluation.confidences.tolist()),
+        interval=evaluation.interval,
+        group_scores=tuple(evaluation.group_scores.tolist()),
+        notes=tuple(evaluation.results[0].notes),
     )
 
 

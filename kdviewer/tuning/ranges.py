@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,6 @@ from kdviewer.params.numerals import split_list
 MAX_STEPS = 1000
 USUAL_STEPS = 5
 _SCALES = {"lin": False, "linear": False, "log": True}
-_USUAL_REACH = 10  # A logarithmic range goes this factor either way from the default.
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,19 @@ class Range:
             return cls(path, (declared.default,))
         middle = declared.usual if declared.words else declared.default
         top = declared.slider_high or declared.high
-        if not (declared.log and middle > 0):
+        if middle <= 0:
             return cls.between(path, declared.low, top)
-        low, high = max(middle / _USUAL_REACH, declared.low), min(middle * _USUAL_REACH, top)
-        return cls.between(path, tidy(declared, low), tidy(declared, high), log=True)
+        # Equal steps from the default, so that it is one of the values.
+        is_whole, steps = declared.kind is int, sorted(range(-USUAL_STEPS, USUAL_STEPS), key=abs)
+        if declared.log:
+            near = [middle * (2 if is_whole else 10**0.5) ** step for step in steps]
+        else:
+            near = [
+                middle + step * (ceil(middle / 4) if is_whole else middle / 4) for step in steps
+            ]
+        values = [tidy(declared, value) for value in near if declared.low <= value <= top]
+        values = [value for value in values if not is_whole or value in near][:USUAL_STEPS]
+        return cls.between(path, min(values), max(values), len(values), declared.log)
 
     @classmethod
     def parse(cls, text: str) -> Self:

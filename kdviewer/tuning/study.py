@@ -27,25 +27,39 @@ from kdviewer.io.formats import atomic_write, check_format, check_writable
 from kdviewer.io.user_folders import state_folder
 from kdviewer.params.declare import declaration, first_problem
 from kdviewer.tuning.data import Data
+from kdviewer.tuning.first_splits import with_first_splits
 from kdviewer.tuning.trials import Candidate, Score, Trial
 
 _FORMAT = "kdviewer study"
-_VERSION = 1
+_VERSION = 2
 _NAME = "kdviewer"
 _TRIAL = TypeAdapter(Trial)
 _HEADER = "SELECT value_json FROM study_user_attributes WHERE key = 'header'"
 
 
 class Study:
-    """`fixed` names what all the trials share, besides the data. Another value is refused."""
+    """`fixed` names what all the trials share, besides the data. Another value is refused.
+
+    `data` is then the study's own: a version 1 study keeps the splits that it began with.
+    """
 
     def __init__(self, path: Path, data: Data, fixed: Mapping[str, Any]) -> None:
-        self.path = path
-        identity = {"kdviewer": version("kdviewer"), **data.identity, **fixed}
+        self.path, self.fixed = path, fixed
         check_writable(path)
         if not (path.exists() and path.stat().st_size):
-            _create(path, identity)
-        _compare(path, _read_identity(path), identity)
+            _create(path, {"folder": str(data.folder.root), **_identity(data, fixed)})
+        stored = read_identity(path)
+        stored.pop("folder", None)  # It only helps to find a folder's runs, and a folder may move.
+        self.is_first_version = "groups" not in stored
+        if self.is_first_version:
+            data, stored["groups"] = with_first_splits(data), data.holdout.groups
+            if "best" in stored.get("method", ""):
+                raise InputError(
+                    f"The study {path} was made before best adapted to its images, so new trials "
+                    "would not compare. Name another file. kd.read_trials still reads this one."
+                )
+        _compare(path, stored, _identity(data, fixed))
+        self.data = data
         self._storage = _storage(path)
         with _explained(path):
             self._study = optuna.load_study(study_name=_NAME, storage=self._storage)
@@ -94,7 +108,7 @@ def default_study_path(data: Data) -> Path:
 
 def read_trials(path: str | Path) -> list[Trial]:
     """The trials in a study file, oldest first."""
-    _read_identity(Path(path))
+    read_identity(Path(path))
     storage = _storage(Path(path))
     try:
         with _explained(Path(path)):
@@ -111,6 +125,10 @@ def quiet_optuna() -> Iterator[None]:
         yield
     finally:
         optuna.logging.set_verbosity(earlier)
+
+
+def _identity(data: Data, fixed: Mapping[str, Any]) -> dict[str, Any]:
+    return {"kdviewer": version("kdviewer"), **data.identity, **fixed}
 
 
 def _storage(path: Path) -> optuna.storages.RDBStorage:
@@ -138,7 +156,7 @@ def _create(path: Path, identity: Mapping[str, Any]) -> None:
             file.write(draft.read_bytes())
 
 
-def _read_identity(path: Path) -> dict[str, Any]:
+def read_identity(path: Path) -> dict[str, Any]:
     """Read without Optuna, which would add its tables to any database that it is shown."""
     path.stat()  # Connecting would create a missing file.
     try:
@@ -162,7 +180,16 @@ def _compare(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -
 def _trials_in(study: optuna.Study) -> dict[Candidate, Trial]:
     records = [each.user_attrs.get("trial") for each in study.get_trials(deepcopy=False)]
     records += [value for name, value in study.user_attrs.items() if name.startswith("test ")]
-    return {trial.setting: trial for trial in map(_TRIAL.validate_python, records)}
+    trials = map(_TRIAL.validate_python, records)
+    if study.user_attrs["header"]["version"] == 1:
+        trials = map(_with_first_best, trials)
+    return {trial.setting: trial for trial in trials}
+
+
+def _with_first_best(trial: Trial) -> Trial:
+    """In version 1, `best` did not adapt: it was only a name for these three."""
+    method = trial.setting.method.replace("best", "kdes-a+fisher+hmp")
+    return replace(trial, setting=replace(trial.setting, method=method))
 
 
 def _is_word(path: str, value: Any) -> bool:

@@ -11,6 +11,15 @@ from kdviewer.params.tuning import MAX_TRIALS, Budget
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.trials import Candidate, Trial
 
+_UPPER_LAYERS = "overlap window n_components whitening normalization eps n_atoms n_nonzero"
+# Parameters that are read only while another has one of these values
+_NEEDS: dict[str, tuple[str, tuple[Any, ...]]] = {
+    "svm.gamma": ("svm.kernel", ("laplacian",)),
+    "emk.iterations": ("emk.encoder", ("cksvd",)),
+    "emk.gamma": ("emk.encoder", ("kmeans", "cksvd", "fourier")),
+    **{f"hmp.{name}": ("hmp.layers", (2, 3)) for name in _UPPER_LAYERS.split()},
+}
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -26,6 +35,7 @@ class Sweep:
                 raise InputError(f"{path} is varied twice.")
         # The varied parameters' own values play no part, so they must not tell sweeps apart.
         object.__setattr__(self, "base", self.at([each.values[0] for each in self.ranges]))
+        self._refuse_unread()
         if self.budget and not self.ranges:
             raise InputError("A search needs a parameter to vary.")
         if self.size > MAX_TRIALS:
@@ -48,6 +58,17 @@ class Sweep:
         """What all its trials share."""
         values = {path: value for path, value in self.base.items if path not in self.paths}
         return {"method": self.base.method, "varied": " and ".join(sorted(self.paths)), **values}
+
+    def _refuse_unread(self) -> None:
+        taken = {path: (value,) for path, value in self.base.items}
+        taken |= {each.path: each.values for each in self.ranges}
+        for path in _NEEDS.keys() & self.paths:
+            other, wanted = _NEEDS[path]
+            if not set(taken[other]) & set(wanted):
+                raise InputError(
+                    f"The method {self.base.method} does not use {path} unless {other} is "
+                    f"{' or '.join(map(str, wanted))}."
+                )
 
     def at(self, values: Sequence[Any]) -> Candidate:
         return self.base.with_values(dict(zip(self.paths, values, strict=True)))

@@ -11,7 +11,8 @@ from kdviewer.errors import InputError
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
-from kdviewer.io.formats import write_csv
+from kdviewer.io.formats import write_rows
+from kdviewer.lab.confidence import is_tie, score_text
 from kdviewer.params.declare import declaration
 
 
@@ -71,6 +72,12 @@ class Score:
     n_features: int
     seconds: float  # Stages found in the cache cost none.
     image_seconds: float  # To label one new image
+    # A version 1 study has none of the rest.
+    confidences: tuple[float, ...] = ()
+    interval: tuple[float, float] | None = None  # 95%
+    group_scores: tuple[float, ...] = ()  # What each group adds to the score
+    notes: tuple[str, ...] = ()  # What the method chose for itself
+    cost: float = 0  # Estimated seconds, which unlike measured ones are the same on every run
 
     @property
     def balanced_accuracy(self) -> float:
@@ -82,8 +89,7 @@ class Score:
 
     @property
     def text(self) -> str:
-        spread = f" ± {100 * self.std:.1f}" * (len(self.accuracies) > 1)
-        return f"{100 * self.balanced_accuracy:.1f}{spread}%"
+        return score_text(self.balanced_accuracy, self.interval)
 
 
 @dataclass(frozen=True)
@@ -97,12 +103,13 @@ class Trial:
     def summary(self, paths: Iterable[str]) -> dict[str, Any]:
         """Plain values for JSON and CSV, with the parameters at `paths`."""
         values, score = self.setting.values, self.validation
-        names = "balanced_accuracy", "std", "seconds", "image_seconds", "n_features"
+        names = "balanced_accuracy", "interval", "std", "seconds", "image_seconds", "n_features"
         return {
             "method": self.setting.method,
             "params": {path: values.get(path) for path in paths},
             **{name: getattr(score, name, None) for name in names},
             "test_balanced_accuracy": self.test and self.test.balanced_accuracy,
+            "test_interval": self.test and self.test.interval,
             "error": self.error or None,
         }
 
@@ -116,10 +123,33 @@ class Update:
     total: int = 0
 
 
+def ties_of(trials: Iterable[Trial]) -> list[Trial]:
+    """The trial that scored highest on validation, and those that cannot be told from it."""
+    scored = [(trial, trial.validation) for trial in trials if trial.validation]
+    if not scored:
+        return []
+    top = max((score for _, score in scored), key=lambda score: score.balanced_accuracy)
+    return [
+        trial
+        for trial, score in scored
+        if score is top or is_tie(score.group_scores, top.group_scores)
+    ]
+
+
 def best_of(trials: Iterable[Trial]) -> Trial | None:
-    """The first of those that scored highest on validation."""
-    scored = [(trial.validation.balanced_accuracy, trial) for trial in trials if trial.validation]
-    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+    """Of the ties, the nearest to the defaults, then the cheapest, then the highest."""
+
+    def preference(trial: Trial) -> tuple[float, ...]:
+        score = trial.validation
+        assert score is not None
+        return len(trial.setting.changes), score.cost, score.n_features, -score.balanced_accuracy
+
+    return min(ties_of(trials), key=preference, default=None)
+
+
+def count_looks(trials: Iterable[Trial]) -> int:
+    """How often the test images were scored. Each look that steers a choice wears them out."""
+    return sum(trial.test is not None for trial in trials)
 
 
 def differing_paths(trials: Iterable[Trial]) -> list[str]:
@@ -140,5 +170,7 @@ def write_trials(
     for trial, cells in zip_longest(trials, leading):
         summary = trial.summary(paths)
         values = summary.pop("params")
+        for name in "interval", "test_interval":
+            values[f"{name}_low"], values[f"{name}_high"] = summary.pop(name) or (None, None)
         rows.append({**(cells or {}), **summary, **values})
-    write_csv(path, list(rows[0]) if rows else [], (row.values() for row in rows))
+    write_rows(path, rows)

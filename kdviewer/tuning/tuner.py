@@ -15,6 +15,7 @@ from kdviewer.io.image.files import UnreadableImageError
 from kdviewer.progress import Progress
 from kdviewer.tuning import jobs
 from kdviewer.tuning.data import Data
+from kdviewer.tuning.estimate import seconds_for
 from kdviewer.tuning.executors.base import Ended, Executor, Job
 from kdviewer.tuning.study import Study, default_study_path
 from kdviewer.tuning.sweeps import Sweep
@@ -29,23 +30,31 @@ _FATAL = OSError, UnreadableImageError, OtherImagesError  # Every other trial wo
 class Tuner:
     """Each method is a generator. Closing it stops the work, and loses only the trials in hand."""
 
-    data: Data
     study: Study
     executor: Executor
+
+    @property
+    def data(self) -> Data:
+        return self.study.data
 
     @classmethod
     def open(cls, data: Data, executor: Executor) -> "Tuner":
         """With the default study of these images."""
-        return cls(data, Study(default_study_path(data), data, {}), executor)
+        return cls(Study(default_study_path(data), data, {}), executor)
 
     def close(self) -> None:
         self.study.close()
 
     def score(self, candidates: Sequence[Candidate], earlier: Sequence[Candidate] = ()) -> Updates:
-        """Validate those of `settings` that the study lacks. Updates also list the `earlier`."""
+        """Validate those of `candidates` that the study lacks. Updates also list the `earlier`."""
         known, splits = self.study.trials, self.data.validation
         candidates = list(dict.fromkeys(candidates))
         waiting = [each for each in candidates if each not in known or known[each].retry]
+        if waiting and self.study.is_first_version and self.data.leaks:
+            raise InputError(
+                f"The splits of the study {self.study.path} put images of one group on both "
+                "sides, so its scores are too high. Name another file, or add --groups none."
+            )
         planned, left = [*earlier, *candidates], set(waiting)
 
         def tally() -> Update:
@@ -59,7 +68,7 @@ class Tuner:
             for event in events:
                 if isinstance(event, Ended):
                     self.data.check_unchanged()
-                    self.study.add(_trial(waiting[event.job], event.outcome))
+                    self.study.add(_trial(waiting[event.job], event.outcome, self.data))
                     left.remove(waiting[event.job])
                     yield (update := tally())
                 else:
@@ -127,10 +136,10 @@ class Tuner:
         return outcome
 
 
-def _trial(candidate: Candidate, outcome: Score | Exception | None) -> Trial:
+def _trial(candidate: Candidate, outcome: Score | Exception | None, data: Data) -> Trial:
     assert outcome is not None
     if isinstance(outcome, Score):
-        return Trial(candidate, outcome)
+        return Trial(candidate, replace(outcome, cost=seconds_for(data, candidate)))
     if isinstance(outcome, _FATAL):
         raise outcome
     return Trial(candidate, error=_reason(outcome), retry=not isinstance(outcome, InputError))

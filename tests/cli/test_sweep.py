@@ -51,7 +51,7 @@ def test_the_table_keeps_validation_and_test_apart(folder, capsys):
 
     table, verdict = capsys.readouterr().out.split("\n\n")
     assert "Validation" in table
-    assert verdict.startswith("Chosen on validation: hog svm.c=")
+    assert "Chosen on validation: hog svm.c=" in verdict
     assert "On 9 reserved test images" in verdict
 
 
@@ -75,3 +75,30 @@ def test_mistakes_get_one_message(folder, arguments, words, monkeypatch):
 
     with pytest.raises(SystemExit, match=words):
         main(["sweep", str(folder), *arguments])
+
+
+def test_each_images_result_adds_up_to_the_scores(folder, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("KDVIEWER_STATE", str(tmp_path / "state"))
+    given = [str(folder), "--method", "pixels", "--json"]
+
+    def results(command, *more):
+        main([command, *given, *more, str(tmp_path / "images.csv")])
+        with (tmp_path / "images.csv").open(encoding="utf-8-sig") as file:
+            return json.loads(capsys.readouterr().out), list(csv.DictReader(file))
+
+    def accuracy(rows):
+        return pytest.approx(sum(row["truth"] == row["label"] for row in rows) / len(rows))
+
+    scored, table = results("evaluate", "--splits", "2", "--csv")
+    assert scored["balanced_accuracy"] == accuracy(scored["predictions"])
+    assert scored["balanced_accuracy"] == accuracy(table)
+    assert scored["interval"][0] < scored["balanced_accuracy"] <= scored["interval"][1]
+    assert (scored["n_groups"], {row["split"] for row in table}) == (30, {"0", "1"})
+    assert all(1 / 3 <= row["confidence"] <= 1 for row in scored["predictions"])
+    assert "'=1+1" in {row["truth"] for row in table}
+
+    trials, table = results("sweep", "--vary", "svm.c=1,10", "--predictions")
+    [best] = [trial for trial in trials if trial["best"]]
+    assert (best["tied"], best["test_looks"], len(best["predictions"])) == (True, 1, len(table))
+    for part, name in ("validation", "balanced_accuracy"), ("test", "test_balanced_accuracy"):
+        assert best[name] == accuracy([row for row in table if row["part"] == part])

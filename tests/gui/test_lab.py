@@ -184,9 +184,9 @@ def test_sweeps_draw_live_stop_resume_and_run_behind_other_pages(
     driving.click(tab.starter.button)
     settle("kernels")
     settle("lab")
-    assert len(lab.grid.figures["sweep"].series[0].error) == 8
+    assert len(lab.grid.figures["sweep"].series[0].interval[0]) == 8
     assert all(lab.session.trials[s].validation == trial.validation for s, trial in early.items())
-    assert tab.test.text() == tab.trial.test.text
+    assert tab.trial.test.text.startswith(tab.test.text())
     assert tab.stale_mark.isHidden()
     window.store.set({"emk.gamma": 3.0})
     assert tab.stale_mark.isVisible()

@@ -66,7 +66,7 @@ def test_every_choice_comes_back_from_a_workspace(
     assert other.store.state == window.store.state
     assert not other.documents.unsaved
     assert again.session.holdout == Holdout(splits=2, subset=6)
-    assert [box.text() for box in again.settings.boxes.values()] == ["6", "2", "0"]
+    assert [box.text() for box in again.settings.boxes.values()] == ["auto", "6", "2", "0"]
     assert checked(go_to(again, again.runs).chips) == ["hog", "kdes-g", "hmp"]
     assert again.runs.join.isChecked()
     assert checked(go_to(again, again.experiments).choices) == ["size"]

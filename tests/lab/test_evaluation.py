@@ -33,8 +33,8 @@ def cache(tmp_path):
     return DiskCache(tmp_path / "cache")
 
 
-def evaluate(folder, cache, method="kdes-g", changes=(), stages=None):
-    params, splits = PARAMS.updated(dict(changes)), draw_splits(folder, Splitting())
+def evaluate(folder, cache, method="kdes-g", changes=(), stages=None, splits=None):
+    params, splits = PARAMS.updated(dict(changes)), splits or draw_splits(folder, Splitting())
     steps = evaluation_steps(folder, method, params, splits, cache)
     return finish(steps, id if stages is None else lambda step: stages.add(step.stage))
 
@@ -102,9 +102,11 @@ def test_twelve_bit_images_get_a_gain(tmp_path, cache):
 
 
 def test_only_changed_stages_are_repeated(folder, cache, monkeypatch):
+    splits = draw_splits(folder, Splitting())
+
     def stages_of(method, changes=()):
         stages = set()
-        evaluate(folder, cache, method, changes, stages)
+        evaluate(folder, cache, method, changes, stages, splits)
         return stages - {"Training the SVM", "Labelling test images"}
 
     assert "Learning gradient EMK" in stages_of("kdes-g")
@@ -113,7 +115,7 @@ def test_only_changed_stages_are_repeated(folder, cache, monkeypatch):
     monkeypatch.delattr(base, "learn_words")
     assert "Encoding training images" in stages_of("kdes-g", {"emk.gamma": 1})
 
-    changed = folder.paths[draw_splits(folder, Splitting())[0].test[0]]
+    changed = folder.paths[splits[0].test[0]]
     Image.new("L", (24, 24)).save(changed)
     folder = read_folder(folder.root)
     assert stages_of("kdes-g") == {"Encoding test images"}

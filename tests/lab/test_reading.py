@@ -10,7 +10,7 @@ from folders import read_folder
 
 import kdviewer as kd
 from kdviewer.cli import main
-from kdviewer.lab.images import reading_notes
+from kdviewer.lab.images import set_notes
 from kdviewer.params.image import ImageParams
 
 RANDOM = np.random.default_rng(0)
@@ -97,7 +97,7 @@ def test_an_odd_file_changes_no_gain_and_is_named(tmp_path):
     write(tmp_path, FORMS["10-bit"])
     tifffile.imwrite(tmp_path / "dim" / "dark.tif", FORMS["8-bit"](IMAGES[0]))
 
-    notes = reading_notes(read_folder(tmp_path), np.arange(13), ImageParams())
+    notes = set_notes(read_folder(tmp_path), np.arange(13), ImageParams())
 
     assert notes == [
         "Dim pixels are brightened 64× (12 images).",

@@ -87,3 +87,26 @@ def test_a_folder_keeps_its_own_split_but_for_copies_of_training_images():
 def test_too_few_images_are_named(folder, splitting, message):
     with pytest.raises(InputError, match=message):
         draw_splits(folder, splitting)
+
+
+@given(st.integers(0, 1000), st.sampled_from(["auto", 6]))
+def test_a_new_image_moves_at_most_one_other_group(seed, wanted):
+    def tested(counts, digests):
+        folder = folder_of(counts, digests)
+        [split] = draw_splits(folder, Splitting(seed=seed, train_per_class=wanted))
+        return {folder.digests[index] for index in split.test} - {"new"}
+
+    count = 8 + seed % 20
+    digests = [*range(count), *(100 + n // 2 for n in range(20))]
+
+    assert len(tested([count, 20], digests) ^ tested([count + 1, 20], ["new", *digests])) <= 1
+
+
+def test_a_quota_is_met_exactly_without_cutting_a_group_in_two():
+    digests = np.arange(24) // 4
+    folder = folder_of([12, 12], digests)
+
+    [split] = draw_splits(folder, Splitting(train_per_class=5))
+
+    assert (per_class(folder, split.train), per_class(folder, split.test)) == ([5, 5], [4, 4])
+    assert not set(digests[split.train]) & set(digests[split.test])

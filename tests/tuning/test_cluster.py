@@ -13,10 +13,10 @@ import pytest
 
 from kdviewer.errors import InputError
 from kdviewer.params.tuning import Budget
-from kdviewer.tuning.api import sweep_steps
 from kdviewer.tuning.executors.choice import open_executor
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.sweeps import Sweep
+from tests.tuning.sweeping import sweep_steps
 
 distributed = pytest.importorskip("distributed")
 

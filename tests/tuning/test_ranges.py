@@ -60,7 +60,8 @@ def test_a_bad_range_is_named(text, words):
 def test_every_parameter_has_a_usual_range_that_survives_as_text(path):
     usual = Range.usual(path)
 
-    assert len(usual.values) > 1
+    assert len(usual.values) > 1 or usual.declared.text
+    assert usual.declared.default in usual.values or usual.declared.words
     assert Range.parse(f"{path}={usual.text}") == usual
 
 

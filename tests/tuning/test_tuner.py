@@ -9,20 +9,24 @@ import numpy as np
 import optuna
 import pytest
 from PIL import Image
+from tiny_sets import write_stripes
 
 import kdviewer as kd
 from kdviewer.errors import InputError
+from kdviewer.io.dataset.groups import members_of
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.splits import draw_splits
 from kdviewer.params.recognition import Splitting
-from kdviewer.params.tuning import Budget
+from kdviewer.params.tuning import Budget, Holdout
 from kdviewer.progress import finish
 from kdviewer.tuning import jobs
-from kdviewer.tuning.api import sweep_steps
+from kdviewer.tuning.data import Data
 from kdviewer.tuning.estimate import duration, seconds_for
+from kdviewer.tuning.history import earlier_trials
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import best_of
+from kdviewer.tuning.trials import best_of, count_looks
+from tests.tuning.sweeping import sweep_steps
 
 
 def plan(base, *texts, **budget):
@@ -54,9 +58,10 @@ def test_duplicates_stay_together_and_a_subset_keeps_its_sides(folder, load):
 
     data, quick = load(splits=5), load(subset=4)
 
-    assert len(data.duplicates) == 5
+    groups = members_of(data.folder.groups.ids)
+    assert len(groups) == 5
     for split in data.reserved, *data.validation, *quick.validation:
-        assert not any({*g} & {*split.train} and {*g} & {*split.test} for g in data.duplicates)
+        assert not any({*g} & {*split.train} and {*g} & {*split.test} for g in groups)
     assert set(quick.reserved.train) < set(data.reserved.train)
     assert set(quick.reserved.test) <= set(data.reserved.test)
 
@@ -176,7 +181,7 @@ def test_the_stored_study_opens(tmp_path):
     assert scored.test
     assert "625" in failed.error
     with closing(sqlite3.connect(stored)) as database, database:
-        newer = "replace(value_json, '\"version\": 1', '\"version\": 2')"
+        newer = "replace(value_json, '\"version\": 1', '\"version\": 99')"
         database.execute(f"UPDATE study_user_attributes SET value_json = {newer}")
     with pytest.raises(InputError, match="newer kdviewer"):
         kd.read_trials(stored)
@@ -214,3 +219,28 @@ def test_estimates_follow_the_work(load, base):
     assert seconds_for(load(splits=4), base) == pytest.approx(2 * seconds_for(data, base))
     assert seconds_for(data, base.with_values({"words.count": 1000})) > seconds_for(data, base)
     assert list(map(duration, (0.2, 42, 600))) == ["about 1 s", "about 40 s", "about 10 min"]
+
+
+def test_runs_from_before_a_new_image_are_kept_apart(folder, load, base, executor):
+    trials = run(load(), plan(base, "svm.c=1,2"), executor)
+    assert earlier_trials(load()) == []
+
+    shutil.copy(write_stripes(folder.parent / "more", seed=1) / "flat/0.png", folder / "flat/x.png")
+
+    assert earlier_trials(load()) == list(trials)
+    assert count_looks(trials) == 1
+    assert earlier_trials(load(seed=1)) == []
+
+
+def test_a_version_1_study_goes_on_with_its_own_splits(tmp_path, executor):
+    stored = Path(shutil.copy(Path(__file__).parents[1] / "stored" / "resumable.db", tmp_path))
+    folder, [first] = write_stripes(tmp_path / "set"), kd.read_trials(stored)
+    sweep = plan(first.setting, "svm.c=1,2")
+
+    old, new = run(finish(Data.steps(folder, Holdout())), sweep, executor, stored)
+
+    assert old == first
+    assert new.validation.images == old.validation.images
+    grouped = finish(Data.steps(folder, Holdout(groups=r"\d")))
+    with pytest.raises(InputError, match="one group on both sides"):
+        run(grouped, plan(first.setting, "svm.c=3,4"), executor, stored)

@@ -1,6 +1,9 @@
-"""What the folder holds: classes, their images, and skipped or duplicate files."""
+"""What the folder holds: classes, their images, groups, copies and skipped files."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable
+
+import numpy as np
 
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lab.pager import Pager
@@ -8,7 +11,10 @@ from kdviewer.gui.lab.session import Session
 from kdviewer.gui.lab.tab import Figures, Tab
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row
-from kdviewer.io.dataset.names import counted
+from kdviewer.io.dataset.dataset import Dataset
+from kdviewer.io.dataset.folder import short_name
+from kdviewer.io.dataset.groups import members_of
+from kdviewer.io.dataset.names import counted, some_of
 from kdviewer.pages.lab.mistakes import Album, folder_album
 from kdviewer.tuning.data import Data
 
@@ -24,7 +30,7 @@ class DataTab(Tab):
         super().__init__(session, context)
         self.figures = Figures(("images",))
         self.pager = Pager(self, 28)
-        self.classes, self.problems = Table("Classes"), Table("Skipped files and duplicates")
+        self.classes, self.problems = Table("Classes"), Table("Groups, copies and skipped files")
         self.summary, self._verdict = eliding_label(), label(role="heading")
         self.go_on = Button("Compare methods", "arrow-right", go_on, role="primary")
         self.again = Button(
@@ -55,11 +61,12 @@ class DataTab(Tab):
                 if waiting
                 else "Choose or drop a folder of images, with class folders or a table of labels."
             )
+        self.notes.setText("\n".join(f"•  {note}" for note in self.session.notes))
+        self.notes.setVisible(bool(self.session.notes))
         if data is self._shown:
             return
         self._shown = data
         self.pager.forget()
-        self.show_notes(data.folder.notes if data else ())
         self._problems.setVisible(data is not None)
         parts = (Cell(name, 0, help=help) for name, help in _PARTS.items())
         headers = [Cell("Class"), Cell("Images", 0), *parts]
@@ -67,10 +74,6 @@ class DataTab(Tab):
         self._show_class()
         if data:
             self._describe(data)
-
-    def show_notes(self, notes: Sequence[str]) -> None:
-        self.notes.setText("\n".join(f"•  {note}" for note in notes))
-        self.notes.setVisible(bool(notes))
 
     def _describe(self, data: Data) -> None:
         folder = data.folder
@@ -80,11 +83,12 @@ class DataTab(Tab):
             f"{folder.root.name}: {len(folder.paths):,} images in {len(folder.classes):,} classes, "
             f"{size} pixels on the longer side"
         )
-        rows = _problem_rows(data)
-        skipped, copies = counted(len(folder.skipped), "skipped file"), len(data.duplicates)
-        found = f"{skipped}, {counted(copies, 'set')} of identical images"
-        self._verdict.setText(found if rows else "No skipped files and no duplicates")
-        self.problems.show_rows([Cell("File"), Cell("Problem")], rows)
+        skipped, groups = _skipped_rows(folder), _group_rows(folder)
+        rows = skipped + groups
+        found = [f"{counted(len(groups), 'group')} of several images"] * bool(groups)
+        found += [counted(len(skipped), "skipped file")] * bool(skipped)
+        self._verdict.setText(", ".join(found) or "No groups, copies or skipped files")
+        self.problems.show_rows([Cell("File"), Cell("Finding")], rows)
         self.problems.setVisible(bool(rows))
         self._left.setStretch(1, 2 * bool(rows))
 
@@ -95,9 +99,8 @@ class DataTab(Tab):
 
     def _show_copies(self) -> None:
         if (data := self.session.data) and isinstance(group := self.problems.key, tuple):
-            paths = [data.folder.paths[index] for index in group]
-            entries = [(path, f"{path.parent.name}/{path.name}") for path in paths]
-            self.pager.show_album(Album("Identical images", entries))
+            entries = [(data.folder.paths[i], short_name(data.folder, i)) for i in group]
+            self.pager.show_album(Album("One group, kept on one side of every split", entries))
 
 
 def _class_rows(data: Data) -> list[Row]:
@@ -108,15 +111,28 @@ def _class_rows(data: Data) -> list[Row]:
     return rows
 
 
-def _problem_rows(data: Data) -> list[Row]:
-    folder = data.folder
+def _skipped_rows(folder: Dataset) -> list[Row]:
+    return [
+        Row(
+            file.path,
+            [Cell(os.path.relpath(file.path, folder.root)), Cell(f"Skipped: {file.reason}")],
+        )
+        for file in folder.skipped
+    ]
+
+
+def _group_rows(folder: Dataset) -> list[Row]:
+    """Those that need attention come first."""
+    assert folder.copies is not None
     rows = []
-    for file in folder.skipped:
-        name = str(file.path.relative_to(folder.root))
-        rows.append(Row(file.path, [Cell(name), Cell(f"Skipped: {file.reason}")]))
-    for group in data.duplicates:
-        first, *others = (str(folder.paths[index].relative_to(folder.root)) for index in group)
-        same = f"Same as {', '.join(others)}"
-        cells = Cell(first), Cell(same, help=f"{same}. They stay on one side of every split.")
-        rows.append(Row(tuple(group), cells))
-    return rows
+    for group in members_of(folder.groups.ids):
+        copies = [group[own] for own in members_of(folder.copies[group])]
+        are_copies = len(copies) == 1 and len(copies[0]) == len(group)
+        text = f"Group of {len(group):,}"
+        if are_copies:
+            text = f"Same as {some_of([folder.paths[index].name for index in group[1:]])}"
+        troubles = ["Conflicting labels"] * any(np.ptp(folder.labels[own]) for own in copies)
+        troubles += ["Crosses the split"] * int(folder.crosses_split[group].any())
+        finding = Cell(". ".join([*troubles, text]), color="danger" * bool(troubles))
+        rows.append(Row(tuple(group.tolist()), [Cell(short_name(folder, group[0])), finding]))
+    return sorted(rows, key=lambda row: not row.cells[1].color)

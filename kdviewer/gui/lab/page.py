@@ -9,10 +9,11 @@ from kdviewer.gui.lab.data_tab import DataTab
 from kdviewer.gui.lab.experiments_tab import ExperimentsTab
 from kdviewer.gui.lab.runs_tab import RunsTab
 from kdviewer.gui.lab.session import BUNDLED, FIRST_SET, Session
-from kdviewer.gui.lab.settings_panel import SettingsPanel, controls_for
+from kdviewer.gui.lab.settings_panel import SettingsPanel, controls_for, reading_choices
 from kdviewer.gui.lab.sweep_tab import SweepTab
 from kdviewer.gui.lab.tab import Tab
 from kdviewer.gui.widgets.basics import column, eliding_label, frame, row, set_flag
+from kdviewer.io.dataset.names import counted
 from kdviewer.pages.lab import explanation as words
 from kdviewer.pages.page import Controls, Explanation
 from kdviewer.progress import Progress
@@ -73,6 +74,7 @@ class LabPage(PageView):
     def refresh(self) -> None:
         state, session = self._store.state, self.session
         root, holdout = state.folder or FIRST_SET, state.lab.holdout
+        session.read_with(state.settings.image)
         if (root, state.labels) != (session.root, session.labels):
             # A bundled set is small enough to run without being asked.
             bundled = root in BUNDLED and not state.labels
@@ -85,7 +87,9 @@ class LabPage(PageView):
             self._redraw()
 
     def controls(self) -> Controls:
-        return controls_for(tuple(self.tab.methods or self.runs.methods))
+        data = self.session.data
+        choices = reading_choices(data.folder) if data else ()
+        return controls_for(tuple(self.tab.methods or self.runs.methods), choices)
 
     def explanation(self) -> Explanation:
         return words.explain(self.session.data, self.trial)
@@ -125,7 +129,8 @@ class LabPage(PageView):
         first = data and data.validation[0]
         self._split.setText(
             f"{len(first.train):,} images to train on, {len(first.test):,} to validate, "
-            f"{len(data.reserved.test):,} reserved for the test"
+            f"{len(data.reserved.test):,} reserved for the test "
+            f"({counted(self.session.looks, 'look')} so far)"
             if data and first
             else ""
         )

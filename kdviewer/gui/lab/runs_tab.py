@@ -15,20 +15,26 @@ from kdviewer.gui.lab.pager import Pager
 from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.tab import Figures, Starter, Tab
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
-from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, row
+from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, label, row
 from kdviewer.gui.widgets.control import show_value
 from kdviewer.io.dataset.names import counted
+from kdviewer.io.formats import write_rows
 from kdviewer.pages.lab import mistakes
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Candidate, Trial, best_of, differing_paths
+from kdviewer.tuning.trials import Candidate, Trial, best_of, differing_paths, ties_of
 from kdviewer.workspace.lab import LabSettings
 
 _SCORES = (
     Cell("Method"),
-    Cell("Validation", 0, help="Mean accuracy per class, and its spread over the splits"),
+    Cell(
+        "Validation",
+        0,
+        help="Mean accuracy per class, with its 95% interval. Ties differ only by chance.",
+    ),
     Cell("Test", 0, help="Accuracy on the reserved images. Press Test to score a run on them."),
 )
+_EARLIER = "Run before the images, labels or groups changed, so its scores do not compare"
 _COSTS = (
     Cell("Time", 0, help="Time that the run took. Cached features add nothing to it."),
     Cell("Per image", 0, help="Time to label one new image"),
@@ -42,6 +48,7 @@ class RunsTab(Tab):
         self._chosen: Candidate | None = None  # With None, the best run is shown.
         self._cell: mistakes.Cell | None = None
         self._drawn: object = None
+        self._part = "validation"
         chip = partial(Button, action=self._choose_methods, role="chip-button")
         self.chips = {name: chip(name, help=f"Run {name}") for name in METHODS}
         self.join = chip("+", help="Join the chosen methods into one")
@@ -54,14 +61,27 @@ class RunsTab(Tab):
         self.test = Button(
             "Test", "lock-open-outline", self._test, "Score this run on the reserved test images"
         )
+        self.parts = {
+            part: chip(
+                part.capitalize(),
+                action=partial(self._show_part, part),
+                help=f"Show the {part} images",
+            )
+            for part in ("validation", "test")
+        }
+        self.export_images = Button(
+            "Images…", "table", self._export_images, "Save this run's result for each image, as CSV"
+        )
+        self.choice = label(role="hint", wrap=True)
         chips = flow(*self.chips.values(), self.join, spacing=(3, 3))
         bar = frame(row((frame(chips), 1), self.starter, margins=(10, 6)), "card")
         *first, export = self.run_actions.buttons
         buttons = row(self.test, *first, STRETCH, export, spacing=4)
-        runs = frame(column((self.table, 1), buttons, margins=(8, 8)), "card")
-        right = column((self.figures, 1), self.pager, spacing=2)
+        runs = frame(column((self.table, 1), self.choice, buttons, margins=(8, 8)), "card")
+        parts = frame(row(*self.parts.values(), STRETCH, self.export_images, spacing=3))
+        right = column(parts, (self.figures, 1), self.pager, spacing=2)
         self.setLayout(column(bar, (row((runs, 4), (right, 3)), 1)))
-        self.surroundings = bar, runs, self.pager
+        self.surroundings = bar, runs, parts, self.pager
         self.table.chosen.connect(lambda: self.choose(self.table.key))
         self.figures.pointed.connect(self._point)
         session.data_changed.connect(self._forget)
@@ -107,14 +127,35 @@ class RunsTab(Tab):
         self.run_actions.refresh()
         untested = trial and trial.validation and not trial.test
         self.test.setEnabled(bool(untested) and not self.session.progress)
-        if (drawn := (self.session.trials, trial, self._cell)) != self._drawn:
+        self.export_images.setEnabled(bool(trial and trial.validation))
+        self.parts["test"].setEnabled(is_tested := bool(trial and trial.test))
+        part = self._part if is_tested else "validation"
+        for name, chip in self.parts.items():
+            chip.setChecked(name == part)
+        if (drawn := (self.session.trials, trial, self._cell, part)) != self._drawn:
             self._drawn = drawn
-            trials = list(self.session.trials.values())
-            paths = differing_paths(trials)
-            headers = [*_SCORES, *(Cell(path, 0) for path in paths), *_COSTS]
-            rows = [_row(each, paths, trial) for each in reversed(trials)]
-            self.table.show_rows(headers, rows, trial.setting if trial else None)
-            self._show_mistakes(trial)
+            self._show_runs(trial)
+            self._show_mistakes(trial, part)
+
+    def _show_runs(self, trial: Trial | None) -> None:
+        trials, earlier = list(self.session.trials.values()), self.session.earlier
+        paths, ties = differing_paths([*trials, *earlier]), {t.setting for t in ties_of(trials)}
+        headers = [*_SCORES, *(Cell(path, 0) for path in paths), *_COSTS]
+        rows = [
+            _row(each, paths, trial, is_tied=len(ties) > 1 and each.setting in ties)
+            for each in reversed(trials)
+        ]
+        for number, each in enumerate(reversed(earlier)):
+            name = Cell(f"{each.setting.method} (earlier data)", help=_EARLIER)
+            rows.append(Row(number, [name, *_row(each, paths, None, is_tied=False).cells[1:]]))
+        self.table.show_rows(headers, rows, trial.setting if trial else None)
+        notes = trial.validation.notes if trial and trial.validation else ()
+        self.choice.setText(" ".join(notes))
+        self.choice.setVisible(bool(notes))
+
+    def _show_part(self, part: str) -> None:
+        self._part, self._cell = part, None
+        self.refresh()
 
     def _choose_methods(self) -> None:
         names = tuple(name for name, chip in self.chips.items() if chip.isChecked())
@@ -123,7 +164,7 @@ class RunsTab(Tab):
     def _candidates(self, methods: Sequence[str]) -> list[Candidate]:
         return [Candidate.of(method, self.store.state.settings) for method in methods]
 
-    def _show_mistakes(self, trial: Trial | None) -> None:
+    def _show_mistakes(self, trial: Trial | None, part: str) -> None:
         data = self.session.data
         if not (data and trial and trial.validation):
             title = f"Failed: {trial.error}" if trial else "Run a method to see its mistakes"
@@ -131,11 +172,12 @@ class RunsTab(Tab):
             self.draw({"confusion": mistakes.blank_confusion(classes, title)})
             self.pager.show_album(mistakes.Album("Images of the chosen cell"))
             return
-        counts = mistakes.confusion_of(data.folder, trial.validation)
+        score = getattr(trial, part)
+        counts = mistakes.confusion_of(data.folder, score)
         cell = self._cell or mistakes.worst_cell(counts)
-        title = f"{trial.setting.method} on validation, % of each class. Click a cell."
+        title = f"{trial.setting.method} on {part}, % of each class. Click a cell."
         self.draw({"confusion": mistakes.confusion_plot(data.folder.classes, counts, cell, title)})
-        self.pager.show_album(mistakes.cell_album(data.folder, trial.validation, cell))
+        self.pager.show_album(mistakes.cell_album(data.folder, score, cell))
 
     def _point(self, changes: Changes) -> None:
         if "cell" in changes:
@@ -156,19 +198,28 @@ class RunsTab(Tab):
         return sweep_command(self.session.data, Sweep(self.trial.setting))
 
     def _export(self) -> None:
-        self.export([self.session.trials[row.key] for row in self.table.rows])
+        known = self.session.trials
+        self.export([known[row.key] for row in self.table.rows if row.key in known])
+
+    def _export_images(self) -> None:
+        if (data := self.session.data) and (trial := self.trial):
+            self.save_table("images.csv", lambda path: write_rows(path, data.image_rows(trial)))
 
 
-def _row(trial: Trial, paths: Sequence[str], chosen: Trial | None) -> Row:
+def _row(trial: Trial, paths: Sequence[str], chosen: Trial | None, is_tied: bool) -> Row:
     """Values that differ from the chosen run's are highlighted."""
     own, others = trial.setting.values, chosen.setting.values if chosen else {}
-    cells = [Cell(trial.setting.method), Cell("Failed", -np.inf, "danger", trial.error), Cell()]
+    cells = [
+        Cell(trial.setting.method),
+        Cell("Failed", -np.inf, "danger", trial.error),
+        Cell(),
+    ]
     cells += [_value(own[p], others.get(p, own[p])) if p in own else Cell() for p in paths]
     if trial.test:
         cells[2] = Cell(trial.test.text, trial.test.balanced_accuracy)
     if (score := trial.validation) is None:
         return Row(trial.setting, [*cells, *[Cell()] * len(_COSTS)])
-    cells[1] = Cell(score.text, score.balanced_accuracy)
+    cells[1] = Cell("tie  " * is_tied + score.text, score.balanced_accuracy)
     costs = (
         number_cell(score.seconds, "{:,.1f} s"),
         number_cell(1000 * score.image_seconds, "{:,.1f} ms"),

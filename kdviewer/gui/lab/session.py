@@ -3,20 +3,23 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from kdviewer.errors import InputError
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.io.samples import SETS, set_path
+from kdviewer.params.image import ImageParams
 from kdviewer.params.tuning import Holdout
 from kdviewer.progress import Progress
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.estimate import duration, seconds_for
 from kdviewer.tuning.executors.local import LocalExecutor
-from kdviewer.tuning.trials import Candidate, Trial, Update
+from kdviewer.tuning.history import earlier_trials
+from kdviewer.tuning.trials import Candidate, Trial, Update, count_looks
 from kdviewer.tuning.tuner import Tuner, Updates
 
 BUNDLED = {set_path(name): name for name in SETS}
@@ -35,6 +38,8 @@ class Job:
 class _StudyContents:
     data: Data
     trials: dict[Candidate, Trial]
+    earlier: list[Trial]
+    notes: list[str]
 
 
 class Session(QObject):
@@ -49,6 +54,9 @@ class Session(QObject):
         self.labels: Path | None = None
         self.data: Data | None = None
         self.trials: dict[Candidate, Trial] = {}
+        self.earlier: list[Trial] = []  # From before the images or their groups changed
+        self.notes: list[str] = []
+        self.image = ImageParams()  # The notes depend on how images are read.
         self.job: Job | None = None
         self.progress: Progress | None = None
         self._executor = LocalExecutor()
@@ -62,7 +70,7 @@ class Session(QObject):
     ) -> None:
         """Switch to other images or splits. A running job stops, and can be resumed later."""
         self.root, self.labels, self.holdout = root, labels, holdout
-        self.data, self.trials = None, {}
+        self.data, self.trials, self.earlier, self.notes = None, {}, [], []
         self.data_changed.emit()
         self.start(job)
 
@@ -71,10 +79,18 @@ class Session(QObject):
         self._runner.cancel()
         self.job, self.progress, self._first, self._left = job, Progress("Starting"), None, None
         self.failed.emit("")
-        work = partial(_steps, self.root, self.labels, self.holdout, self._executor, job)
+        work = partial(
+            _steps, self.root, self.labels, self.holdout, self.image, self._executor, job
+        )
         self._runner.submit(work, self._take, self._fail)
         self.changed.emit()
         self.progressed.emit()
+
+    def read_with(self, image: ImageParams) -> None:
+        """Bring the notes up to date, unless that would stop a job. Size plays no part in them."""
+        earlier, self.image = self.image, image.updated({"max_size": self.image.max_size})
+        if self.image != earlier and self.data and not self.job:
+            self.start(None)
 
     def stop(self) -> None:
         self._runner.cancel()
@@ -97,6 +113,10 @@ class Session(QObject):
         return duration(min(each * len(waiting), most))
 
     @property
+    def looks(self) -> int:
+        return count_looks([*self.earlier, *self.trials.values()])
+
+    @property
     def status(self) -> str:
         if not (self.progress and self.progress.total):
             return "Working…"
@@ -105,7 +125,7 @@ class Session(QObject):
 
     def _take(self, step: Progress | _StudyContents | Update) -> None:
         if isinstance(step, _StudyContents):
-            self.trials = step.trials
+            self.trials, self.earlier, self.notes = step.trials, step.earlier, step.notes
             if self.data is None or self.data.stamp != step.data.stamp:
                 self.data = step.data
                 self.data_changed.emit()
@@ -137,16 +157,25 @@ class Session(QObject):
 
 
 def _steps(
-    root: Path, labels: Path | None, holdout: Holdout, executor: LocalExecutor, job: Job | None
+    root: Path,
+    labels: Path | None,
+    holdout: Holdout,
+    image: ImageParams,
+    executor: LocalExecutor,
+    job: Job | None,
 ) -> Iterator[Progress | _StudyContents | Update]:
     data = yield from Data.steps(root, holdout, labels)
+    try:
+        notes = data.notes(image)
+    except InputError as error:  # The images are still worth showing, to choose channels by.
+        notes = [*data.folder.notes, str(error)]
     with closing(Tuner.open(data, executor)) as tuner:
-        shown = _StudyContents(data, dict(tuner.study.trials))
+        shown = _StudyContents(data, dict(tuner.study.trials), earlier_trials(data), notes)
         yield shown
         if job is None:
             return
         with closing(job.work(tuner)) as updates:
             for update in updates:
                 if tuner.study.trials != shown.trials:
-                    yield (shown := _StudyContents(data, dict(tuner.study.trials)))
+                    yield (shown := replace(shown, trials=dict(tuner.study.trials)))
                 yield update

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
@@ -49,10 +49,20 @@ def leading_paths(paths: Sequence[str]) -> list[str]:
     return [path for path in _LEADING if path in paths]
 
 
+@lru_cache(1)
+def reading_choices(folder: Dataset) -> tuple[str, ...]:
+    """The parameters that pick among these files' channels and planes."""
+    offered = {
+        "image.channels": any(contents.channels for contents in folder.contents),
+        "image.plane": any(contents.n_planes > 1 for contents in folder.contents),
+    }
+    return tuple(path for path, is_offered in offered.items() if is_offered)
+
+
 @cache
-def controls_for(methods: tuple[str, ...]) -> Controls:
+def controls_for(methods: tuple[str, ...], choices: tuple[str, ...] = ()) -> Controls:
     paths = paths_used("+".join(methods)) if methods else []
-    main = tuple(leading_paths(paths)[:_MOST_MAIN])
+    main = (*choices, *leading_paths(paths))[:_MOST_MAIN] if paths else ()
     return Controls(main, tuple(path for path in paths if path not in main))
 
 
@@ -73,9 +83,9 @@ class SettingsPanel(QWidget):
         self.quick = Button("Quick subset", "", self._toggle_subset, role="chip-button")
         self.boxes: dict[str, TextBox] = {}
         self.rows = {}
-        for name in "subset", "splits", "seed":
+        for name in "groups", "subset", "splits", "seed":
             declared = declaration(Holdout, name)
-            self.boxes[name] = box = TextBox(declared.label, 62)
+            self.boxes[name] = box = TextBox(declared.label, 130 if name == "groups" else 62)
             box.editingFinished.connect(partial(self._typed, name))
             title = (
                 [self.quick, label("per class")] if name == "subset" else [label(declared.label)]
@@ -129,7 +139,7 @@ class SettingsPanel(QWidget):
         self.quick.setChecked(holdout.subset != AUTO)
         self.boxes["subset"].setEnabled(holdout.subset != AUTO)
         for name, box in self.boxes.items():
-            box.show_text(str(holdout.or_usual(name)))
+            box.show_text(holdout.groups if name == "groups" else str(holdout.or_usual(name)))
 
     def _toggle_subset(self) -> None:
         self._set("subset", self.boxes["subset"].text() if self.quick.isChecked() else AUTO)

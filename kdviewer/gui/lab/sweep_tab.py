@@ -19,7 +19,7 @@ from kdviewer.io.dataset.names import counted
 from kdviewer.pages.lab.scores import sweep_plots
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Trial, Update, best_of
+from kdviewer.tuning.trials import Score, Trial, Update, best_of, ties_of
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class SweepTab(Tab):
         self.ranking.clicked.connect(lambda: self.run_asked.emit(self.ranking.key))
         apply, save, copy, export = self.run_actions.buttons
         chosen = column(
-            label("Best on validation", "heading"),
+            label("Chosen on validation", "heading"),
             row(self.validation, STRETCH, self.stale_mark),
             self.choice,
             self._failures,
@@ -119,16 +119,19 @@ class SweepTab(Tab):
     def _show_verdicts(self) -> None:
         best, shown, data = self.trial, self._shown, self.session.data
         tested = self.session.trials.get(best.setting, best).test if best else None
-        self.validation.setText(best.validation.text if best and best.validation else "–")
-        self.test.setText(tested.text if tested else "–")
+        score = best.validation if best else None
+        self.validation.setText(f"{score.balanced_accuracy:.1%}" if score else "–")
+        self.test.setText(f"{tested.balanced_accuracy:.1%}" if tested else "–")
         images = counted(len(data.reserved.test), "image") if data else "Images"
-        self._test_hint.setText(
-            f"{images} that no trial saw"
-            + ("." if tested else ". Only the best is scored on them.")
-        )
-        lines = []
+        looks = f"{counted(self.session.looks, 'look')} so far."
+        hints = [*_interval(tested), f"{images} that no trial saw."]
+        hints.append(looks if tested else "Only the chosen one is scored.")
+        self._test_hint.setText("\n".join(hints))
+        lines = _interval(score)
         if best and shown:
-            lines = [f"{p} = {show_value(best.setting.values[p])}" for p in shown.sweep.paths]
+            lines += [f"{p} = {show_value(best.setting.values[p])}" for p in shown.sweep.paths]
+            if (ties := len(ties_of(shown.trials))) > 1:
+                lines.append(f"{ties:,} trials tie. Ties go to the default, then to the cheaper.")
         if not (tested or self.starter.running):
             lines.append(f"Press {self.starter.button.text()} to {'resume' if best else 'begin'}.")
         failed = failures(shown.trials if shown else ())
@@ -166,10 +169,20 @@ class SweepTab(Tab):
             self.export([self.session.trials[trial.setting] for trial in self._shown.trials])
 
 
+def _interval(score: Score | None) -> list[str]:
+    return (
+        [f"95% interval: {ends[0]:.1%} to {ends[1]:.1%}"]
+        if score and (ends := score.interval)
+        else []
+    )
+
+
 def _ranked(shown: _Shown) -> list[Row]:
     scored = [(trial.setting, trial.validation) for trial in shown.trials if trial.validation]
-    rows = []
+    rows, ties = [], {trial.setting for trial in ties_of(shown.trials)}
     for setting, score in sorted(scored, key=lambda pair: -pair[1].balanced_accuracy):
         values = ", ".join(show_value(setting.values[path]) for path in shown.sweep.paths)
-        rows.append(Row(setting, [Cell(values), Cell(score.text, score.balanced_accuracy)]))
+        text = "tie  " * (len(ties) > 1 and setting in ties) + f"{score.balanced_accuracy:.1%}"
+        cell = Cell(text, score.balanced_accuracy, help=score.text)
+        rows.append(Row(setting, [Cell(values), cell]))
     return rows

@@ -1,6 +1,7 @@
 """What the lab's tabs have in common."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
@@ -80,10 +81,13 @@ class Tab(QWidget):
         self.told.emit("Copied the command.")
 
     def export(self, trials: Sequence[Trial], leading: Sequence[Mapping[str, Any]] = ()) -> None:
-        if self.session.data and (path := dialogs.file_to_save(self, "Export", "trials.csv")):
+        self.save_table("trials.csv", lambda path: write_trials(path, trials, leading))
+
+    def save_table(self, name: str, write: Callable[[Path], None]) -> None:
+        if self.session.data and (path := dialogs.file_to_save(self, "Export", name)):
             try:
                 refuse_overwriting(path, files_of(self.session.data.folder))
-                write_trials(path, trials, leading)
+                write(path)
                 self.told.emit(f"Saved {path}")
             except (InputError, OSError) as error:
                 self.session.failed.emit(message_for(error))

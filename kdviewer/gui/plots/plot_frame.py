@@ -82,9 +82,10 @@ class PlotFrame:
 def fit_frame(plot: Plot, ghosts: Sequence[Series], whole: QRectF) -> PlotFrame:
     size, xs, ys = theme().size, [], []
     for series in (*plot.series, *ghosts):
-        spread = 0 if series.error is None else series.error
         xs.append(axes.to_view(plot.x, series.x))
-        ys += [axes.to_view(plot.y, series.y + sign * spread) for sign in (-1, 1)]
+        ys.append(
+            axes.to_view(plot.y, series.y if series.interval is None else series.interval.ravel())
+        )
         if series.style == "bars":
             xs += [xs[-1] - 0.5, xs[-1] + 0.5]
             ys += [axes.to_view(plot.y, [0]), axes.to_view(plot.y, 1.1 * series.y)]

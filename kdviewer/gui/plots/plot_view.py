@@ -184,15 +184,13 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                 brush=None if ring else color,
                 antialias=True,
             )
-        if series.error is not None:
-            ends = [
-                axes.to_view(self._figure.y, series.y + sign * series.error) for sign in (-1, 1)
-            ]
+        if series.interval is not None:
+            ends = axes.to_view(self._figure.y, series.interval.T.ravel())
             pen = self._cosmetic(
                 QPen(look.color("ink", 0.6) if series.style == "bars" else color, 1.2)
             )
             whiskers = self._take(_Curve, 1)
-            whiskers.setData(x.repeat(2), np.stack(ends, axis=1).ravel(), pen=pen, connect="pairs")
+            whiskers.setData(x.repeat(2), ends, pen=pen, connect="pairs")
 
     def _draw_guide(self) -> None:
         if self._figure.guide is not None:

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,6 +84,9 @@ class Dataset:
     @property
     def is_training(self) -> NDArray[np.bool_]:
         return np.equal(self.parts, 0)
+
+    def grouped(self, grouping: str) -> Self:
+        return self if grouping == self.grouping else replace(self, grouping=grouping)
 
     @cached_property
     def groups(self) -> Groups:

@@ -95,10 +95,7 @@ def by_pattern(pattern: str, paths: Sequence[Path], root: Path) -> Names:
     matches = [re.search(pattern, text) for text in texts]
     if not any(matches):
         raise InputError(f"The groups {pattern!r} match no path. One of the paths is {texts[0]}.")
-    return [
-        (match and "/".join(filter(None, match.groups()) or [match[0]])) or None
-        for match in matches
-    ]
+    return [match and ("/".join(match.groups("")) or match[0] or None) for match in matches]
 
 
 def by_subfolder(paths: Sequence[Path], homes: Sequence[Hashable]) -> list[str | None]:

@@ -35,7 +35,7 @@ def explain(data: Data | None, trial: Trial | None) -> Explanation:
         ),
         "Every class counts equally, however few its images. The best of many validation scores "
         "flatters; the reserved test images played no part in the choice.",
-        "Sweep γ, and see whether the best point clears its neighbours' error bars.",
+        "Sweep γ, and see how many values tie with the highest.",
     )
 
 

@@ -64,13 +64,16 @@ def blank_confusion(classes: Sequence[str], title: str) -> Plot:
 
 def cell_album(folder: Dataset, score: Score, cell: Cell) -> Album:
     images, (true, given) = np.array(score.images), cell
-    inside = np.unique(
-        images[(folder.labels[images] == true) & (_predicted(folder, score) == given)]
-    )
+    is_inside = (folder.labels[images] == true) & (_predicted(folder, score) == given)
+    # The surest first: among mistakes, those are the likeliest to have a wrong label.
+    confidences = np.array(score.confidences)[is_inside]
+    surest = dict(sorted(zip(images[is_inside].tolist(), confidences.tolist(), strict=True)))
     verdict = "labelled rightly" if true == given else f"taken for {folder.classes[given]}"
-    paths = [folder.paths[index] for index in inside]
-    title = f"{folder.classes[true]} {verdict}" + ": none" * (not paths)
-    return Album(title, [(path, path.name) for path in paths])
+    entries = [
+        (folder.paths[index], f"{surest[index]:.0%} {folder.paths[index].name}")
+        for index in sorted(surest, key=surest.__getitem__, reverse=True)
+    ]
+    return Album(f"{folder.classes[true]} {verdict}" + ": none" * (not entries), entries)
 
 
 def folder_album(folder: Dataset, label: int | None) -> Album:

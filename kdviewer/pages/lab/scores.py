@@ -11,7 +11,7 @@ from kdviewer.figures.elements import LINE_STYLES, Axis, Heat, Note, Plot, Scale
 from kdviewer.tuning.experiments.catalog import Panel, Point
 from kdviewer.tuning.ranges import Range
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Candidate, Trial, best_of
+from kdviewer.tuning.trials import Candidate, Trial, best_of, ties_of
 
 _ACCURACY = "Validation accuracy, %"
 _KIND_COLORS = {"kdes-g": "gradient", "kdes-c": "color", "kdes-s": "shape", "hmp": "1"}
@@ -59,8 +59,8 @@ def _notes(series: Sequence[Series], axis: Axis) -> Iterator[Note]:
     """Each point's value, clear of the point and its error bar."""
     low, high = axis.limits or (0, 100)
     for dots in series:
-        assert dots.error is not None
-        tops = np.minimum(dots.y + np.maximum(dots.error, 0.03 * (high - low)), high - 1)
+        assert dots.interval is not None
+        tops = np.minimum(np.maximum(dots.interval[1], dots.y + 0.03 * (high - low)), high - 1)
         yield from (
             Note(x, top, f"{y:.1f}") for x, y, top in zip(dots.x, dots.y, tops, strict=True)
         )
@@ -80,12 +80,15 @@ def _against(varied: Range, trials: Sequence[Trial], is_grid: bool) -> Plot:
     scored = sorted((trial for trial in trials if trial.validation), key=x_of)
     x = list(map(x_of, scored))
     if is_grid and not named:
-        series = _curve("Mean and spread over the splits", x, scored, "accent", "solid")
+        series = _curve("Mean and 95% interval", x, scored, "accent", "solid")
     else:
         dots = _scores("", x, scored, "accent", "points")
-        series = [dots if is_grid else replace(dots, error=None, weight=0.8)]
+        series = [dots if is_grid else replace(dots, interval=None, weight=0.8)]
     if best := best_of(trials):
-        series.append(_ring("Best" * is_grid, x_of(best), best))
+        if is_grid and len(ties := ties_of(trials)) > 1:
+            rings = _scores("Ties", list(map(x_of, ties)), ties, "muted", "rings")
+            series.append(replace(rings, interval=None, weight=1.5))
+        series.append(_ring("Chosen" * is_grid, x_of(best), best))
 
     def nearest(at: float, height: float) -> dict[str, Any]:
         warp = np.log if log else np.asarray
@@ -122,10 +125,12 @@ def _heat_map(sweep: Sweep, trials: Sequence[Trial]) -> Plot:
 def _history(trials: Sequence[Trial]) -> Plot:
     numbers = [number for number, trial in enumerate(trials, start=1) if trial.validation]
     scored = [trial for trial in trials if trial.validation]
-    dots = replace(_scores("Trials", numbers, scored, "accent", "points"), error=None, weight=0.8)
+    dots = replace(
+        _scores("Trials", numbers, scored, "accent", "points"), interval=None, weight=0.8
+    )
     series = [dots, Series("Best so far", dots.x, np.maximum.accumulate(dots.y), "muted", "dash")]
     if best := best_of(trials):
-        series.append(_ring("Best", trials.index(best) + 1, best))
+        series.append(_ring("Chosen", trials.index(best) + 1, best))
     settings = {number: trial.setting for number, trial in enumerate(trials, start=1)}
     return Plot(
         "The search, trial by trial",
@@ -152,8 +157,7 @@ def _names(values: Sequence[Any]) -> tuple[tuple[float, str], ...]:
 
 
 def _y_axis(series: Sequence[Series], label: str = _ACCURACY) -> Axis:
-    ends = [s.y + side * (0 if s.error is None else s.error) for s in series for side in (-1, 1)]
-    values = np.concatenate(ends)
+    values = np.concatenate([s.y if s.interval is None else s.interval.ravel() for s in series])
     if not len(values):
         return Axis(label, (0, 100))
     margin = max(1, 0.15 * np.ptp(values))
@@ -165,16 +169,17 @@ def _scores(
     label: str, x: Sequence[float], trials: Sequence[Trial], color: str, style: Style
 ) -> Series:
     scores = [trial.validation for trial in trials if trial.validation]
-    y, spread = 100 * np.reshape([(s.balanced_accuracy, s.std) for s in scores], (-1, 2)).T
-    return Series(label, np.array(x, float), y, color, style, error=spread)
+    rows = [(s.balanced_accuracy, *(s.interval or [s.balanced_accuracy] * 2)) for s in scores]
+    values = 100 * np.reshape(rows, (-1, 3)).T
+    return Series(label, np.array(x, float), values[0], color, style, interval=values[1:])
 
 
 def _curve(
     label: str, x: Sequence[float], trials: Sequence[Trial], color: str, style: Style
 ) -> list[Series]:
     line = _scores(label, x, trials, color, style)
-    return [line, replace(line, label="", style="points", error=None, weight=0.9)]
+    return [line, replace(line, label="", style="points", interval=None, weight=0.9)]
 
 
 def _ring(label: str, x: float, trial: Trial) -> Series:
-    return replace(_scores(label, [x], [trial], "ink", "rings"), error=None, weight=2)
+    return replace(_scores(label, [x], [trial], "ink", "rings"), interval=None, weight=2)

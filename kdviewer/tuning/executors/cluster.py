@@ -29,7 +29,7 @@ class ClusterExecutor:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
     def run(self, folder: Dataset, jobs: Sequence[Job]) -> Events:
-        shared = folder.root, folder.named_table, folder.digest, cache_key()
+        shared = folder.root, folder.named_table, folder.grouping, folder.digest, cache_key()
         waiting = {}
         try:
             for place, job in enumerate(jobs):
@@ -55,12 +55,14 @@ class ClusterExecutor:
         self._client.close()
 
 
-def _run(job: Job, root: Path, labels: Path | None, digest: str, code: str) -> Score | None:
+def _run(
+    job: Job, root: Path, labels: Path | None, grouping: str, digest: str, code: str
+) -> Score | None:
     worker = get_worker()
     if code != cache_key():
         raise OtherImagesError(f"The worker {worker.address} has another version of kdviewer.")
     try:
-        folder = finish(reading_steps(root, labels))
+        folder = finish(reading_steps(root, labels, grouping))
     except InputError as error:
         raise OtherImagesError(f"The worker {worker.address} lacks the images. {error}") from None
     if folder.digest != digest:

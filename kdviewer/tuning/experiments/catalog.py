@@ -95,7 +95,8 @@ def experiment_named(name: str) -> Experiment:
 def _generated(tuner: Tuner, n_features: int) -> Tuner:
     root = cache_folder() / "waves" / str(n_features)
     synthetic.write_waves(root, n_features)
-    return Tuner.open(finish(Data.steps(root, tuner.data.holdout)), tuner.executor)
+    holdout = tuner.data.holdout.updated({"groups": "none"})  # A user's pattern is for their paths.
+    return Tuner.open(finish(Data.steps(root, holdout)), tuner.executor)
 
 
 def _curve(method: str, params: MethodParams, path: str, values: Iterable[Any]) -> list[Point]:
