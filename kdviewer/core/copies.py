@@ -59,7 +59,9 @@ def find_copies(signatures: Floats, grey_of: Callable[[int], Floats]) -> Ints:
         gaps = np.flatnonzero((ranked[:-1] < _NEAR) & (ranked[:-1] < _STANDS_OUT * ranked[1:]))
         for count in gaps + 1:
             for other, distance in zip(others[order[:count]].tolist(), ranked, strict=False):
-                is_doubtful = distance > _VERY_NEAR or ranked[count] < _FAR
+                is_doubtful = (
+                    distance > (_VERY_NEAR if count > 1 else _NEAR / 2) or ranked[count] < _FAR
+                )
                 claims[image, other] = claims.get((image, other), True) and is_doubtful
     mutual = [(a, b) for a, b in claims if a < b and (b, a) in claims]
 
