@@ -33,20 +33,34 @@ def predict(
     images
         Image files, or folders of them.
     """
-    from kdviewer.io.dataset.layout import find_images
+    from scipy.special import softmax
+
+    from kdviewer.io.dataset.layout import find_images, find_unread
     from kdviewer.lab.model import load_model
 
     paths = find_images(images)
+    report.print_skipped(find_unread(images))
     if not paths:
         raise InputError("No image was given or found.")
     stored = load_model(model)
     stored = replace(stored, params=stored.params.updated(given(flags)))
     predictions = report.run(stored.prediction_steps(paths))
     report.print_skipped(predictions.skipped)
+    report.print_notes(predictions.notes, stderr=True)
     if not predictions.labels:
         raise InputError("None of the images can be read.")
-    rows = [(str(path), label) for path, label in predictions.labels.items()]
+    results, rows = [], []
+    for path, label in predictions.labels.items():
+        scores, confidence = predictions.scores[path].astype(float), None
+        if stored.is_calibrated:
+            scores = softmax(scores)
+            confidence = float(scores.max())
+        by_class = dict(zip(stored.classes, scores.tolist(), strict=True))
+        results.append(
+            {"path": str(path), "label": label, "confidence": confidence, "scores": by_class}
+        )
+        rows.append([str(path), str(label), *([f"{confidence:.0%}"] if confidence else [])])
     if as_json:
-        report.print_json([{"path": path, "label": label} for path, label in rows])
+        report.print_json(results)
     else:
-        report.print_table(["Image", "Class"], ((path, str(label)) for path, label in rows))
+        report.print_table(["Image", "Class", *["Confidence"] * stored.is_calibrated], rows)

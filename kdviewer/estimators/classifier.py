@@ -1,6 +1,7 @@
 """Any method, from images to labels, as a scikit-learn classifier."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -44,7 +45,10 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
     classes_ : ndarray of shape (n_classes,)
         The labels, sorted.
     params_ : dict
-        The method's parameters by path, with a value in place of each "auto".
+        The method's parameters by path, with a value in place of each "auto" but the symmetry of
+        "best", which may blend several.
+    notes_ : list of str
+        What "best" chose, in words. Empty for other methods.
 
     Examples
     --------
@@ -61,7 +65,11 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         self.params = params
 
     def fit(self, X: Images, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Train on a list of images and their labels."""
+        """Train on a list of images and their labels.
+
+        `groups` names each image's patient, specimen or the like. The folds that calibrate the
+        model, and on which "best" chooses, keep each group on one side.
+        """
         params, sources, y = DEFAULTS.updated(self.params or {}), as_sources(X), column_or_1d(y)
         paths_used(self.method)  # A mistyped name is refused before the images are read.
         check_consistent_length(range(len(sources)), y, groups)
@@ -70,6 +78,8 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         if len(classes) < 2:
             raise InputError(f"Training needs two or more classes, and y has only {classes[0]}.")
         dataset = dataset_of(sources, labels, classes.tolist())
+        if groups is not None:
+            dataset = replace(dataset, table_groups=tuple(map(str, column_or_1d(groups))))
         return self._adopt(finish(training_steps(dataset, self.method, params)))
 
     def predict(self, X: Images) -> NDArray[Any]:
@@ -77,8 +87,13 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return np.array(self._model.predict(X), self.classes_.dtype)
 
+    def predict_proba(self, X: Images) -> Floats:
+        """The probability of each class, as if all classes were equally common."""
+        check_is_fitted(self)
+        return self._model.probabilities(X)[:, np.argsort(self._model.classes)]
+
     def decision_function(self, X: Images) -> Floats:
-        """The score of each class; with two classes, the second's lead over the first."""
+        """The score (logit) of each class; with two classes, the second's lead over the first."""
         check_is_fitted(self)
         scores = self._model.scores(X)[:, np.argsort(self._model.classes)]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
@@ -114,6 +129,7 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
 
     def _adopt(self, trained: model.Model) -> Self:
         self._model, self.classes_ = trained, np.sort(trained.classes)
+        self.notes_ = trained.notes
         self.params_ = {path: trained.params.get(path) for path in paths_used(trained.method)}
         return self
 

@@ -37,6 +37,17 @@ class EncodedDescriptors(FeatureExtractor):
             return DenseSift(*self.params.patch.grid())
         return DescriptorSpec.of(self.kind, self.params)
 
+    @property
+    def has_pyramid(self) -> bool:
+        return self.encoder(self.params).n_cells > 1
+
+    def first_cell(self, features: Floats) -> Floats:
+        return features[:, : features.shape[1] // self.encoder(self.params).n_cells]
+
+    def n_features(self, whole: bool = False) -> int:
+        encoder = self.encoder(self.params)
+        return encoder.cell_length * (1 if whole else encoder.n_cells)
+
     def check(self) -> None:
         self.descriptor.check()
         self.encoder(self.params).check()

@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import prod
+
+import numpy as np
 
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.features.params import MethodParams
@@ -32,6 +35,22 @@ class FeatureExtractor(ABC):
     def weight_paths(self) -> tuple[str, ...]:
         """The parameters whose product it counts for among joined features."""
         return ()
+
+    @property
+    def weight(self) -> float:
+        return float(prod(map(self.params.get, self.weight_paths)))
+
+    @property
+    def has_pyramid(self) -> bool:
+        return False
+
+    def first_cell(self, features: Floats) -> Floats:
+        """The columns that are pooled over the whole image."""
+        return features
+
+    def n_features(self, whole: bool = False) -> int:
+        """The most that a row, or its first cell, can hold. One that learns must say so itself."""
+        return self.transformer({})([np.zeros((8, 8), np.float32)]).shape[1]
 
     @property
     def key(self) -> tuple[str, Mapping[str, object]]:

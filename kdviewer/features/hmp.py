@@ -70,6 +70,20 @@ class HmpFeatures(FeatureExtractor):
     paths = ("hmp",)
     weight_paths = ("svm.hmp_weight",)
 
+    @property
+    def has_pyramid(self) -> bool:
+        return self.params.hmp.levels > 1
+
+    def first_cell(self, features: Floats) -> Floats:
+        networks = architectures(self.params.hmp)
+        starts = np.cumsum([0, *(network.n_features for network in networks[:-1])])
+        length = self.n_features(whole=True) // len(networks)
+        return np.hstack([features[:, start : start + length] for start in starts])
+
+    def n_features(self, whole: bool = False) -> int:
+        networks = architectures(self.params.hmp)
+        return sum((replace(each, levels=1) if whole else each).n_features for each in networks)
+
     def check(self) -> None:
         architectures(self.params.hmp)
 

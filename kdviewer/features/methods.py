@@ -41,7 +41,7 @@ METHODS: dict[str, tuple[FeatureExtractor, ...]] = {
 
 def parts_of(method: str, params: MethodParams | None = None) -> list[FeatureExtractor]:
     """The parts of a name such as `kdes-a+hmp`, each once."""
-    names = [name.strip().lower() for name in str(method).split("+")]
+    names = _names(method)
     for name in names:
         if name not in METHODS:
             raise InputError(
@@ -50,6 +50,15 @@ def parts_of(method: str, params: MethodParams | None = None) -> list[FeatureExt
             )
     parts = {part.name: part for name in names for part in METHODS[name]}.values()
     return [replace(part, params=params) if params else part for part in parts]
+
+
+def adapts(method: str) -> bool:
+    """Whether training chooses the method's views, as it does for any that holds `best`."""
+    return "best" in _names(method)
+
+
+def _names(method: str) -> list[str]:
+    return [name.strip().lower() for name in str(method).split("+")]
 
 
 def paths_used(method: str) -> list[str]:

@@ -7,7 +7,7 @@ from pydantic import create_model
 from kdviewer.features.attributes import KINDS
 from kdviewer.params import kdes, recognition, sparse
 from kdviewer.params.declare import Group
-from kdviewer.params.image import ImageParams
+from kdviewer.params.image import MethodImageParams
 
 if TYPE_CHECKING:
     _AttributeGroups = Group
@@ -27,7 +27,7 @@ class DescriptorParams(_AttributeGroups):
 class MethodParams(DescriptorParams):
     """All that decides how a set of images is classified."""
 
-    image: ImageParams = ImageParams()
+    image: MethodImageParams = MethodImageParams()
     words: recognition.WordsParams = recognition.WordsParams()
     emk: recognition.EmkParams = recognition.EmkParams()
     hkdes: recognition.HkdesParams = recognition.HkdesParams()

@@ -3,28 +3,31 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from scipy.special import softmax
 
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
 from kdviewer.features.auto import resolve_auto
-from kdviewer.features.extractor import Transform
-from kdviewer.features.methods import parts_of, paths_used
+from kdviewer.features.methods import adapts, parts_of, paths_used
 from kdviewer.features.params import MethodParams
+from kdviewer.features.views import PartEncoder, View, parts_in
 from kdviewer.io.dataset.layout import Skipped
 from kdviewer.io.formats import read_npz, write_npz
 from kdviewer.io.image.files import UnreadableImageError, as_sources
 from kdviewer.io.image.levels import Levels
 from kdviewer.io.image.reader import ANY_DEPTH, Reader, Reading
+from kdviewer.lab.adapting import choice_in_words
 from kdviewer.params.declare import first_problem
+from kdviewer.params.image import Symmetry
 from kdviewer.progress import Progress, Steps
 
 _FORMAT = "kdviewer model"
@@ -36,6 +39,7 @@ _FIRST_READING = {
     "image.scale": "file",
     "image.alpha": "opacity",
     "image.profile": False,
+    "image.symmetry": "none",
 }
 Item = TypeVar("Item")
 _BATCH = 8
@@ -45,6 +49,7 @@ _GROUP = 128  # Images whose features are held at once.
 @dataclass(frozen=True)
 class Predictions:
     labels: dict[Path, str]
+    scores: dict[Path, Floats]  # As `Model.scores` gives them
     skipped: list[Skipped]
     notes: list[str]
 
@@ -52,15 +57,22 @@ class Predictions:
 @dataclass(frozen=True, eq=False)
 class Model:
     method: str
-    params: MethodParams  # None that the method uses is `auto`.
+    params: MethodParams  # Of those that it uses, only the symmetry of `best` may be `auto`.
     classes: tuple[Any, ...]  # Names, or the numbers that a program gave as labels
     levels: Mapping[str, Levels]  # By depth, as fitted on the training images
-    learned: Sequence[Arrays]  # For each of the method's parts.
-    classifier: LinearClassifier | KernelClassifier
+    learned: Sequence[Arrays]  # For each of the method's extractors
+    classifier: LinearClassifier | KernelClassifier  # Over the extractors in each of the views
+    views: Mapping[View, float]  # With the share of each, which the classifier already holds
+    is_calibrated: bool = True  # Its scores are logits. Those of version 1 are an SVM's own.
+
+    @property
+    def notes(self) -> list[str]:
+        """What training chose. Version 1's `best` chose nothing."""
+        return [choice_in_words(self.views)] if adapts(self.method) and self.is_calibrated else []
 
     @property
     def reading(self) -> Reading:
-        return Reading(self.params.image, self.levels)
+        return Reading(self.params.image.reading, self.levels)
 
     def predict(self, images: Iterable[Any]) -> list[Any]:
         """The class of each image, given as an array or a path."""
@@ -69,6 +81,15 @@ class Model:
     def scores(self, images: Iterable[Any]) -> Floats:
         """(images, classes): the highest score names the class."""
         return np.concatenate([self.classifier.scores(parts) for parts in self.features(images)])
+
+    def probabilities(self, images: Iterable[Any]) -> Floats:
+        """(images, classes), as if all classes were equally common."""
+        if not self.is_calibrated:
+            raise InputError(
+                "This model was saved by an earlier kdviewer, which gave no probabilities. "
+                "Train it again to get them."
+            )
+        return np.asarray(softmax(self.scores(images).astype(np.float64), axis=1))
 
     def features(self, images: Iterable[Any]) -> Iterator[list[Floats]]:
         """Each part's features, for one group of the images after another."""
@@ -81,7 +102,7 @@ class Model:
 
     def prediction_steps(self, paths: Sequence[Path]) -> Steps[Predictions]:
         """The class of each file that can be read."""
-        labels: dict[Path, Any] = {}
+        scores: dict[Path, Floats] = {}
         skipped, reader = [], Reader(paths, self.reading)
 
         def read(index: int) -> Floats | None:
@@ -95,33 +116,41 @@ class Model:
             yield Progress("Labelling images", group[0], len(paths))
             read_all = zip(group, parallel_map(read, group), strict=True)
             if images := {paths[i]: image for i, image in read_all if image is not None}:
-                best = self.classifier.scores(self._features([*images.values()])).argmax(axis=1)
-                labels |= {path: self.classes[k] for path, k in zip(images, best, strict=True)}
-        return Predictions(labels, sorted(skipped, key=lambda file: file.path), reader.notes())
+                rows = self.classifier.scores(self._features([*images.values()]))
+                scores |= zip(images, rows, strict=True)
+        labels = {path: self.classes[row.argmax()] for path, row in scores.items()}
+        return Predictions(
+            labels, scores, sorted(skipped, key=lambda file: file.path), reader.notes()
+        )
 
     def blank_features(self) -> list[Floats]:
         return self._features([np.zeros((8, 8), np.float32)])
 
     def _features(self, images: Sequence[Floats]) -> list[Floats]:
-        def transform_all(batch: Sequence[Floats]) -> list[Floats]:
-            return [transform(batch) for transform in transformers]
-
-        transformers = self._transformers
-        parts = zip(*parallel_map(transform_all, _groups(images, _BATCH)), strict=True)
+        parts = zip(*parallel_map(self._encoder, _groups(images, _BATCH)), strict=True)
         return [np.concatenate(part) for part in parts]
 
     @cached_property
-    def _transformers(self) -> list[Transform]:
-        parts = zip(parts_of(self.method, self.params), self.learned, strict=True)
-        return [part.transformer(learned) for part, learned in parts]
+    def _encoder(self) -> PartEncoder:
+        extractors = parts_of(self.method, self.params)
+        return PartEncoder(extractors, self.learned, parts_in(extractors, self.views))
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the transformers, which cannot be pickled."""
+        """Without the encoder, which cannot be pickled."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
 def _groups(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+class _StoredView(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    symmetry: Symmetry = "none"
+    half: bool = False
+    whole: bool = False
+    share: Annotated[float, Field(gt=0, le=1)] = 1
 
 
 class _Header(BaseModel):
@@ -131,6 +160,8 @@ class _Header(BaseModel):
     classes: Annotated[list[str | int | float | bool], Field(min_length=2)]
     levels: Annotated[dict[str, Levels], Field(min_length=1)]
     params: dict[str, bool | int | float | str]
+    views: list[_StoredView] = Field(default_factory=lambda: [_StoredView()], min_length=1)
+    calibrated: bool = False
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -139,16 +170,19 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         classes=list(model.classes),
         levels=dict(model.levels),
         params={path: model.params.get(path) for path in paths_used(model.method)},
+        views=[_StoredView(**asdict(view), share=share) for view, share in model.views.items()],
+        calibrated=model.is_calibrated,
     )
     classifier = model.classifier
+    arrays = {"bias": np.asarray(classifier.bias, np.float32)}
     if isinstance(classifier, LinearClassifier):
-        arrays, matrices = {"bias": classifier.bias}, classifier.weights
+        matrices = classifier.weights
     else:
-        arrays = {"scales": classifier.scales, "coefficients": classifier.coefficients}
+        arrays |= {"scales": classifier.scales, "coefficients": classifier.coefficients}
         matrices = [support[:] for support in classifier.supports]
-    for index, (learned, matrix) in enumerate(zip(model.learned, matrices, strict=True)):
+    for index, learned in enumerate(model.learned):
         arrays |= {f"part{index}.{name}": array for name, array in learned.items()}
-        arrays[f"classifier{index}"] = matrix
+    arrays |= {f"classifier{index}": matrix for index, matrix in enumerate(matrices)}
     write_npz(path, _FORMAT, _VERSION, header.model_dump(), arrays)
 
 
@@ -188,18 +222,27 @@ def _upgraded(metadata: dict[str, Any]) -> dict[str, Any]:
 
 def _assemble(header: _Header, arrays: Arrays) -> Model:
     params = resolve_auto(MethodParams().updated(header.params))
-    learned, matrices = [], []
-    for index, part in enumerate(parts_of(header.method, params)):
-        part.check()
+    extractors, learned = parts_of(header.method, params), []
+    for index, extractor in enumerate(extractors):
+        extractor.check()
         prefix = f"part{index}."
         learned.append({k.removeprefix(prefix): arrays[k] for k in arrays if k.startswith(prefix)})
-        matrices.append(arrays[f"classifier{index}"])
+    views = {View(view.symmetry, view.half, view.whole): view.share for view in header.views}
+    matrices = [arrays[f"classifier{i}"] for i in range(len(parts_in(extractors, views)))]
     svm = params.svm
     classifier = (
         LinearClassifier(matrices, arrays["bias"])
         if svm.kernel == "linear"
         else KernelClassifier(
-            svm.kernel, svm.gamma, matrices, arrays["scales"], arrays["coefficients"]
+            svm.kernel,
+            svm.gamma,
+            matrices,
+            arrays["scales"],
+            arrays["coefficients"],
+            arrays["bias"] if header.calibrated else 0.0,
         )
     )
-    return Model(header.method, params, tuple(header.classes), header.levels, learned, classifier)
+    classes, levels = tuple(header.classes), header.levels
+    return Model(
+        header.method, params, classes, levels, learned, classifier, views, header.calibrated
+    )

@@ -1,10 +1,12 @@
-"""Parameters of how an image file is read."""
+"""Parameters of how an image file is read, and of which way up a method takes it."""
 
 import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
 from kdviewer.params.declare import AUTO, Auto, Group, parameter
+
+Symmetry = Literal["none", "mirror", "turns"]
 
 
 def _channel_list(value: Any) -> str:
@@ -61,6 +63,20 @@ class ImageParams(Group):
         "What a TIFF's or array's alpha is. Auto takes it as data if it is nowhere opaque.",
     )
     profile: bool = parameter(True, "Colour profile", "Convert a file's colours to sRGB.")
+
+
+class MethodImageParams(ImageParams):
+    symmetry: Literal["auto", Symmetry] = parameter(
+        AUTO,
+        "Symmetry",
+        "Average features over the mirror image, or over all eight turns and mirrors. With auto, "
+        "best chooses from the training images, and other methods use none.",
+    )
+
+    @property
+    def reading(self) -> ImageParams:
+        """Those that decide an image's pixels."""
+        return ImageParams.parse(self.model_dump(exclude={"symmetry"}))
 
 
 # These say what a file means, so presets leave them alone.

@@ -8,8 +8,11 @@ from kdviewer.features.auto import resolve_auto
 from kdviewer.features.encoded import EncodedDescriptors
 from kdviewer.features.hmp import HmpFeatures
 from kdviewer.features.methods import parts_of
+from kdviewer.features.views import COPIES, copies_needed
 from kdviewer.io.image.reader import Reading
+from kdviewer.lab.adapting import MOST_FOR_ALL_VIEWS
 from kdviewer.lab.images import ImageList
+from kdviewer.lab.training import possible_views
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Candidate
 
@@ -33,13 +36,28 @@ def seconds_for(data: Data, candidate: Candidate) -> float:
     density = params.patch.scales * (8 / params.get("patch.stride")) ** 2
     encoding = _ENCODE_MEGAPIXEL * shrunk * (1 + density * (0.5 + words)) / 2.5
     seconds = _SPLIT + count * (_READ_IMAGE + _READ_MEGAPIXEL * pixels.mean())
+    copies, areas = _encoded(candidate, len(first.train), count)
     for part in parts_of(candidate.method):
         if isinstance(part, HmpFeatures):
             networks = 1 + data.folder.has_color.any()
-            seconds += networks * (_LEARN_HMP + count * (_HMP_IMAGE + _HMP_MEGAPIXEL * shrunk))
+            seconds += networks * (
+                _LEARN_HMP + copies * _HMP_IMAGE + areas * _HMP_MEGAPIXEL * shrunk
+            )
         elif isinstance(part, EncodedDescriptors):
-            seconds += _LEARN_WORDS * words**1.5 + count * encoding
+            seconds += _LEARN_WORDS * words**1.5 + areas * encoding
     return float(len(data.validation) * seconds)
+
+
+def _encoded(candidate: Candidate, n_train: int, count: int) -> tuple[int, float]:
+    """How many copies of `count` images are encoded, and their area in whole images."""
+    views, sampled = possible_views(candidate.method, candidate.params.image.symmetry, n_train), 0
+    if n_train > MOST_FOR_ALL_VIEWS and len({view.symmetry for view in views}) > 1:
+        # Turns are tried on a sample, and most large sets then do without them.
+        sampled = MOST_FOR_ALL_VIEWS * COPIES["turns"]
+        views = [view for view in views if view.symmetry != "turns"]
+    needed = copies_needed(views)
+    full, half = sampled + count * needed[False], count * needed.get(True, 0)
+    return full + half, full + half / 4
 
 
 def duration(seconds: float) -> str:

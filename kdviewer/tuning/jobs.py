@@ -15,7 +15,7 @@ from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.images import ImageList
 from kdviewer.lab.model import save_model
 from kdviewer.lab.splits import Split
-from kdviewer.lab.training import training_steps
+from kdviewer.lab.training import train_and_extract, training_steps
 from kdviewer.progress import Progress, finish
 from kdviewer.tuning.trials import Candidate, Score
 
@@ -51,7 +51,9 @@ def _image_seconds(candidate: Candidate, train: Ints, folder: Dataset) -> float:
     files = ImageList(folder, train, Reading(params.image))
 
     def measure() -> Arrays:
-        model = finish(training_steps(folder, candidate.method, params, train))
+        model = finish(
+            train_and_extract(folder, candidate.method, params, [train], DiskCache())
+        ).model
         images = [files.images[i] for i in np.linspace(0, len(train) - 1, _TIMED_IMAGES, dtype=int)]
         times = timeit.repeat(lambda: model.predict(images), number=1, repeat=2)
         return {"seconds": np.array(min(times) / _TIMED_IMAGES)}

@@ -1,11 +1,13 @@
 """Classifiers over several parts of a feature vector, each with its own weight in the kernel."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from kdviewer.core.arrays import Floats
+from kdviewer.core.svm.calibration import Calibration
 from kdviewer.core.svm.distances import l1_distances
 from kdviewer.core.svm.solver import Rows
 
@@ -81,6 +83,10 @@ class LinearClassifier:
             scores = scores + np.concatenate([block @ weights.T for block in row_blocks(part)])
         return scores
 
+    def calibrated(self, by: Calibration) -> Self:
+        weights = [by.slopes[:, None] * part for part in self.weights]
+        return replace(self, weights=weights, bias=by.slopes * self.bias + by.offsets)
+
 
 @dataclass(frozen=True, eq=False)
 class KernelClassifier:
@@ -89,6 +95,7 @@ class KernelClassifier:
     supports: Sequence[Rows]  # For each part, the training images' features.
     scales: Floats  # (parts,)
     coefficients: Floats  # (classes, training images)
+    bias: Floats | float = 0.0  # (classes,)
 
     def scores(self, parts: Sequence[Rows]) -> Floats:
         """(images, classes): the highest score names the class."""
@@ -96,13 +103,19 @@ class KernelClassifier:
         for part, support, scale in zip(parts, self.supports, self.scales, strict=True):
             for slab in column_slabs(support, part):
                 joined += scale * compare(self.kernel, support[:, slab], part[:, slab])
-        return (self.coefficients @ (kernel_from(self.kernel, joined, self.gamma) + 1)).T
+        return (
+            kernel_from(self.kernel, joined, self.gamma) + 1
+        ).T @ self.coefficients.T + self.bias
+
+    def calibrated(self, by: Calibration) -> Self:
+        coefficients = by.slopes[:, None] * self.coefficients
+        return replace(self, coefficients=coefficients, bias=by.slopes * self.bias + by.offsets)
 
     def as_linear(self) -> LinearClassifier:
         """The same scores from one weight vector per class, if the kernel is linear."""
         totals = self.coefficients.sum(axis=1)
         centring = self.coefficients - self.coefficients.mean(axis=1, keepdims=True)
-        all_weights, bias = [], totals
+        all_weights, bias = [], totals + self.bias
         for support, scale in zip(self.supports, self.scales, strict=True):
             weights = np.empty((len(totals), support.shape[1]), np.float32)
             for slab in column_slabs(support):

@@ -18,6 +18,7 @@ from kdviewer.core.threads import parallel_map
 _TOLERANCE = 0.01  # Of a margin of 1.
 _MOST_SWEEPS = 300
 MOST_EPOCHS = 8
+EARLY_EPOCHS = 3
 _BATCH = 64
 
 
@@ -54,11 +55,17 @@ class LinearEpoch:
 
 
 def linear_svm_epochs(
-    parts: Sequence[Rows], means: Sequence[Floats], scales: Sequence[float], signs: Floats, c: float
+    parts: Sequence[Rows],
+    means: Sequence[Floats],
+    scales: Sequence[float],
+    signs: Floats,
+    c: float,
+    late: Ints | None = None,
 ) -> Iterator[LinearEpoch]:
     """The same problem for the joined features `√scale · (part − mean)`, a few rows at a time.
 
-    No Gram matrix is held but that of one batch.
+    No Gram matrix is held but that of one batch. The `late` rows join only after `EARLY_EPOCHS`,
+    so that until then they can stand for unseen images.
     """
     n_classes, n_samples = signs.shape
     random = np.random.default_rng(0)
@@ -74,9 +81,12 @@ def linear_svm_epochs(
     def update(change: Floats, batches: Sequence[Floats], part: int) -> None:
         weights[part] += (scales[part] * change) @ batches[part]
 
-    for _ in range(MOST_EPOCHS):
-        worst = 0.0
-        for rows in np.array_split(random.permutation(n_samples), -(-n_samples // _BATCH)):
+    for epoch in range(MOST_EPOCHS):
+        worst, order = 0.0, random.permutation(n_samples)
+        if late is not None and epoch < EARLY_EPOCHS:
+            worst, order = np.inf, order[~np.isin(order, late)]
+        for start in range(0, len(order), _BATCH):
+            rows = order[start : start + _BATCH]
             batches, grams, scores = zip(*parallel_map(partial(read, rows), indices), strict=True)
             gram = sum(grams) + np.float32(1)
             total = sum(scores) + coefficients.sum(axis=1, keepdims=True)

@@ -26,6 +26,16 @@ class Encoder(ABC):
     paths: ClassVar[tuple[str, ...]]  # The parameters, or groups of them, that it reads
     weight_path: ClassVar[str] = ""  # The parameter that weighs it among joined features, if any
 
+    @property
+    def n_cells(self) -> int:
+        """The regions that it pools over. The first is the whole image."""
+        return 1
+
+    @property
+    @abstractmethod
+    def cell_length(self) -> int:
+        """The most features that one region can have."""
+
     def check(self) -> None:  # noqa: B027  (most accept anything)
         """Refuse parameters that cannot work."""
 

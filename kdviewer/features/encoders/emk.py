@@ -18,6 +18,14 @@ class EmkEncoder(Encoder):
     name = "EMK"
     paths = ("words", "emk")
 
+    @property
+    def n_cells(self) -> int:
+        return int(Pyramid(self.params.get("emk.pyramid")).n_cells)
+
+    @property
+    def cell_length(self) -> int:
+        return int(self.params.get("words.count"))
+
     def fit(self, sets: Sets, memo: Memo) -> Arrays:
         codebook, own = self._words(sets, memo), self.params.emk
         if own.encoder == "cksvd":

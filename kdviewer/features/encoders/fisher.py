@@ -20,6 +20,11 @@ class FisherEncoder(Encoder):
     paths = ("words.seed", "fisher")
     weight_path = "svm.fisher_weight"
 
+    @property
+    def cell_length(self) -> int:
+        """A mean and a variance for each dimension and for the patch's place."""
+        return int(self.params.get("fisher.components")) * 2 * (self.params.fisher.dimensions + 2)
+
     def fit(self, sets: Sets, memo: Memo) -> Arrays:
         count, seed = self.params.get("fisher.components"), self.params.words.seed
         samples = sample_descriptors(mapped(with_places, sets), count * _SAMPLES, seed)

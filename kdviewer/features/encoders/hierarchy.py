@@ -22,6 +22,10 @@ class HierarchyEncoder(Encoder):
     name = "hierarchy"
     paths = ("words", "hkdes")
 
+    @property
+    def cell_length(self) -> int:
+        return self.params.hkdes.n_components
+
     def check(self) -> None:
         count, own = self.params.get("words.count"), self.params.hkdes
         if own.n_components > count * own.grid_p**2:
