@@ -88,7 +88,7 @@ class PageInputs:
 
     def working(self, photo: ImageSource | None = None) -> ImageRef:
         """Channels and planes are chosen for the main file, and hold for others of its type."""
-        photo, params = photo or self.photo, self.settings.image
+        photo, params = photo or self.photo, self.settings.image.reading
         follows = photo.origin == "file" and photo.path.suffix == self.photo.path.suffix
         return ImageRef(photo, params if follows else _sized(params.max_size))
 

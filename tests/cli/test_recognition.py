@@ -53,7 +53,11 @@ def test_a_trained_model_labels_files_and_folders(root, tmp_path, capsys):
     printed = run(capsys, "predict", tmp_path / "model.npz", new, "--json")
 
     expected = [{"path": str(p), "label": p.parent.name} for p in sorted(new.glob("*/*.png"))]
-    assert json.loads(printed.out) == expected
+    results = json.loads(printed.out)
+    assert [{key: each[key] for key in ("path", "label")} for each in results] == expected
+    for each in results:
+        assert 0.5 < each["confidence"] == each["scores"][each["label"]] <= 1
+        assert sum(each["scores"].values()) == pytest.approx(1)
     assert "empty.png" in printed.err
     assert "slanted" in run(capsys, "predict", tmp_path / "model.npz", new / "slanted").out
 

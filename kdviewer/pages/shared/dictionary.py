@@ -155,7 +155,7 @@ def dictionary_training(inputs: PageInputs) -> DictionaryTraining:
     source, settings = inputs.dictionary, inputs.settings
     photo = inputs.photo if source.origin in ("image", "file") else None
     reading = (
-        settings.image
+        settings.image.reading
         if source.origin == "folder"
         else inputs.working(photo or sample_photo(PHOTOS[0])).params
     )
