@@ -4,6 +4,7 @@ Each solver also scores training images as if it had not seen their groups, to c
 """
 
 from dataclasses import dataclass, replace
+from statistics import median_low
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from kdviewer.progress import Progress, Steps
 _STAGE = "Training the SVM"
 _FEW_IMAGES = 500  # These get ten folds, and more get five.
 _RIDGE_PENALTY = 0.05  # Over C
+_CROWDING_PENALTY = 0.1
 _ROWS = 128  # Held-out images that are read at once
 
 
@@ -51,10 +53,19 @@ class Fitting:
     def signs(self) -> Floats:
         return class_signs(self.labels, len(self.images.dataset.classes))
 
+    @property
+    def crowding(self) -> Floats:
+        """How many times the median class's size each image's class has, and at least 1.
+
+        Such images count for less, or a large class would bend the fit beyond what calibration mends.
+        """
+        counts = np.bincount(self.labels)
+        return np.maximum(counts[self.labels] / median_low(counts[counts > 0]), 1)
+
     def svm_on_gram(
         self, parts: list[FeatureFile], weights: list[float]
     ) -> Steps[LinearClassifier | KernelClassifier]:
-        kernel, c, signs = self.svm.kernel, self.svm.get("c"), self.signs
+        kernel, c, signs = self.svm.kernel, self.svm.get("c") / self.crowding, self.signs
         joined, scales = yield from self._joined(parts, weights, kernel)
         gram = classifiers.kernel_from(kernel, joined, self.svm.gamma)
         count = 10 if len(gram) <= _FEW_IMAGES else 5
@@ -63,7 +74,7 @@ class Fitting:
         for fold in np.unique(folds[taught]).tolist():
             yield Progress(_STAGE, fold, count + 1)
             own, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-            solved = solve_kernel_svm(gram[np.ix_(rest, rest)], signs.take(rest, axis=1), c)
+            solved = solve_kernel_svm(gram[np.ix_(rest, rest)], signs.take(rest, axis=1), c[rest])
             unseen[:, own] = solved @ (gram[np.ix_(rest, own)] + 1)
         yield Progress(_STAGE, count, count + 1)
         coefficients = solve_kernel_svm(gram, signs, c)
@@ -77,8 +88,8 @@ class Fitting:
         yield Progress(_STAGE, 0, MOST_EPOCHS)
         means, variances = zip(*map(classifiers.mean_and_variance, parts), strict=True)
         scales = list(map(classifiers.part_scale, np.divide(weights, sum(weights)), variances))
-        late = held_out(self.labels, self.groups, 10)
-        epochs = linear_svm_epochs(parts, means, scales, self.signs, self.svm.get("c"), late)
+        late, c = held_out(self.labels, self.groups, 10), self.svm.get("c") / self.crowding
+        epochs = linear_svm_epochs(parts, means, scales, self.signs, c, late)
         for done, epoch in enumerate(epochs, 1):
             yield Progress(_STAGE, done, MOST_EPOCHS)
             classifier = LinearClassifier(epoch.weights, epoch.bias)
@@ -106,7 +117,8 @@ class Fitting:
         )
 
     def _solve_ridge(self, gram: Floats) -> tuple[Floats, Floats]:
-        targets, penalty = self.signs.T, _RIDGE_PENALTY / self.svm.get("c")
+        targets = self.signs.T
+        penalty = _RIDGE_PENALTY / self.svm.get("c") + _CROWDING_PENALTY * (self.crowding - 1)
         return solve_ridge(gram, targets - targets.mean(axis=0), penalty, self.groups)
 
     def _calibration_on(

@@ -6,7 +6,7 @@ from kdviewer.core.arrays import Floats, Ints
 
 
 def solve_ridge(
-    gram: Floats, targets: Floats, penalty: float, groups: Ints
+    gram: Floats, targets: Floats, penalty: float | Floats, groups: Ints
 ) -> tuple[Floats, Floats]:
     """Coefficients A, such that (k(x, X) + 1) A predicts the targets, and each image's residual
     when its whole group is left out of training. All three have a row for each image.

@@ -2,6 +2,7 @@
 
 Each class minimises ½‖w‖² + ½b² + C Σ max(0, 1 − y (w·x + b))², as liblinear does. One step
 solves exactly for one sample's coefficient, so it needs only that sample's row of the Gram matrix.
+C may differ from sample to sample.
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,13 +37,14 @@ def class_signs(labels: Ints, n_classes: int) -> Floats:
     return np.where(np.arange(n_classes)[:, None] == labels, 1, -1).astype(np.float32)
 
 
-def solve_kernel_svm(gram: Floats, signs: Floats, c: float) -> Floats:
+def solve_kernel_svm(gram: Floats, signs: Floats, c: float | Floats) -> Floats:
     """Coefficients A, (classes, samples), such that the scores of x are A (k(X, x) + 1)."""
     biased = np.add(gram, 1, dtype=np.float32, order="C")
+    costs = np.full(len(gram), c, np.float64)
 
     def solve(own_signs: Floats) -> Floats:
         coefficients, scores = np.zeros((2, len(gram)), np.float32)
-        _descend(biased, own_signs, coefficients, scores, c, _MOST_SWEEPS)
+        _descend(biased, own_signs, coefficients, scores, costs, _MOST_SWEEPS)
         return np.asarray(coefficients)
 
     return np.stack(parallel_map(solve, list(signs)))
@@ -59,7 +61,7 @@ def linear_svm_epochs(
     means: Sequence[Floats],
     scales: Sequence[float],
     signs: Floats,
-    c: float,
+    c: float | Floats,
     late: Ints | None = None,
 ) -> Iterator[LinearEpoch]:
     """The same problem for the joined features `√scale · (part − mean)`, a few rows at a time.
@@ -69,7 +71,7 @@ def linear_svm_epochs(
     """
     n_classes, n_samples = signs.shape
     random = np.random.default_rng(0)
-    coefficients = np.zeros_like(signs)
+    coefficients, costs = np.zeros_like(signs), np.full(n_samples, c, np.float64)
     weights = [np.zeros((n_classes, part.shape[1]), np.float32) for part in parts]
     indices = range(len(parts))
 
@@ -92,7 +94,7 @@ def linear_svm_epochs(
             total = sum(scores) + coefficients.sum(axis=1, keepdims=True)
             own_signs, own = signs.take(rows, axis=1), coefficients.take(rows, axis=1)
             for k in range(n_classes):
-                worst = max(worst, _descend(gram, own_signs[k], own[k], total[k], c, 1))
+                worst = max(worst, _descend(gram, own_signs[k], own[k], total[k], costs[rows], 1))
             parallel_map(partial(update, own - coefficients[:, rows], batches), indices)
             coefficients[:, rows] = own
         offset = sum(own @ mean for own, mean in zip(weights, means, strict=True))
@@ -103,10 +105,9 @@ def linear_svm_epochs(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _descend(
-    gram: Floats, signs: Floats, coefficients: Floats, scores: Floats, c: float, sweeps: int
+    gram: Floats, signs: Floats, coefficients: Floats, scores: Floats, costs: Floats, sweeps: int
 ) -> float:
     """Improve `coefficients`, keeping `scores` in step. Returns the last sweep's worst error."""
-    slack = 0.5 / c
     order = np.arange(len(gram))
     state, worst = 1, 0.0
     for _ in range(sweeps):
@@ -117,6 +118,7 @@ def _descend(
             other = place + state % (len(order) - place)
             i = order[other]
             order[other], order[place] = order[place], i
+            slack = 0.5 / costs[i]
             curvature = gram[i, i] + slack
             step = (signs[i] - scores[i] - slack * coefficients[i]) / curvature
             if signs[i] * (coefficients[i] + step) < 0:
