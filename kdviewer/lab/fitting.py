@@ -57,7 +57,7 @@ class Fitting:
     def crowding(self) -> Floats:
         """How many times the median class's size each image's class has, and at least 1.
 
-        Such images count for less, or a large class would bend the fit beyond what calibration mends.
+        They count for less, or a large class would bend the fit more than calibration can mend.
         """
         counts = np.bincount(self.labels)
         return np.maximum(counts[self.labels] / median_low(counts[counts > 0]), 1)
