@@ -23,17 +23,17 @@ class View:
     whole: bool = False  # Only the pyramid's first cell is kept.
 
 
-class Part(NamedTuple):
+class PartInView(NamedTuple):
     """One of a method's extractors, by its place in the list, in a view."""
 
     extractor: int
     view: View
 
 
-def parts_in(extractors: Sequence[FeatureExtractor], views: Iterable[View]) -> list[Part]:
+def parts_in(extractors: Sequence[FeatureExtractor], views: Iterable[View]) -> list[PartInView]:
     """Each part once: without a pyramid, both poolings are the same."""
     parts = (
-        Part(index, view if extractor.has_pyramid else replace(view, whole=False))
+        PartInView(index, view if extractor.has_pyramid else replace(view, whole=False))
         for view in views
         for index, extractor in enumerate(extractors)
     )
@@ -49,7 +49,10 @@ class PartEncoder:
     """From a few images to a matrix for each part. A copy that parts share is encoded once."""
 
     def __init__(
-        self, extractors: Sequence[FeatureExtractor], learned: Sequence[Arrays], parts: list[Part]
+        self,
+        extractors: Sequence[FeatureExtractor],
+        learned: Sequence[Arrays],
+        parts: list[PartInView],
     ) -> None:
         self._extractors, self._parts = extractors, parts
         used = dict.fromkeys(part.extractor for part in parts)
@@ -71,7 +74,7 @@ class PartEncoder:
                 rows = _averaged(copies[view.half][: COPIES[view.symmetry]])
                 if view.whole:
                     rows = power_normalize(self._extractors[index].first_cell(rows), 1)
-                found[Part(index, view)] = np.ascontiguousarray(rows, np.float32)
+                found[PartInView(index, view)] = np.ascontiguousarray(rows, np.float32)
         return [found[part] for part in self._parts]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from kdviewer.features.extractor import FeatureExtractor
 from kdviewer.features.hmp import HmpFeatures
-from kdviewer.features.views import COPIES, Part, View, parts_in
+from kdviewer.features.views import COPIES, PartInView, View, parts_in
 from kdviewer.lab.extracting import Extraction
 from kdviewer.lab.fitting import Fitting
 from kdviewer.params.declare import AUTO
@@ -36,9 +36,9 @@ def candidate_views(symmetry: str) -> list[View]:
 
 def part_weights(
     extractors: Sequence[FeatureExtractor], shares: Mapping[View, float], hmp_factor: float
-) -> dict[Part, float]:
+) -> dict[PartInView, float]:
     """What each part counts for, in the order of `parts_in`."""
-    weights: dict[Part, float] = defaultdict(float)
+    weights: dict[PartInView, float] = defaultdict(float)
     for view, share in shares.items():
         for part, extractor in zip(parts_in(extractors, [view]), extractors, strict=True):
             factor = hmp_factor if isinstance(extractor, HmpFeatures) else 1

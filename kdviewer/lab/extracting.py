@@ -8,7 +8,7 @@ from functools import partial
 from kdviewer.core.arrays import Arrays
 from kdviewer.core.threads import parallel_stream
 from kdviewer.features.extractor import FeatureExtractor
-from kdviewer.features.views import Part, PartEncoder, copies_needed
+from kdviewer.features.views import PartInView, PartEncoder, copies_needed
 from kdviewer.lab.disk_cache import DiskCache, FeatureFile, cache_key
 from kdviewer.lab.images import ImageList
 from kdviewer.progress import Progress, Steps, mapped_steps
@@ -23,7 +23,9 @@ class Extraction:
     train: ImageList
     cache: DiskCache
 
-    def features(self, stage: str, parts: list[Part], files: ImageList) -> Steps[list[FeatureFile]]:
+    def features(
+        self, stage: str, parts: list[PartInView], files: ImageList
+    ) -> Steps[list[FeatureFile]]:
         """Each part's features. Images are read once, for all the parts that the cache lacks."""
         total = len(files.indices)
         keys = {
@@ -32,7 +34,7 @@ class Extraction:
             )
             for part in parts
         }
-        found: dict[Part, FeatureFile] = {}
+        found: dict[PartInView, FeatureFile] = {}
         while True:  # Another process may trim the cache between writing a file and opening it.
             for part in keys.keys() - found.keys():
                 if opened := self.cache.features(keys[part], total):
@@ -42,7 +44,7 @@ class Extraction:
             yield Progress(stage, 0, total)
             yield from self._write(stage, missing, files)
 
-    def _write(self, stage: str, keys: dict[Part, str], files: ImageList) -> Steps[None]:
+    def _write(self, stage: str, keys: dict[PartInView, str], files: ImageList) -> Steps[None]:
         encode, batches = PartEncoder(self.extractors, self.learned, [*keys]), files.batches()
         # With more copies of each image, fewer images keep a step short.
         size = max(1, len(batches[0]) // max(copies_needed(part.view for part in keys).values()))
