@@ -8,7 +8,7 @@ from functools import partial
 from kdviewer.core.arrays import Arrays
 from kdviewer.core.threads import parallel_stream
 from kdviewer.features.extractor import FeatureExtractor
-from kdviewer.features.views import PartInView, PartEncoder, copies_needed
+from kdviewer.features.views import PartEncoder, PartInView, copies_needed
 from kdviewer.lab.disk_cache import DiskCache, FeatureFile, cache_key
 from kdviewer.lab.images import ImageList
 from kdviewer.progress import Progress, Steps, mapped_steps
