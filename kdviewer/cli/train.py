@@ -46,7 +46,7 @@ def train(
     report.print_notes(set_notes(images, (images.parts < 2).nonzero()[0], params.image))
     model = report.run(training_steps(images, method, params))
     save_model(model, out)
-    report.print_notes(getattr(model, "notes", []))
+    report.print_notes(model.notes)
     report.print_values(
         {path: model.params.get(path) for path in paths_used(method)}, model.reading.gain
     )

@@ -122,5 +122,5 @@ def _score(
         values,
         model.reading.gain,
         n_features,
-        list(getattr(model, "notes", [])),
+        model.notes,
     )
