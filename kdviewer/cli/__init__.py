@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cyclopts import App, CycloptsError
 
-from kdviewer.errors import USERS_ERRORS, message_for
+from kdviewer.errors import USERS_ERRORS, message_for, root_cause
 
 _COMMANDS = {
     "render": "Draw pages or single figures to files, with no display.",
@@ -55,7 +55,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(f"kdviewer: {_flag_problem(error)}")
     except USERS_ERRORS as error:
         sys.exit(f"kdviewer: {message_for(error)}")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError) as error:
+        if not isinstance(root_cause(error), KeyboardInterrupt):  # numba wraps one in SystemErrors.
+            raise
         print("kdviewer: Interrupted. No file was left half written.", file=sys.stderr)
         sys.exit(130)
 

@@ -42,4 +42,7 @@ def is_tie(first: Sequence[float], second: Sequence[float]) -> bool:
 
 
 def score_text(score: float, ends: tuple[float, float] | None) -> str:
-    return f"{score:.1%}" + (f" ({100 * ends[0]:.1f} to {100 * ends[1]:.1f})" if ends else "")
+    if ends is None:
+        return f"{score:.1%}"
+    digits = int(ends[1] - ends[0] < 0.05)
+    return f"{score:.1%} ({100 * ends[0]:.{digits}f} to {100 * ends[1]:.{digits}f})"

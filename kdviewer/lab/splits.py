@@ -120,10 +120,12 @@ def _ranked(folder: Dataset, pool: Ints, draw: object) -> list[_Block]:
 
 
 def _take_share(folder: Dataset, pool: Ints, draw: str) -> Ints:
-    """The usual share of the groups that hold each class, or each mixture of classes."""
+    """The usual share of each class's groups. Mixed groups count apart, for their rarest class."""
     blocks, strata = _ranked(folder, pool, draw), defaultdict(list)
+    sizes = Counter(k for block in blocks for k in block.classes)
     for place, block in enumerate(blocks):
-        strata[block.classes].append(place)
+        rarest = min(sorted(block.classes), key=sizes.__getitem__)
+        strata[rarest, len(block.classes) > 1].append(place)
     trains = [False] * len(blocks)
     for places in strata.values():
         for place in places[: round(_TRAIN_SHARE * len(places))]:

@@ -21,7 +21,7 @@ from optuna.distributions import (
 from optuna.trial import TrialState
 from pydantic import TypeAdapter, ValidationError
 
-from kdviewer.errors import InputError
+from kdviewer.errors import InputError, root_cause
 from kdviewer.features.params import MethodParams
 from kdviewer.io.formats import atomic_write, check_format, check_writable
 from kdviewer.io.user_folders import state_folder
@@ -213,7 +213,4 @@ def _explained(path: Path) -> Iterator[None]:
     except ValidationError as error:
         raise InputError(f"{path} holds a damaged trial: {first_problem(error)}") from None
     except Exception as error:  # SQLite's own error lies under SQLAlchemy's and Optuna's.
-        cause: BaseException = error
-        while cause.__cause__:
-            cause = cause.__cause__
-        raise InputError(f"The study {path} cannot be used: {cause}.") from error
+        raise InputError(f"The study {path} cannot be used: {root_cause(error)}.") from error

@@ -18,7 +18,8 @@ def test_auto_follows_the_images_and_leaves_given_values():
     assert (photos.patch.size, photos.patch.stride, photos.words.count) == (16, 5, 1000)
     assert resolved(300, 2000, n_classes=100).patch.size == 20
     assert (thumbnails.svm.c, photos.svm.c) == (10, 2.5)
-    assert "auto" not in photos.flat().values()
+    left = {path for path, value in photos.flat().items() if value == "auto"}
+    assert left == {"image.bits", "image.alpha", "image.symmetry"}  # Reading and training do these.
 
 
 def test_hmp_follows_the_size_and_the_colour():

@@ -136,7 +136,7 @@ def test_a_dim_16_bit_image_is_visible(window, settle, tmp_path):
     drop(window, tmp_path / "dim.png")
 
     assert settle().grid.figures["image"].tiles[0].image.max() > 0.9
-    assert "brightened 16×" in window.status.summary.text()
+    assert "brightened 16×" in window.inputs_panel.notes.text()
 
 
 def test_an_image_can_be_pasted(window, settle, qapp):

@@ -110,3 +110,13 @@ def test_a_quota_is_met_exactly_without_cutting_a_group_in_two():
 
     assert (per_class(folder, split.train), per_class(folder, split.test)) == ([5, 5], [4, 4])
     assert not set(digests[split.train]) & set(digests[split.test])
+
+
+@given(st.integers(0, 1000))
+def test_a_rare_class_keeps_its_share_in_groups_of_mixed_classes(seed):
+    counts = [6, 7, 8, 10, 12, 30]
+    folder = folder_of(counts, [n for count in counts for n in range(count)][::-1])
+
+    [split] = draw_splits(folder, Splitting(seed=seed))
+
+    assert per_class(folder, split.train)[0] == 4

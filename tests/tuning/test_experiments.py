@@ -38,7 +38,7 @@ def test_each_curve_of_an_experiment_is_scored_and_drawn(
     )
     assert len(last.trials) == last.total == len(executor.jobs)
     for panel in panels:
-        drawn = [s for s in panel_plot(panel, last.results).series if s.error is not None]
+        drawn = [s for s in panel_plot(panel, last.results).series if s.interval is not None]
         assert [len(series.y) for series in drawn] == list(map(len, panel.curves.values()))
 
 
