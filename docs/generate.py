@@ -16,8 +16,8 @@ _INTRODUCTION = """# Parameters
 
 Each is a control in the window, a flag such as `--gradient.gamma 7`, and a field of a workspace.
 *Papers* gives their value where the default departs from it. `auto` follows the training images,
-by [these rules](recognition.md#automatic-values). The pages and `describe` take the value in brackets.
-`docs/generate.py` writes this page from the declarations.
+by [these rules](recognition.md#automatic-values). The pages and `describe` take the value in
+brackets. `docs/generate.py` writes this page from the declarations.
 """
 
 
