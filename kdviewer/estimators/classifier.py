@@ -16,7 +16,7 @@ from kdviewer.estimators.base import DEFAULTS, ImageEstimator
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
-from kdviewer.io.dataset.dataset import dataset_of
+from kdviewer.io.dataset.summary import dataset_of
 from kdviewer.io.image.files import as_sources
 from kdviewer.lab import model
 from kdviewer.lab.training import training_steps

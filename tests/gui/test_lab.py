@@ -109,6 +109,29 @@ def test_a_bad_folder_or_value_gets_a_message(window, lab, tmp_path, settle):
         assert go_to(lab, tab).trial is None
 
 
+def test_test_results_are_shown_saved_and_kept_when_the_groups_change(
+    lab, settle, answers, tmp_path
+):
+    tab = go_to(lab, lab.runs)
+    for control in tab.chips["hog"], tab.chips["kdes-g"], tab.starter.button, tab.test:
+        driving.click(control)
+        settle()
+    answers.append(tmp_path / "images.csv")
+    for control in tab.parts["test"], tab.export_images:
+        driving.click(control)
+
+    assert "on test" in lab.grid.figures["confusion"].title
+    with (tmp_path / "images.csv").open(encoding="utf-8-sig") as file:
+        parts = [row["part"] for row in csv.DictReader(file)]
+    assert parts.count("test") == len(tab.trial.test.images)
+
+    driving.enter(lab.settings.boxes["groups"], r"(\d)\.png")
+    settle()
+    assert [row[0] for row in texts(tab.table)] == ["pixels (earlier data)"]
+    assert (tab.trial, lab.session.looks) == (None, 1)
+    assert "10 groups, by the pattern" in go_to(lab, lab.data).notes.text()
+
+
 def test_runs_compare_sort_apply_save_and_repeat(window, lab, settle, answers, tmp_path, capsys):
     driving.click(lab.data.go_on)
     tab = lab.runs

@@ -96,3 +96,11 @@ def test_copies_across_a_given_split_or_two_classes_are_named_and_not_scored(tmp
     assert "near copies" in rule
     assert "slip.png" in conflict
     assert crossing.startswith("Left 1 test image out")
+
+
+def test_a_split_that_deals_out_each_specimens_photos_is_refused(tmp_path):
+    parts = "train", "train", "test"
+    names = [f"{parts[n]}/{k}/{tile}/{n}.png" for k in "ab" for tile in "12345" for n in range(3)]
+
+    with pytest.raises(InputError, match=r"Every test image.*subfolders"):
+        draw_splits(read_folder(write_files(tmp_path, *names)), Splitting())

@@ -8,7 +8,7 @@ from stripes import labelled_stripes
 import kdviewer as kd
 from kdviewer.errors import InputError
 from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.dataset import dataset_of
+from kdviewer.io.dataset.summary import dataset_of
 from kdviewer.lab import adapting, training
 from kdviewer.lab.disk_cache import DiskCache
 from kdviewer.progress import finish

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
-from kdviewer.io.dataset.dataset import Dataset, Summary, summarised, summary_steps
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.groups import members_of
 from kdviewer.io.dataset.layout import Layout, Skipped, skipping_notes
 from kdviewer.io.dataset.masks import mask_steps
 from kdviewer.io.dataset.matching import label_from_tables
 from kdviewer.io.dataset.names import Part, counted, folded, naturally_sorted, some_of, tidied
+from kdviewer.io.dataset.summary import Summary, summarised, summary_steps
 from kdviewer.io.dataset.survey import NAME_A_TABLE, find_layout, listed
 from kdviewer.progress import Steps
 

@@ -14,12 +14,13 @@ from scipy.sparse.csgraph import connected_components
 
 from kdviewer.core.arrays import Ints
 from kdviewer.errors import InputError
+from kdviewer.io.dataset.names import naturally_sorted
 
 Names = Sequence[Hashable]  # For each image, the name of its group, or None
+Home = tuple[int, int]  # An image's class, and its part of a given split
 
 _LEAST_FOLDERS, _SMALL_FOLDER, _MANY_FOLDERS = 5, 50, 20  # In a typical class
 _MOST_AUGMENTED = 50  # Copies of one source
-_RESTARTING = 0.9  # The share of test images whose subfolder's name is in training too
 _YEAR = re.compile(r"(19|20)\d\d")
 _CHANGES = (
     r"aug(?:mented|mentation)?|[hv]?flip(?:ped)?(?:lr|ud|tb|[hv])?|mirror(?:ed)?|rot(?:ated?)?"
@@ -98,8 +99,8 @@ def by_pattern(pattern: str, paths: Sequence[Path], root: Path) -> Names:
     return [match and ("/".join(match.groups("")) or match[0] or None) for match in matches]
 
 
-def by_subfolder(paths: Sequence[Path], homes: Sequence[Hashable]) -> list[str | None]:
-    """Each image's subfolder, if the classes have many small ones. A home is a class in a part."""
+def by_subfolder(paths: Sequence[Path], homes: Sequence[Home]) -> list[str | None]:
+    """Each image's subfolder, if the classes have many small ones."""
     parents = defaultdict(set)
     folders = [str(path).rpartition(os.sep)[0] for path in paths]
     for home, folder in zip(homes, folders, strict=True):
@@ -114,25 +115,38 @@ def by_subfolder(paths: Sequence[Path], homes: Sequence[Hashable]) -> list[str |
         names = [
             "/".join(below.get(at, ())[:depth]) or None for at in zip(homes, folders, strict=True)
         ]
-        if _are_groups(names, homes):
-            return names
+        if not _are_groups(names, homes):
+            continue
+        if _start_again(names, homes, paths):
+            return [n and f"{part}/{n}" for n, (_, part) in zip(names, homes, strict=True)]
+        return names
     return []
 
 
-def scoped(names: Sequence[str | None], parts: Sequence[int]) -> Sequence[str | None]:
-    """Names that start again in each part of a given split mean something only within it."""
-    trained = {name for name, part in zip(names, parts, strict=False) if not part}
-    repeats = [name in trained for name, part in zip(names, parts, strict=False) if part and name]
-    if not repeats or np.mean(repeats) < _RESTARTING:
-        return names
-    return [name and f"{part}/{name}" for name, part in zip(names, parts, strict=True)]
+def _start_again(names: Sequence[str | None], homes: Sequence[Home], paths: Sequence[Path]) -> bool:
+    """Whether each part of a given split numbers its subfolders anew.
+
+    If instead one subfolder's files were dealt out among the parts, no file name comes twice, and
+    the subfolders that the test part lacks are not simply the last ones.
+    """
+    files: dict[Home, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for name, home, path in zip(names, homes, paths, strict=True):
+        if name:
+            files[home][name].add(path.name)
+    signs = []
+    for (label, part), own in files.items():
+        if part and (trained := files.get((label, 0))):
+            first = naturally_sorted(trained)[: len(own)]
+            is_start = len(own) < len(trained) and set(first) == own.keys()
+            signs.append(is_start or any(own[name] & trained.get(name, set()) for name in own))
+    return sum(signs) > len(signs) / 2
 
 
-def _are_groups(names: Sequence[str | None], homes: Sequence[Hashable]) -> bool:
+def _are_groups(names: Sequence[str | None], homes: Sequence[Home]) -> bool:
     sizes = Counter((home, name) for home, name in zip(homes, names, strict=True) if name)
     if not sizes or all(_YEAR.fullmatch(name) for _, name in sizes):
         return False
-    # A test part may have few, so the largest home of each half decides.
+    # A test part may have few, so the homes that have more decide.
     per_home = np.percentile(list(Counter(home for home, _ in sizes).values()), 75)
     is_small = median(sizes.values()) <= _SMALL_FOLDER
     return bool(per_home >= (_LEAST_FOLDERS if is_small else _MANY_FOLDERS))
