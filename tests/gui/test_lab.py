@@ -109,9 +109,7 @@ def test_a_bad_folder_or_value_gets_a_message(window, lab, tmp_path, settle):
         assert go_to(lab, tab).trial is None
 
 
-def test_test_results_are_shown_saved_and_kept_when_the_groups_change(
-    lab, settle, answers, tmp_path
-):
+def test_results_are_shown_saved_and_kept_when_the_groups_change(lab, settle, answers, tmp_path):
     tab = go_to(lab, lab.runs)
     for control in tab.chips["hog"], tab.chips["kdes-g"], tab.starter.button, tab.test:
         driving.click(control)
