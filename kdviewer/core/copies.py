@@ -37,6 +37,8 @@ def thinned(samples: NDArray[Any]) -> Floats:
     kept = samples[::step, ::step]
     if kept.dtype.kind == "f":  # Gaps and "no data" values must not swamp the picture.
         kept = np.where(np.abs(kept, dtype=float) < _MOST_VALUE, kept, 0)
+    if kept.shape[2] == 1:  # A product with one column is slow.
+        return kept[..., 0].astype(np.float32)
     return kept.astype(np.float32) @ _grey_weights(samples.shape[2])
 
 

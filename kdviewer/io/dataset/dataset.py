@@ -27,6 +27,8 @@ from kdviewer.io.image.files import Source
 from kdviewer.io.image.raster import Contents
 from kdviewer.params.declare import AUTO
 
+Stamp = tuple[int, int]  # A file's bytes, and the time of its last change
+
 
 class OtherImagesError(InputError):
     """A folder no longer holds the images that a run began with."""
@@ -42,7 +44,7 @@ class Dataset:
     sizes: Ints  # (height, width), upright and at full size.
     has_color: NDArray[np.bool_]  # False also for grey saved as RGB.
     digests: tuple[str, ...]  # Equal exactly when the pixels are, whatever the file format.
-    stamps: Ints  # (bytes, time of the last change) of each file as it was read
+    stamps: Ints  # Of each file as it was read
     contents: tuple[Contents, ...]
     is_test: NDArray[np.bool_] | None = None  # None unless the folder brings its own split.
     root: Path = Path()
@@ -121,7 +123,7 @@ class Dataset:
             raise OtherImagesError(f"{self.sources[index]} changed during the run.")
 
 
-def stamp_of(source: Source) -> tuple[int, int]:
+def stamp_of(source: Source) -> Stamp:
     with suppress(OSError):  # Reading the file will say what is wrong.
         if isinstance(source, Path):
             status = source.stat()

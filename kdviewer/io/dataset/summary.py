@@ -12,7 +12,7 @@ from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.copies import find_copies, signature, thinned
 from kdviewer.core.image import as_image
 from kdviewer.core.threads import parallel_stream
-from kdviewer.io.dataset.dataset import Dataset, stamp_of
+from kdviewer.io.dataset.dataset import Dataset, Stamp, stamp_of
 from kdviewer.io.dataset.groups import (
     joined,
 )
@@ -33,18 +33,18 @@ class Summary(NamedTuple):
     size: tuple[int, int]
     has_color: bool
     digest: str
-    stamp: tuple[int, int]
+    stamp: Stamp
     contents: Contents
     signature: Floats  # To find near copies by
 
 
 def summary_steps(paths: list[Path]) -> Steps[list[Summary | Skipped]]:
     """What each file holds, or why it cannot be read."""
-    file_sizes = [stamp_of(path)[0] for path in paths]
+    stamps = list(map(stamp_of, paths))
     # On thumbnails, threads lose more in passing the GIL around than they gain in decoding.
-    spread = parallel_stream if np.mean(file_sizes) > _THUMBNAIL_BYTES else map
+    spread = parallel_stream if np.mean([size for size, _ in stamps]) > _THUMBNAIL_BYTES else map
     results: list[Summary | Skipped] = []
-    for batch in spread(_summarise_all, _batches(paths, file_sizes)):
+    for batch in spread(_summarise_all, _batches(paths, stamps)):
         results += batch
         yield Progress("Reading images", len(results), len(paths))
     return results
@@ -87,31 +87,31 @@ def _grey(raster: Raster) -> Floats:
     return thinned(raster.samples[..., :-1] if raster.extra else raster.samples)
 
 
-def _batches(paths: list[Path], file_sizes: list[int]) -> Iterator[list[Path]]:
+def _batches(paths: list[Path], stamps: list[Stamp]) -> Iterator[list[tuple[Path, Stamp]]]:
     """Large files alone, and small ones in groups, to hand work between threads less often."""
-    batch: list[Path] = []
+    batch: list[tuple[Path, Stamp]] = []
     n_bytes = 0
-    for path, file_size in zip(paths, file_sizes, strict=True):
-        batch.append(path)
-        n_bytes += file_size
+    for path, stamp in zip(paths, stamps, strict=True):
+        batch.append((path, stamp))
+        n_bytes += stamp[0]
         if len(batch) == _BATCH_FILES or n_bytes >= _BATCH_BYTES:
             yield batch
             batch, n_bytes = [], 0
     yield batch
 
 
-def _summarise_all(paths: list[Path]) -> list[Summary | Skipped]:
+def _summarise_all(files: list[tuple[Path, Stamp]]) -> list[Summary | Skipped]:
     results: list[Summary | Skipped] = []
-    for path in paths:
+    for path, stamp in files:
         try:
-            results.append(_summarise(path))
+            results.append(_summarise(path, stamp))
         except UnreadableImageError as error:
             results.append(Skipped(path, error.reason))
     return results
 
 
-def _summarise(source: Source) -> Summary:
-    stamp, raster = stamp_of(source), raster_of(source)
+def _summarise(source: Source, stamp: Stamp | None = None) -> Summary:
+    stamp, raster = stamp or stamp_of(source), raster_of(source)
     contents, n_channels = raster.contents, raster.samples.shape[2]
     if isinstance(source, Path) and _has_choices(contents):
         with source.open("rb") as file:
