@@ -1,6 +1,6 @@
 """A candidate, and what came of trying it."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -123,20 +123,24 @@ class Update:
     total: int = 0
 
 
-def ties_of(trials: Iterable[Trial]) -> list[Trial]:
-    """The trial that scored highest on validation, and those that cannot be told from it."""
-    scored = [(trial, trial.validation) for trial in trials if trial.validation]
-    if not scored:
-        return []
-    top = max((score for _, score in scored), key=lambda score: score.balanced_accuracy)
+def highest_of(trials: Iterable[Trial]) -> Trial | None:
+    """The first of those that scored highest on validation."""
+    scored = [(trial.validation.balanced_accuracy, trial) for trial in trials if trial.validation]
+    return max(scored, key=lambda pair: pair[0])[1] if scored else None
+
+
+def ties_of(trials: Collection[Trial]) -> list[Trial]:
+    """The highest trial, and those that cannot be told from it."""
+    highest = highest_of(trials)
+    top = highest.validation.group_scores if highest and highest.validation else ()
     return [
         trial
-        for trial, score in scored
-        if score is top or is_tie(score.group_scores, top.group_scores)
+        for trial in trials
+        if trial is highest or (trial.validation and is_tie(trial.validation.group_scores, top))
     ]
 
 
-def best_of(trials: Iterable[Trial]) -> Trial | None:
+def best_of(trials: Collection[Trial]) -> Trial | None:
     """Of the ties, the nearest to the defaults, then the cheapest, then the highest."""
 
     def preference(trial: Trial) -> tuple[float, ...]:

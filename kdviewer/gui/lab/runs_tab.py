@@ -22,7 +22,7 @@ from kdviewer.io.formats import write_rows
 from kdviewer.pages.lab import mistakes
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
-from kdviewer.tuning.trials import Candidate, Trial, best_of, differing_paths, ties_of
+from kdviewer.tuning.trials import Candidate, Trial, differing_paths, highest_of, ties_of
 from kdviewer.workspace.lab import LabSettings
 
 _SCORES = (
@@ -45,7 +45,7 @@ _COSTS = (
 class RunsTab(Tab):
     def __init__(self, session: Session, context: Context) -> None:
         super().__init__(session, context)
-        self._chosen: Candidate | None = None  # With None, the best run is shown.
+        self._chosen: Candidate | None = None  # With None, the highest run is shown.
         self._cell: mistakes.Cell | None = None
         self._drawn: object = None
         self._part = "validation"
@@ -95,7 +95,7 @@ class RunsTab(Tab):
     @property
     def trial(self) -> Trial | None:
         trials = self.session.trials
-        return trials.get(self._chosen) if self._chosen in trials else best_of(trials.values())
+        return trials.get(self._chosen) if self._chosen in trials else highest_of(trials.values())
 
     def first_job(self) -> Job:
         """Runs the default methods, since the chosen ones may be slow."""
@@ -107,7 +107,7 @@ class RunsTab(Tab):
 
         def show_best() -> None:
             known = self.session.trials
-            best = best_of(known[each] for each in candidates)
+            best = highest_of(known[each] for each in candidates)
             self.choose(best.setting if best else candidates[0])
 
         return Job(lambda tuner: tuner.score(candidates), self, on_done=show_best)

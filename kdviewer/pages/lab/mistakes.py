@@ -70,7 +70,7 @@ def cell_album(folder: Dataset, score: Score, cell: Cell) -> Album:
     surest = dict(sorted(zip(images[is_inside].tolist(), confidences.tolist(), strict=True)))
     verdict = "labelled rightly" if true == given else f"taken for {folder.classes[given]}"
     entries = [
-        (folder.paths[index], f"{surest[index]:.0%} {folder.paths[index].name}")
+        (folder.paths[index], f"{surest[index]:.0%} · {folder.paths[index].stem}")
         for index in sorted(surest, key=surest.__getitem__, reverse=True)
     ]
     return Album(f"{folder.classes[true]} {verdict}" + ": none" * (not entries), entries)
