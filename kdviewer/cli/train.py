@@ -43,7 +43,7 @@ def train(
     check_writable(out)
     images = report.open_folder(folder, labels, grouping or Grouping())
     refuse_overwriting(out, [*files_of(images), *filter(None, [workspace])])
-    report.print_notes(set_notes(images, (images.parts < 2).nonzero()[0], params.image))
+    report.print_notes(set_notes(images, images.outside_test, params.image))
     model = report.run(training_steps(images, method, params))
     save_model(model, out)
     report.print_notes(model.notes)

@@ -42,7 +42,7 @@ def draw_splits(folder: Dataset, splitting: Splitting) -> list[Split]:
     if folder.is_test is None:
         return [_divide(folder, everything, wanted, most, f"test {seed}") for seed in seeds]
 
-    train = np.flatnonzero(folder.is_training)
+    train = np.flatnonzero(folder.parts == 0)
     test = _counted(folder, np.flatnonzero(folder.is_test), "test")
     if wanted != AUTO:
         _require(folder, train, wanted, f"to train on {wanted:,} per class")

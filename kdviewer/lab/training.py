@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from kdviewer.core.arrays import Ints
 from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
 from kdviewer.errors import InputError
@@ -41,10 +39,7 @@ def training_steps(
     cache: DiskCache | None = None,
 ) -> Steps[Model]:
     """Train on the images at the indices `train`; by default on all that are not in test/."""
-    if train is None:
-        everything = np.arange(len(dataset.labels))
-        train = everything if dataset.is_test is None else everything[~dataset.is_test]
-    plan = _Plan.of(dataset, method, params, train)
+    plan = _Plan.of(dataset, method, params, dataset.outside_test if train is None else train)
     plan.check_model_size()
     model = (yield from plan.steps([], cache or DiskCache())).model
     classifier = model.classifier

@@ -71,8 +71,9 @@ class Dataset:
         return parts
 
     @property
-    def is_training(self) -> NDArray[np.bool_]:
-        return np.equal(self.parts, 0)
+    def outside_test(self) -> Ints:
+        """The images that a saved model learns from: all but a given test part."""
+        return np.flatnonzero(self.parts < 2)
 
     def grouped(self, grouping: str) -> Self:
         return self if grouping == self.grouping else replace(self, grouping=grouping)
