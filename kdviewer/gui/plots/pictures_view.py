@@ -212,7 +212,9 @@ def _decorate(painter: QPainter, tile: Tile, place: _Place) -> None:
     if tile.caption:
         painter.setFont(look.font(11))
         painter.setPen(look.color("muted"))
-        room = int(place.caption.width()) - look.size(6)  # Neighbours must not touch.
+        room = int(place.caption.width())
+        if painter.fontMetrics().horizontalAdvance(tile.caption) > room:
+            room -= look.size(6)  # Cut captions fill their room, and would touch their neighbours.
         text = painter.fontMetrics().elidedText(tile.caption, Qt.TextElideMode.ElideMiddle, room)
         if text == tile.caption or len(text) > _SHORTEST_CAPTION:
             painter.drawText(place.caption, Qt.AlignmentFlag.AlignCenter, text)
