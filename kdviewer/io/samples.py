@@ -7,7 +7,7 @@ from kdviewer.errors import InputError
 
 PHOTOS = ("astronaut", "camera", "chelsea", "coffee", "rocket", "brick", "grass", "gravel")
 DEFAULT_PHOTO = PHOTOS[0]
-SETS = ("textures", "fashion")
+SETS = ("signs", "textures", "fashion")
 
 
 def photo_path(name: str = DEFAULT_PHOTO) -> Path:

@@ -12,7 +12,9 @@ def test_each_photo_fills_the_default_working_size(name):
     assert min(read_image(photo_path(name)).shape[:2]) >= 300
 
 
-@pytest.mark.parametrize(("name", "counts"), [("textures", [30] * 8), ("fashion", [60] * 10)])
+@pytest.mark.parametrize(
+    ("name", "counts"), [("signs", [40] * 6), ("textures", [30] * 8), ("fashion", [60] * 10)]
+)
 def test_each_set_is_even_and_has_no_duplicates(name, counts):
     folder = read_folder(set_path(name))
 
@@ -23,11 +25,11 @@ def test_each_set_is_even_and_has_no_duplicates(name, counts):
 def test_the_samples_stay_small():
     files = [*map(photo_path, PHOTOS), *(p for name in SETS for p in set_path(name).glob("*/*"))]
 
-    assert sum(file.stat().st_size for file in files) < 5_000_000
+    assert sum(file.stat().st_size for file in files) < 6_000_000
 
 
 def test_a_wrong_name_gets_the_choices():
-    with pytest.raises(InputError, match="textures, fashion"):
+    with pytest.raises(InputError, match="signs, textures, fashion"):
         set_path("shoes")
     with pytest.raises(InputError, match="astronaut"):
         photo_path("*")
