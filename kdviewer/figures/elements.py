@@ -49,6 +49,7 @@ class Series:
     weight: float = 1.0  # Thickness of a line, or size of a point, relative to the usual
     interval: Values | None = None  # (2, points): the ends of their error bars
     link: str = ""  # The name by which a symbol in the equation lights it
+    shaded: bool = False  # The intervals join up into a band.
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,9 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
     QLoggingCategory.setFilterRules("default.warning=false")  # The platform lists what it lacks.
     look().choose(request.theme)
     window = Window(states[0])
+    window.accuracy.set_open(request.figure == window.accuracy.card.key)  # It can take long.
+    if window.accuracy.is_open:
+        window.accuracy.toggle_enlarged()
     window.resize(*request.size)
     window.show()
     bugs: list[BaseException] = []
@@ -48,7 +51,7 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
         for state in states:
             window.store.enter(state)
             window.documents.take_as_saved(None)
-            while not (window.settled or bugs):
+            while not bugs and (window.accuracy.busy or not window.settled):
                 application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
             application.processEvents()
             if bugs:
@@ -82,10 +85,15 @@ def _write(window: "Window", request: Request) -> Iterator[Path]:
             export(path, view.grid, request.format, request.scale, state)
         yield path
         return
-    keys = list(view.grid.figures)
+    cards, keys, accuracy = dict(view.grid.cards), list(view.grid.figures), window.accuracy
+    if accuracy.follower.failure:
+        raise InputError(accuracy.follower.failure)
+    if accuracy.follower.answer:
+        cards[accuracy.card.key] = accuracy.card
+        keys.append(accuracy.card.key)
     if request.figure not in ("all", *keys):
         raise InputError(f"{state.page} has no figure {request.figure!r}, but {', '.join(keys)}.")
     for key in keys if request.figure == "all" else [request.figure]:
         path = request.folder / f"{state.page}-{key}.{request.format}"
-        export(path, view.grid.cards[key], request.format, request.scale, state)
+        export(path, cards[key], request.format, request.scale, state)
         yield path

@@ -227,4 +227,5 @@ PAGE = Page(
     explain,
     script,
     training,
+    method=lambda _: "hkdes",
 )

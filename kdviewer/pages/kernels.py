@@ -8,6 +8,7 @@ import numpy as np
 from kdviewer.cache import cached
 from kdviewer.core.kdes.finite import KernelName, finite_kernel, worst_error
 from kdviewer.core.kdes.kernels import Binning, directions
+from kdviewer.features.attributes import KINDS
 from kdviewer.figures.elements import LINE_STYLES, Axis, Plot, Series, Values
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
@@ -248,4 +249,12 @@ def script(inputs: PageInputs, _: None) -> str:
     )
 
 
-PAGE = Page(("curves curves basis", "gaps worst binning"), controls, draw, explain, script)
+def method(inputs: PageInputs) -> str:
+    """Every descriptor has the position kernel, so there the one chosen on other pages serves."""
+    settings = inputs.settings
+    return KINDS.get(_GROUPS[settings.kernels.shown], KINDS[settings.view.kind]).method
+
+
+PAGE = Page(
+    ("curves curves basis", "gaps worst binning"), controls, draw, explain, script, method=method
+)

@@ -92,6 +92,7 @@ class Page:
     script: Callable[[PageInputs, Any], str]  # Python that prints some of the page's numbers
     training: Callable[[PageInputs], Training] | None = None
     playback: Playback | None = None
+    method: Callable[[PageInputs], str | None] | None = None  # The one that live accuracy scores
 
 
 def layout_cells(layout: Sequence[str]) -> list[list[str]]:

@@ -40,7 +40,7 @@ class Step:
     ask: str = ""  # A prediction to make first, while the previous step is still shown
     play: bool = False
     hide: tuple[str, ...] = ()  # Figures that would give the answer away
-    focus: str = ""  # A figure or control to highlight, or "explain" for the equation
+    focus: str = ""  # A figure or control to highlight, "explain" (the equation) or "accuracy"
     claims: Mapping[str, str] = field(default_factory=dict)  # The page's numbers that `text` quotes
 
 
@@ -104,7 +104,7 @@ def open_lesson(path: Path) -> Lesson:
         try:
             asked_on, state = state.page, _after(step, state, stored.images, path)
             _check_names("hide", step.hide, asked_on if steps else state.page)
-            if step.focus not in ("", "explain", *parameters_of(AppSettings)):
+            if step.focus not in ("", "explain", "accuracy", *parameters_of(AppSettings)):
                 _check_names("focus", [step.focus], state.page)
         except InputError as error:
             raise InputError(f"{path}: step {number}: {error}") from None

@@ -5,6 +5,7 @@ import driving
 import pytest
 from PyQt6.QtCore import QEvent, QSettings
 
+from kdviewer.gui.accuracy.panel import OPEN_SETTING
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.shell.window import Window
 from kdviewer.gui.theme import look
@@ -23,6 +24,7 @@ def make_window(qtbot, qapp):
     """Opens windows, and ends them cleanly. An exception in any slot fails the test."""
     qapp.setOrganizationName("kdviewer")
     QSettings().clear()
+    QSettings().setValue(OPEN_SETTING, False)  # Live accuracy would keep both cores busy.
     gc.disable()  # As in the application: collecting in a worker could destroy a widget there.
     windows = []
 

@@ -71,6 +71,10 @@ class LabPage(PageView):
     def show_tab(self, tab: Tab) -> None:
         self.tab_bar.setCurrentIndex(self.tabs.index(tab))
 
+    def show_sweep(self) -> None:
+        self.refresh()  # New images would otherwise lead on to another tab.
+        self.show_tab(self.sweep)
+
     def refresh(self) -> None:
         state, session = self._store.state, self.session
         root, holdout = state.folder or FIRST_SET, state.lab.holdout

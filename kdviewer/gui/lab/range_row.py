@@ -18,13 +18,16 @@ _SCALES = get_args(RangeScale)
 
 
 def usual_range(path: str) -> RangeSettings:
-    usual = Range.usual(path)
+    return typed_range(Range.usual(path))
+
+
+def typed_range(varied: Range) -> RangeSettings:
     return RangeSettings(
-        path=path,
-        scale="list" if usual.listed else "log" if usual.log else "linear",
-        low=show_value(usual.values[0]),
-        high=show_value(usual.values[-1]),
-        values=", ".join(f"{v:g}" if type(v) is float else str(v) for v in usual.values),
+        path=varied.path,
+        scale="list" if varied.listed else "log" if varied.log else "linear",
+        low=show_value(varied.values[0]),
+        high=show_value(varied.values[-1]),
+        values=", ".join(f"{v:g}" if type(v) is float else str(v) for v in varied.values),
     )
 
 

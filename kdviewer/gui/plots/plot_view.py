@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QMouseEvent, QPainter, QPen, QResizeEvent
+from PyQt6.QtGui import QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent
+from PyQt6.QtWidgets import QGraphicsPolygonItem
 
 from kdviewer.figures.elements import LINE_STYLES, Axis, Plot, Series, Values
 from kdviewer.gui.plots import axes
@@ -18,6 +19,7 @@ from kdviewer.gui.plots.plot_frame import PlotFrame, fit_frame
 from kdviewer.gui.theme import theme
 
 _UNLIT_OPACITY = 0.25
+_BAND_OPACITY = 0.18
 _CELL_OUTLINE = np.array([(-1, -1), (-1, 1), (1, 1), (1, -1), (-1, -1), (-1, 1)]) / 2
 
 
@@ -184,7 +186,13 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                 brush=None if ring else color,
                 antialias=True,
             )
-        if series.interval is not None:
+        if series.interval is not None and series.shaded:
+            low, high = axes.to_view(self._figure.y, series.interval)
+            band = self._take(QGraphicsPolygonItem, -1)
+            band.setPolygon(QPolygonF(map(QPointF, np.r_[x, x[::-1]], np.r_[low, high[::-1]])))
+            band.setPen(QPen(Qt.PenStyle.NoPen))
+            band.setBrush(look.color(series.color, _BAND_OPACITY * opacity))
+        elif series.interval is not None:
             ends = axes.to_view(self._figure.y, series.interval.T.ravel())
             pen = self._cosmetic(
                 QPen(look.color("ink", 0.6) if series.style == "bars" else color, 1.2)

@@ -1,4 +1,4 @@
-"""The window's right side: the inputs, the page's own panel, and the presets."""
+"""The window's right side: the inputs, the page's own panel, live accuracy and the presets."""
 
 from PyQt6.QtWidgets import QFrame, QWidget
 
@@ -21,7 +21,8 @@ class SideBar(QFrame):
         reset = Button("Reset all", "", store.use_defaults, "Return every parameter to its default")
         panels = scrolling(frame(column(self._panels, STRETCH, margins=(6, 10))))
         presets = row((paper, 1), (reset, 1), spacing=6, margins=(12, 8))
-        self.setLayout(column((panels, 1), presets, spacing=0))
+        self.slot = column()  # For the accuracy, while that is small
+        self.setLayout(column((panels, 1), self.slot, presets, spacing=0))
 
     def add_panel(self, panel: QWidget) -> None:
         self._panels.addWidget(panel)

@@ -1,13 +1,16 @@
 """Which panels are visible and what is highlighted, in presentations, lessons and normal use."""
 
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
-from PyQt6.QtWidgets import QWidget
+from PyQt6.QtWidgets import QBoxLayout, QWidget
 
+from kdviewer.gui.accuracy.panel import AccuracyPanel
 from kdviewer.gui.host.explain import ExplainPanel
 from kdviewer.gui.host.page_stack import PageStack
 from kdviewer.gui.shell.lesson_panel import LessonPanel
 from kdviewer.gui.shell.navigation import Navigation
+from kdviewer.gui.shell.side_bar import SideBar
 from kdviewer.gui.theme import look
+from kdviewer.gui.widgets.basics import row
 from kdviewer.gui.widgets.form import ControlList
 
 _QUICK_CONTROLS = 4
@@ -24,12 +27,15 @@ class ViewMode(QObject):
         lessons: LessonPanel,
         explain: ExplainPanel,
         navigation: Navigation,
-        side: QWidget,
+        side: SideBar,
         quick_controls: ControlList,
+        accuracy: AccuracyPanel,
     ) -> None:
         super().__init__(window)
         self._window, self._pages, self._lessons, self._explain = window, pages, lessons, explain
         self._navigation, self._side, self._quick = navigation, side, quick_controls
+        self._accuracy = accuracy
+        self.stage: QBoxLayout = row((pages, 2))  # The accuracy joins it when it is large.
         self.presenting = False
         self._step_is_due = False
         # Whether Explain is open, keyed by whether the window is crowded
@@ -37,6 +43,7 @@ class ViewMode(QObject):
         explain.lit.connect(self._light)
         explain.toggle_asked.connect(self.toggle_explain)
         lessons.changed.connect(self.arrange)
+        accuracy.enlarged_changed.connect(self.arrange)
         lessons.stepped.connect(self._start_step)
         pages.built.connect(lambda view: view.enlarged_changed.connect(self.arrange))
 
@@ -57,6 +64,8 @@ class ViewMode(QObject):
         view = self._pages.view
         if view and view.grid.enlarged:
             view.grid.enlarge(None)
+        elif self._accuracy.enlarged:
+            self._accuracy.toggle_enlarged()
         elif self.presenting:
             self.toggle_presentation()
         else:
@@ -80,6 +89,15 @@ class ViewMode(QObject):
         self._explain.setVisible(self._explain.is_open or not bare)
         self._quick.setVisible(bare)
         self.refresh_controls()
+        self._place_accuracy(bare)
+
+    def _place_accuracy(self, bare: bool) -> None:
+        accuracy, lit = self._accuracy, self._lessons.focus == self._accuracy.card.key
+        large = accuracy.enlarged or (bare and lit)
+        place = self.stage if large else self._side.slot
+        if place.indexOf(accuracy) < 0:
+            place.addWidget(accuracy, 1)
+        accuracy.present(large, lit, in_sight=large or not bare)
 
     def refresh_controls(self) -> None:
         view, quick = self._pages.view, self._quick

@@ -9,6 +9,7 @@ from PyQt6.QtCore import QPoint, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PyQt6.QtWidgets import QMainWindow, QMenu
 
+from kdviewer.gui.accuracy.panel import AccuracyPanel
 from kdviewer.gui.files.documents import Documents
 from kdviewer.gui.host.explain import ExplainPanel
 from kdviewer.gui.host.page_stack import PageStack
@@ -54,7 +55,8 @@ class Window(QMainWindow):
         self.navigation, self.banner = Navigation(self.store), Banner()
         self.explain, self.status = ExplainPanel(), Status()
         self.quick_controls = ControlList(self.store, across=True)
-        panels = self.explain, self.navigation, self.side, self.quick_controls
+        self.accuracy = AccuracyPanel(self.store, self.pages)
+        panels = self.explain, self.navigation, self.side, self.quick_controls, self.accuracy
         self.view_mode = ViewMode(self, self.pages, self.lessons, *panels)
         parts = self.pages, self.exports, self.lessons, self.view_mode
         self.menus = Menus(self, menu_table(self, context, *parts, self.escape))
@@ -69,7 +71,7 @@ class Window(QMainWindow):
 
     @property
     def settled(self) -> bool:
-        """Whether everything visible is final."""
+        """Whether everything visible is final, but for `accuracy`, which has its own `busy`."""
         return not (self.progress or self.explain.busy or self.inputs_panel.runner.busy)
 
     def begin(self, path: Path | None, changes: Mapping[str, Any], page: str | None) -> None:
@@ -100,6 +102,7 @@ class Window(QMainWindow):
     def shut_down(self) -> None:
         for runner in self.exports.runner, self.explain.runner, self.inputs_panel.runner:
             runner.close()
+        self.accuracy.follower.close()
         self.documents.shut_down()
         self.pages.shut_down()
 
@@ -109,6 +112,7 @@ class Window(QMainWindow):
             self.exports.runner.cancel()
         else:
             self.pages.stop()
+            self.accuracy.follower.stop()
         self._show_progress()
 
     def escape(self) -> None:
@@ -138,7 +142,8 @@ class Window(QMainWindow):
         self._title, self._question = label(role="title"), eliding_label(role="question")
         header = row(self._title, (self._question, 1), self.menus.toolbar, spacing=12)
         below = self.quick_controls, self.lessons, self.explain
-        middle = column(header, self.banner, (self.pages, 1), *below, spacing=6, margins=(12, 8))
+        stage = self.view_mode.stage
+        middle = column(header, self.banner, (stage, 1), *below, spacing=6, margins=(12, 8))
         self.setCentralWidget(frame(row(self.navigation, (middle, 1), self.side, spacing=0)))
         self.centralWidget().setFocus()
         self.resize(1366, 768)
@@ -162,6 +167,7 @@ class Window(QMainWindow):
         self.inputs_panel.save_dictionary_asked.connect(
             lambda: self.exports.save_dictionary(self.pages.view)
         )
+        self.accuracy.card.menu_asked.connect(self._show_figure_menu)
         self.status.stop_asked.connect(self.stop)
         self.lessons.changed.connect(self.menus.refresh)
         for bar in self.menuBar(), self.menus.toolbar:
@@ -186,6 +192,7 @@ class Window(QMainWindow):
             view.refresh()
             self.explain.explain(view.explanation())
             self.view_mode.refresh_controls()
+        self.accuracy.refresh()
         self._show_title()
 
     def _enter(self) -> None:

@@ -36,6 +36,7 @@ from kdviewer.pages.shared.descriptors import (
     descriptor_code,
     descriptor_remark,
     kind_controls,
+    kind_method,
     measured_at,
     patch_descriptor,
 )
@@ -252,4 +253,5 @@ PAGE = Page(
     draw,
     explain,
     script,
+    method=kind_method,
 )

@@ -38,7 +38,7 @@ from kdviewer.pages.shared.codebook import (
     nearest_pictures,
     sets_code,
 )
-from kdviewer.pages.shared.descriptors import kind_controls
+from kdviewer.pages.shared.descriptors import kind_controls, kind_method
 
 _LOOKS: dict[str, tuple[str, str, Style]] = {
     "bow": ("Bag", "2", "dot"),
@@ -246,4 +246,5 @@ PAGE = Page(
     explain,
     script,
     training,
+    method=kind_method,
 )

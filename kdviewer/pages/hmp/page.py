@@ -209,4 +209,5 @@ PAGE = Page(
     explain,
     script,
     training,
+    method=lambda _: "hmp",
 )

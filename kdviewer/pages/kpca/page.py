@@ -28,6 +28,7 @@ from kdviewer.pages.shared.descriptors import (
     descriptor_code,
     descriptor_remark,
     kind_controls,
+    kind_method,
     patch_descriptor,
 )
 from kdviewer.progress import Progress
@@ -70,7 +71,7 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
             ),
             Progress("Comparing patch pairs", done, total) if done < total else None,
             descriptor_remark(inputs, spec)
-            or "RMSE is least as γ → 0, so it cannot choose γ: use the Lab for that.",
+            or "RMSE is least as γ → 0, so it cannot choose γ. Accuracy can.",
         )
         if done == total:
             return
@@ -218,4 +219,11 @@ def script(inputs: PageInputs, _: None) -> str:
     )
 
 
-PAGE = Page(("rmse rmse spectrum", "agreement centring gallery"), controls, draw, explain, script)
+PAGE = Page(
+    ("rmse rmse spectrum", "agreement centring gallery"),
+    controls,
+    draw,
+    explain,
+    script,
+    method=kind_method,
+)

@@ -49,8 +49,8 @@ def panel_plot(panel: Panel, results: Mapping[Point, Trial]) -> Plot:
         times = [at for dots in series for at in dots.x] or [1, 10]
         axis = Axis(panel.x_label, (min(times) / 1.5, max(times) * 1.5), log=True)
     else:
-        axis = _axis(panel.x_label, planned, panel.scale == "log", named=panel.scale == "names")
-    y = _y_axis(series)
+        axis = x_axis(panel.x_label, planned, panel.scale == "log", named=panel.scale == "names")
+    y = y_axis(series)
     notes = () if panel.scale == "log" else tuple(_notes(series, y))
     return Plot(panel.title, axis, y, tuple(series), notes=notes)
 
@@ -71,7 +71,7 @@ def _against(varied: Range, trials: Sequence[Trial], is_grid: bool) -> Plot:
     log = varied.log or (
         varied.listed and not named and varied.declared.log and min(varied.values) > 0
     )
-    axis = _axis(varied.declared.label, varied.values, log, named)
+    axis = x_axis(varied.declared.label, varied.values, log, named)
 
     def x_of(trial: Trial) -> float:
         value = trial.setting.values[varied.path]
@@ -96,7 +96,7 @@ def _against(varied: Range, trials: Sequence[Trial], is_grid: bool) -> Plot:
         return {"run": scored[distances.argmin()].setting}
 
     title = f"Accuracy against {varied.path}" if is_grid else varied.path
-    y = _y_axis(series, _ACCURACY if is_grid else "Validation, %")
+    y = y_axis(series, _ACCURACY if is_grid else "Validation, %")
     return Plot(title, axis, y, tuple(series), pointer=nearest if scored else None)
 
 
@@ -135,13 +135,13 @@ def _history(trials: Sequence[Trial]) -> Plot:
     return Plot(
         "The search, trial by trial",
         Axis("Trial", (0, max(10, len(trials) + 1))),
-        _y_axis(series, "Validation, %"),
+        y_axis(series, "Validation, %"),
         tuple(series),
         pointer=lambda x, _: {"run": settings.get(round(x))},
     )
 
 
-def _axis(label: str, values: Sequence[Any], log: bool, named: bool) -> Axis:
+def x_axis(label: str, values: Sequence[Any], log: bool, named: bool) -> Axis:
     """Room for every planned value from the start, so that the axis stays still during a run."""
     if named:
         return Axis(label, (-0.5, len(values) - 0.5), ticks=_names(values))
@@ -156,7 +156,7 @@ def _names(values: Sequence[Any]) -> tuple[tuple[float, str], ...]:
     return tuple((k, f"{v:g}" if isinstance(v, float) else str(v)) for k, v in enumerate(values))
 
 
-def _y_axis(series: Sequence[Series], label: str = _ACCURACY) -> Axis:
+def y_axis(series: Sequence[Series], label: str = _ACCURACY) -> Axis:
     values = np.concatenate([s.y if s.interval is None else s.interval.ravel() for s in series])
     if not len(values):
         return Axis(label, (0, 100))

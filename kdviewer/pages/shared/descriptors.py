@@ -12,7 +12,7 @@ from kdviewer.core.kdes.dense import grid_shape
 from kdviewer.core.kdes.pixels import Pixels, Region
 from kdviewer.errors import InputError
 from kdviewer.features.arguments import arguments_of
-from kdviewer.features.attributes import Kind
+from kdviewer.features.attributes import KINDS, Kind
 from kdviewer.features.descriptors import DescriptorSpec
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.settings import DEFAULTS
@@ -46,6 +46,11 @@ def descriptor_remark(inputs: PageInputs, spec: DescriptorSpec) -> str:
         return remark
     reason = "This basis holds" if spec.n_components == spec.basis.size else "The pages draw"
     return f"{remark}{reason} only {spec.n_components:,} dimensions. "
+
+
+def kind_method(inputs: PageInputs) -> str:
+    """The method that classifies with the descriptor on show."""
+    return KINDS[inputs.settings.view.kind].method
 
 
 def kind_controls(kind: Kind) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""The card whose accuracy follows the sliders."""

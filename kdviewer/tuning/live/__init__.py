@@ -1,0 +1,1 @@
+"""Validation accuracy that is quick enough to follow a slider."""
