@@ -1,6 +1,7 @@
 """The real window under real input: time from an event to its painted result.
 
-Run it on a display, or under `xvfb-run`, to count the cost of showing pixels too.
+Run it on a display, or under `xvfb-run`, to count the cost of showing pixels too. With `--folded`,
+no live accuracy is scored meanwhile.
 """
 
 import sys
@@ -101,8 +102,11 @@ def latencies(window: Window, view: FigurePage, control: Control) -> tuple[list[
     return times, time.perf_counter() - start
 
 
-def rows(pages: list[str] = FIGURE_PAGES, verbose: bool = False) -> Iterator[Row]:
+def rows(
+    pages: list[str] = FIGURE_PAGES, verbose: bool = False, accuracy: bool = True
+) -> Iterator[Row]:
     with shown_window() as window:
+        window.accuracy.set_open(accuracy)
         for name in pages:
             view = visit(window, name)
             repaint = best_time(window.repaint, 0.2)
@@ -144,5 +148,6 @@ def rows(pages: list[str] = FIGURE_PAGES, verbose: bool = False) -> Iterator[Row
 
 
 if __name__ == "__main__":
-    for row in rows(sys.argv[1:] or FIGURE_PAGES, verbose=True):
+    names = [name for name in sys.argv[1:] if name != "--folded"]
+    for row in rows(names or FIGURE_PAGES, verbose=True, accuracy="--folded" not in sys.argv):
         print(row)

@@ -65,6 +65,7 @@ class AccuracyPanel(QFrame):
         self.card.pointed.connect(store.set)
         self.card.enlarge_asked.connect(self.toggle_enlarged)
         pages.built.connect(self._adopt)
+        pages.entered.connect(self._reach_sweep)
 
     @property
     def busy(self) -> bool:
@@ -92,10 +93,6 @@ class AccuracyPanel(QFrame):
 
     def refresh(self) -> None:
         state, view = self._store.state, self._pages.view
-        if self._sweep_is_due and view:
-            self._sweep_is_due = False
-            if state.page == "lab":
-                cast("LabPage", view).show_sweep()
         if view:  # While a page loads, all stays as it is.
             self.setVisible(self._method is not None)
         if self._body.isHidden() == self.is_open:
@@ -251,4 +248,11 @@ class AccuracyPanel(QFrame):
         state = replace(state.with_folder(self._root), lab=state.lab.replace(sweep=sweep))
         self._store.push(replace(state, page="lab"), "Sweep settings")
         self._sweep_is_due = True
-        self.refresh()
+        self._reach_sweep()
+
+    def _reach_sweep(self) -> None:
+        """The Lab may still have to load."""
+        if self._sweep_is_due and (view := self._pages.view):
+            self._sweep_is_due = False
+            if self._store.state.page == "lab":
+                cast("LabPage", view).show_sweep()
