@@ -39,7 +39,8 @@ def render(
     page
         A page's name, or all. The default is a workspace's own page, or else all.
     figure
-        One figure of the page, or all for a file each, named PAGE-FIGURE.
+        One figure of the page, or all for a file each, named PAGE-FIGURE. Live accuracy is
+        drawn only when named, as accuracy.
     format
         A page as PNG shows the whole window; as PDF or SVG, its figures. CSV gives figures' data.
     out

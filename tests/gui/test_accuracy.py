@@ -94,11 +94,12 @@ def test_folding_ends_the_work_and_is_remembered(window, scored, make_window, ro
 
 def test_scoring_stops_and_goes_on(window, scored):
     window.store.set({"gradient.gamma": 2})
-    driving.click(window.accuracy.pause)
+    assert window.accuracy.card.figure.guide == 2
+    driving.click(window.accuracy.stop)
     assert (window.accuracy.busy, window.accuracy.note.text()) == (False, "Stopped.")
 
-    driving.click(window.accuracy.pause)
-    assert scored().guide == 2
+    driving.click(window.accuracy.resume)
+    assert 2 in scored().series[0].x
 
 
 def test_a_folder_that_cannot_be_scored_is_explained_in_the_card(window, scored, answers, tmp_path):

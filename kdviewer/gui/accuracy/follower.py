@@ -77,7 +77,6 @@ class Follower(QObject):
         self.question, self.progress, self.failure, self.stopped = question, None, "", False
         work = partial(self._steps, question, self._sets)
         self._runner.submit(work, self._take, partial(self._fail, question))
-        self.changed.emit()
 
     def allow(self, scoring: bool, filling: bool) -> None:
         """Whether the present value may be worked on, and whether the rest of the curve may."""
@@ -94,12 +93,14 @@ class Follower(QObject):
         question, self.question = self.question, None
         if question:
             self.ask(question)
+            self.changed.emit()
 
     def forget(self) -> None:
         """End the work and free its memory. The folder is looked at again next time."""
         self._runner.cancel()
         self.allow(True, True)
         self.question, self.answer, self.progress, self._sets = None, None, None, {}
+        self.failure, self.stopped = "", False
 
     def close(self) -> None:
         self.forget()
@@ -109,6 +110,9 @@ class Follower(QObject):
         self, question: Question, sets: "dict[object, LiveSet]"
     ) -> Iterator[Progress | Answer]:
         self._filling = None
+        self._give_way()
+        if question is not self.question:
+            return
         # Here, since they bring numba, which the first page must not wait for.
         from kdviewer.pages.lab.accuracy import accuracy_plot, caveat
         from kdviewer.tuning.live.curves import LiveSet

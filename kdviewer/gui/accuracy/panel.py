@@ -34,7 +34,9 @@ if TYPE_CHECKING:
 
 OPEN_SETTING = "accuracy_open"
 _BODY_HEIGHT = 236
-_PAINT_MILLISECONDS = 5  # After a frame arrives, so that it is painted first
+_PAINT_MILLISECONDS = (
+    30  # After a frame arrives: time to paint it, and for a quick drag's next step
+)
 _START_MILLISECONDS = 100
 _BLANK = Plot("", Axis(), Axis(), diagram=True)
 _HOW = (
@@ -124,10 +126,8 @@ class AccuracyPanel(QFrame):
         help = "How well the values on show classify a labelled set"
         self.fold = Button("Accuracy", "chevron-right", self._toggle, help, "flat")
         self.number, self.band = label(role="title"), label(role="hint")
-        self.pause = Button("", "stop", self._pause, "Stop scoring, or go on", "flat")
-        policy = self.pause.sizePolicy()
-        policy.setRetainSizeWhenHidden(True)
-        self.pause.setSizePolicy(policy)
+        self.stop = Button("", "stop", self.follower.stop, "Stop scoring", "flat")
+        self.resume = Button("", "play", self.follower.resume, "Go on scoring", "flat")
         names = [*map(str.capitalize, SETS), "Folder…"]
         self.sets = combo_box("Images to score on", names, self._choose_set)
         self.sets.setMinimumWidth(60)
@@ -139,9 +139,9 @@ class AccuracyPanel(QFrame):
         for text in self.note, self.failure:
             text.setWordWrap(True)
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
-        choices = row((self.sets, 1), self.sweep, self.pause, spacing=6)
+        choices = row((self.sets, 1), self.sweep, spacing=6)
         self._body = frame(column((self.card, 1), (self.failure, 1), self.note, choices, spacing=4))
-        header = row(self.fold, STRETCH, self.number, self.band, spacing=6)
+        header = row(self.fold, self.stop, self.resume, STRETCH, self.number, self.band, spacing=4)
         self._body.hide()
         self._body.setMinimumHeight(_BODY_HEIGHT)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -182,8 +182,8 @@ class AccuracyPanel(QFrame):
         question = Question(source, method, state.settings, tuple(wishes))
         if question != self.follower.question:
             self._painted.stop()
-            self.follower.ask(question)
             self.follower.allow(False, False)  # Until the page has drawn the change
+            self.follower.ask(question)
 
     def _show(self) -> None:
         follower, answer, root = self.follower, self.follower.answer, self._root
@@ -194,9 +194,11 @@ class AccuracyPanel(QFrame):
         self.band.setText(" to ".join(ends))
         for each in self.number, self.band:
             each.setVisible(self.is_open)
+        self.stop.setVisible(follower.busy)
+        self.resume.setVisible(follower.stopped)
         if not self.is_open:
             return
-        self.card.show_figure(answer.plot if answer else _BLANK)
+        self.card.show_figure(self._plot())
         self.card.setVisible(not follower.failure)
         self.failure.setVisible(bool(follower.failure))
         self.failure.setText(follower.failure)
@@ -206,8 +208,16 @@ class AccuracyPanel(QFrame):
         self.sets.setPlaceholderText(root.name)
         self.sets.setCurrentIndex(self._sets.index(root) if root in self._sets else -1)
         self.sweep.setEnabled(answer is not None and "+" not in answer.curve.method)
-        self.pause.setVisible(follower.busy or follower.stopped)
-        self.pause.show_icon("play" if follower.stopped else "stop")
+
+    def _plot(self) -> Plot:
+        """Until a new value is scored, the guide moves along the curve that is there."""
+        if (answer := self.follower.answer) is None:
+            return _BLANK
+        axis = answer.curve.axis
+        value = self._store.state.settings.get(axis.path)
+        if axis.listed or isinstance(value, str) or value == answer.plot.guide:
+            return answer.plot
+        return replace(answer.plot, guide=value)
 
     def _note(self) -> str:
         follower, progress = self.follower, self.follower.progress
@@ -222,12 +232,6 @@ class AccuracyPanel(QFrame):
     def _toggle(self) -> None:
         self.set_open(not self.is_open)
         QSettings().setValue(OPEN_SETTING, self.is_open)
-
-    def _pause(self) -> None:
-        if self.follower.stopped:
-            self.follower.resume()
-        else:
-            self.follower.stop()
 
     def _choose_set(self, index: int) -> None:
         if index < len(self._sets):

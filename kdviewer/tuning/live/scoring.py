@@ -54,6 +54,7 @@ class Scorer:
         return resolve_auto(params, self._read_as(params.image.reading)[1], paths_used(method))
 
     def steps(self, method: str, params: MethodParams) -> Steps[QuickScore]:
+        self._stages.give_way()
         files = self._read_as(params.image.reading)[0]
         params = _quickened(self.resolved(method, params))
         symmetry, svm = params.image.symmetry, params.svm
@@ -68,6 +69,7 @@ class Scorer:
                 share = part.weight / sum(each.weight for each in parts)
                 size = classifiers.typical_size(svm.kernel, comparisons)
                 joined += classifiers.part_scale(share, size) * comparisons
+            self._stages.give_way()
             gram = classifiers.kernel_from(svm.kernel, joined, svm.gamma)
             labels, groups = self._folder.labels, self._folder.groups.blocks
             score = left_out_score(gram, labels[self._indices], groups[self._indices], svm.get("c"))

@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 _LARGE, _SMALL = 180 * 2**20, 32 * 2**20  # Bytes
 _LARGEST = _LARGE // 2  # Of one list of images or descriptors. Longer ones are made again.
-_BATCH = 8
+_BATCH = 6  # Images: a few milliseconds of work
 
 
 class _Shelf:
@@ -60,7 +60,7 @@ class Stages:
     """`give_way` is called between small pieces of work, and may hold them up."""
 
     def __init__(self, give_way: Callable[[], object] = tuple) -> None:
-        self._give_way = give_way
+        self.give_way = give_way
         self._large, self._small = _Shelf(_LARGE), _Shelf(_SMALL)
 
     def comparisons(
@@ -69,7 +69,7 @@ class Stages:
         key = files.key, repr(part.key), view, kernel
         if (found := self._small.get(key)) is None:
             features = yield from self._features(part, view, files)
-            self._give_way()
+            self.give_way()
             found = compare(kernel, features, features)
             self._small.put(key, found, found.nbytes)
         return found
@@ -80,7 +80,7 @@ class Stages:
             source, encoder = (files.key, part.descriptor), part.encoder(part.params)
             lazy = part.descriptor.sets(images)
             sets = yield from self._kept("Describing", source, lazy, _set_bytes)
-            self._give_way()
+            self.give_way()
             encode = encoder.transformer(encoder.fit(sets, _Learning(self._small, source)))
             return np.vstack((yield from self._batches("Encoding", encode, sets)))
         images = LazyList(self._politely(images.__getitem__), range(len(images)))
@@ -112,7 +112,7 @@ class Stages:
 
     def _politely(self, work: Callable[[Item], Result]) -> Callable[[Item], Result]:
         def wait_and_work(item: Item) -> Result:
-            self._give_way()
+            self.give_way()
             return work(item)
 
         return wait_and_work
