@@ -160,6 +160,8 @@ class AccuracyPanel(QFrame):
         view = self._pages.view
         if view and not view.progress and self._is_wanted:
             (self._painted if self._has_started else self._starter).start()
+        elif self.follower.is_current:  # The page may also work on a new photo.
+            self.follower.allow(False, False)
 
     def _start(self) -> None:
         self._has_started = True
