@@ -134,7 +134,7 @@ class AccuracyPanel(QFrame):
         help = "Set up the Lab's full sweep of this parameter"
         self.sweep = Button("Sweep", "flask-outline", self._open_sweep, help)
         self.card = Card("accuracy")
-        self.card.layout().setContentsMargins(0, 2, 0, 0)
+        self.card.layout().setContentsMargins(4, 3, 0, 2)
         self.note, self.failure = eliding_label(role="hint"), eliding_label(role="hint")
         for text in self.note, self.failure:
             text.setWordWrap(True)
