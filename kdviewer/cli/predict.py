@@ -1,14 +1,21 @@
 """`kdviewer predict`: the classes that a saved model gives to image files."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
 
 from kdviewer.cli import report
 from kdviewer.cli.flags import Flags, given
 from kdviewer.errors import InputError
 from kdviewer.params.declare import Group
 from kdviewer.params.image import ImageParams
+
+if TYPE_CHECKING:
+    from kdviewer.lab.model import Model
+    from kdviewer.lab.verdicts import Predictions, TileMap, Verdict
 
 
 class _ReadingFlags(Group):
@@ -19,12 +26,15 @@ def predict(
     model: Path,
     /,
     *images: Path,
+    tiles: Annotated[bool, Parameter(negative=())] = False,
+    csv: Path | None = None,
     as_json: report.JsonFlag = False,
     flags: Annotated[_ReadingFlags | None, Flags] = None,
 ) -> None:
-    """Label images with a saved model. Unreadable files are listed on standard error.
+    """Label images with a saved model, and flag those that are unlike its training images.
 
-    Files are read as the training images were, unless a flag says otherwise.
+    Files are read as the training images were, unless a flag says otherwise. Unreadable files are
+    listed on standard error.
 
     Parameters
     ----------
@@ -32,35 +42,112 @@ def predict(
         A file that `kdviewer train` wrote.
     images
         Image files, or folders of them.
+    tiles
+        Also label each frame that is much larger than the training images in tiles of their size.
+    csv
+        Write each image's result to this file.
     """
-    from scipy.special import softmax
-
     from kdviewer.io.dataset.layout import find_images, find_unread
+    from kdviewer.io.formats import check_writable, refuse_overwriting
     from kdviewer.lab.model import load_model
+    from kdviewer.lab.verdicts import tile_steps, write_verdicts
 
-    paths = find_images(images)
-    report.print_skipped(find_unread(images))
+    paths, unread = find_images(images), find_unread(images)
+    report.print_skipped(unread)
     if not paths:
         raise InputError("No image was given or found.")
+    if csv:
+        check_writable(csv)
+        refuse_overwriting(csv, [model, *paths, *(file.path for file in unread)])
     stored = load_model(model)
     stored = replace(stored, params=stored.params.updated(given(flags)))
-    predictions = report.run(stored.prediction_steps(paths))
+    if tiles:
+        stored.require_memory()
+    predictions = _labelled(stored, paths)
+    verdicts = predictions.verdicts
     report.print_skipped(predictions.skipped)
-    report.print_notes(predictions.notes, stderr=True)
-    if not predictions.labels:
+    if not verdicts:
         raise InputError("None of the images can be read.")
-    results, rows = [], []
-    for path, label in predictions.labels.items():
-        scores, confidence = predictions.scores[path].astype(float), None
-        if stored.is_calibrated:
-            scores = softmax(scores)
-            confidence = float(scores.max())
-        by_class = dict(zip(stored.classes, scores.tolist(), strict=True))
-        results.append(
-            {"path": str(path), "label": label, "confidence": confidence, "scores": by_class}
-        )
-        rows.append([str(path), str(label), *([f"{confidence:.0%}"] if confidence else [])])
+    large = [path for path, verdict in verdicts.items() if verdict.is_oversized]
+    notes = [*predictions.notes, stored.lacks, _tiles_note(len(large), tiles)]
+    report.print_notes(filter(None, notes), stderr=True)
+    maps = {path: report.run(tile_steps(stored, path)) for path in large if tiles}
+    if csv:
+        write_verdicts(csv, stored, verdicts, maps)
     if as_json:
-        report.print_json(results)
+        report.print_json(
+            [
+                {"path": str(path), **_result(stored, verdict), **_tiles(stored, maps.get(path))}
+                for path, verdict in verdicts.items()
+            ]
+        )
     else:
-        report.print_table(["Image", "Class", *["Confidence"] * stored.is_calibrated], rows)
+        _print_verdicts(verdicts)
+        for path, tiled in maps.items():
+            _print_map(path, tiled)
+
+
+def _labelled(model: "Model", paths: list[Path]) -> "Predictions":
+    from kdviewer.lab.verdicts import labelling_steps
+
+    with report.progress_bar() as show:
+        for step, so_far in labelling_steps(model, paths):
+            show(step)
+            predictions = so_far
+    return predictions
+
+
+def _tiles_note(n_large: int, tiles: bool) -> str:
+    if n_large and not tiles:
+        return "Add --tiles to label the much larger frames at the scale of the training images."
+    if tiles and not n_large:
+        return "No image is much larger than the training images, so none was cut into tiles."
+    return ""
+
+
+def _result(model: "Model", verdict: "Verdict") -> dict[str, Any]:
+    scores = verdict.scores if verdict.probabilities is None else verdict.probabilities
+    return {
+        "label": verdict.label,
+        "confidence": verdict.confidence,
+        "scores": dict(zip(model.classes, scores.tolist(), strict=True)),
+        "unfamiliar": verdict.unfamiliar,
+    }
+
+
+def _tiles(model: "Model", tiled: "TileMap | None") -> dict[str, Any]:
+    if tiled is None:
+        return {}
+    places = zip(tiled.boxes.tolist(), tiled.verdicts, strict=True)
+    tiles = [{"box": box, **_result(model, verdict)} for box, verdict in places]
+    return {"tile_shape": tiled.shape, "tiles": tiles}
+
+
+def _print_verdicts(verdicts: "dict[Path, Verdict]") -> None:
+    columns = {
+        "Image": [str(path) for path in verdicts],
+        "Class": [str(each.label) for each in verdicts.values()],
+        "Confidence": [
+            f"{each.confidence:.0%}" if each.confidence else "" for each in verdicts.values()
+        ],
+        "Unfamiliar": [each.unfamiliar or "" for each in verdicts.values()],
+    }
+    shown = {header: cells for header, cells in columns.items() if any(cells)}
+    report.print_table([*shown], zip(*shown.values(), strict=True))
+
+
+def _print_map(path: Path, tiled: "TileMap") -> None:
+    """A grid of marks, and the class that each stands for."""
+    counts = Counter(verdict.label for verdict in tiled.verdicts).most_common()
+    marks = {label: str(number) for number, (label, _) in enumerate(counts, 1)}
+    digits, (n_rows, n_columns) = len(str(len(marks))), tiled.shape
+    cells = [
+        marks[verdict.label].rjust(digits) + ("?" if verdict.unfamiliar else " ")
+        for verdict in tiled.verdicts
+    ]
+    report.print_line(f"\n{path}: {n_rows} rows of {n_columns} tiles; ? marks an unfamiliar one\n")
+    for start in range(0, len(cells), n_columns):
+        print(" ".join(cells[start : start + n_columns]).rstrip())
+    print()
+    rows = [(marks[label], str(label), f"{count:,}") for label, count in counts]
+    report.print_table(["Mark", "Class", "Tiles"], rows)

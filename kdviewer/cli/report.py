@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from kdviewer.io.dataset.dataset import Dataset
     from kdviewer.io.dataset.layout import Skipped
 
+_PIPE_WIDTH = 100_000  # A pipe has no edge, and a program that reads it needs each row whole.
+
 JsonFlag = Annotated[
     bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")
 ]
@@ -75,7 +77,11 @@ def open_folder(path: Path, labels: Path | None, grouping: Grouping) -> "Dataset
 def print_notes(notes: Iterable[str], stderr: bool = False) -> None:
     """Part of the report, unless standard output is kept for JSON."""
     for note in notes:
-        console(stderr).print(f"Note: {_printable(note)}", soft_wrap=True)
+        print_line(f"Note: {note}", stderr)
+
+
+def print_line(text: str, stderr: bool = False) -> None:
+    console(stderr).print(_printable(text), soft_wrap=True)
 
 
 def print_skipped(skipped: Iterable["Skipped"]) -> None:
@@ -98,7 +104,10 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*map(_printable, row))
-    console().print(table)
+    output = console()
+    if not output.is_terminal:
+        output.width = _PIPE_WIDTH
+    output.print(table)
 
 
 def print_values(values: Mapping[str, object], gain: float) -> None:

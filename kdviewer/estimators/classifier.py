@@ -20,6 +20,7 @@ from kdviewer.io.dataset.summary import dataset_of
 from kdviewer.io.image.files import as_sources
 from kdviewer.lab import model
 from kdviewer.lab.training import training_steps
+from kdviewer.lab.verdicts import TileMap, tile_steps, verdicts_on
 from kdviewer.params.declare import declaration
 from kdviewer.progress import finish
 
@@ -83,7 +84,7 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         return self._adopt(finish(training_steps(dataset, self.method, params)))
 
     def predict(self, X: Images) -> NDArray[Any]:
-        """The label of each image."""
+        """The label of each image. It warns of a frame much larger than the training images."""
         check_is_fitted(self)
         return np.array(self._model.predict(X), self.classes_.dtype)
 
@@ -97,6 +98,22 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         scores = self._model.scores(X)[:, np.argsort(self._model.classes)]
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def unfamiliar(self, X: Images) -> list[str | None]:
+        """For each image, why it is unlike the training images, or None if it is like them."""
+        check_is_fitted(self)
+        self._model.require_memory()
+        groups = (verdicts_on(self._model, group) for group in self._model.read(X))
+        return [verdict.unfamiliar for group in groups for verdict in group]
+
+    def predict_tiles(self, image: ArrayLike | StrPath) -> TileMap:
+        """Label one large frame in tiles of the training images' size.
+
+        The result has `shape`, as (rows, columns), and for each tile, row by row, one of `boxes`
+        (top, left, height, width) and of `verdicts` (`label`, `confidence`, `unfamiliar`).
+        """
+        check_is_fitted(self)
+        return finish(tile_steps(self._model, image))
 
     def transform(self, X: Images) -> Floats:
         """The features that are classified, with a joined method's parts side by side."""

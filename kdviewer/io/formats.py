@@ -76,6 +76,19 @@ def refuse_overwriting(output: StrPath, inputs: Iterable[StrPath]) -> None:
             raise InputError(f"Writing {output} would overwrite the input {source}.")
 
 
+def relative(target: Path, holder: Path) -> str:
+    """The path of `target` relative to the file `holder`, so that the two can move together."""
+    start, end = holder.resolve().parent, target.parent.resolve() / target.name
+    return Path(os.path.relpath(end, start) if end.anchor == start.anchor else end).as_posix()
+
+
+def located(stored: str, holder: Path) -> Path:
+    """Backslashes part folders, as on Windows, unless a file really has them in its name."""
+    folder = holder.resolve().parent
+    name = stored if (folder / stored).exists() else stored.replace("\\", "/")
+    return Path(os.path.normpath(folder / name))
+
+
 def write_json(path: StrPath, format_name: str, version: int, content: Mapping[str, Any]) -> None:
     """Write `content`, after the two keys `format` and `version`."""
     with atomic_write(path) as file:

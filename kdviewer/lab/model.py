@@ -20,18 +20,19 @@ from kdviewer.features.auto import resolve_auto
 from kdviewer.features.methods import adapts, parts_of, paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.features.views import PartEncoder, View, parts_in
-from kdviewer.io.dataset.layout import Skipped
 from kdviewer.io.formats import read_npz, write_npz
-from kdviewer.io.image.files import UnreadableImageError, as_sources
+from kdviewer.io.image.files import as_sources
 from kdviewer.io.image.levels import Levels
 from kdviewer.io.image.reader import ANY_DEPTH, Reader, Reading
 from kdviewer.lab.adapting import choice_in_words
+from kdviewer.lab.familiar.limits import Size
+from kdviewer.lab.familiar.memory import Memory
+from kdviewer.lab.familiar.stored import CODES, StoredMemory, memory_arrays
 from kdviewer.params.declare import first_problem
 from kdviewer.params.image import Symmetry
-from kdviewer.progress import Progress, Steps
 
 _FORMAT = "kdviewer model"
-_VERSION = 2
+_VERSION = 3
 # Version 1 had no parameters for reading, and read every file in this way.
 _FIRST_READING = {
     "image.channels": "first",
@@ -46,14 +47,6 @@ _BATCH = 8
 _GROUP = 128  # Images whose features are held at once.
 
 
-@dataclass(frozen=True)
-class Predictions:
-    labels: dict[Path, str]
-    scores: dict[Path, Floats]  # As `Model.scores` gives them
-    skipped: list[Skipped]
-    notes: list[str]
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
     method: str
@@ -64,6 +57,31 @@ class Model:
     classifier: LinearClassifier | KernelClassifier  # Over the extractors in each of the views
     views: Mapping[View, float]  # With the share of each, which the classifier already holds
     is_calibrated: bool = True  # Its scores are logits. Those of version 1 are an SVM's own.
+    memory: Memory | None = None  # Versions 1 and 2 have none.
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the training images were. They may have moved or changed since."""
+        return self.memory.folder if self.memory else None
+
+    @property
+    def lacks(self) -> str:
+        """What an older model cannot give, in a sentence."""
+        if self.memory:
+            return ""
+        return (
+            "This model was saved by an earlier kdviewer, so it cannot "
+            f"{'give a confidence, ' * (not self.is_calibrated)}flag unfamiliar or oversized "
+            "images, label tiles or show the nearest training images until it is trained again."
+        )
+
+    def require_memory(self) -> Memory:
+        if self.memory is None:
+            raise InputError(self.lacks)
+        return self.memory
+
+    def is_oversized(self, size: Size) -> bool:
+        return self.memory is not None and self.memory.limits.is_oversized(size)
 
     @property
     def notes(self) -> list[str]:
@@ -93,40 +111,32 @@ class Model:
 
     def features(self, images: Iterable[Any]) -> Iterator[list[Floats]]:
         """Each part's features, for one group of the images after another."""
+        sizes: list[Size] = []
+        for group in self.read(images):
+            sizes += [size for _, size in group]
+            yield self.encode([image for image, _ in group])
+        if large := [index for index, size in enumerate(sizes) if self.is_oversized(size)]:
+            others = f", like {len(large) - 1:,} more" * (len(large) > 1)
+            warnings.warn(
+                f"Image {large[0]} is much larger than the training images{others}, so its label "
+                "may be wrong. predict_tiles labels such a frame at their scale.",
+                stacklevel=2,
+            )
+
+    def read(self, images: Iterable[Any]) -> Iterator[list[tuple[Floats, Size]]]:
+        """Groups of the images at the working size, each with the size that it had."""
         sources = as_sources(images)
         reader = Reader(sources, self.reading)
         for group in _groups(range(len(sources)), _GROUP):
-            yield self._features(parallel_map(reader.read, group))
+            yield parallel_map(reader.read_with_size, group)
         for note in reader.notes(only_guesses=True):
             warnings.warn(note, stacklevel=2)
 
-    def prediction_steps(self, paths: Sequence[Path]) -> Steps[Predictions]:
-        """The class of each file that can be read."""
-        scores: dict[Path, Floats] = {}
-        skipped, reader = [], Reader(paths, self.reading)
-
-        def read(index: int) -> Floats | None:
-            try:
-                return reader.read(index)
-            except UnreadableImageError as error:
-                skipped.append(Skipped(paths[index], error.reason))
-                return None
-
-        for group in _groups(range(len(paths)), _GROUP):
-            yield Progress("Labelling images", group[0], len(paths))
-            read_all = zip(group, parallel_map(read, group), strict=True)
-            if images := {paths[i]: image for i, image in read_all if image is not None}:
-                rows = self.classifier.scores(self._features([*images.values()]))
-                scores |= zip(images, rows, strict=True)
-        labels = {path: self.classes[row.argmax()] for path, row in scores.items()}
-        return Predictions(
-            labels, scores, sorted(skipped, key=lambda file: file.path), reader.notes()
-        )
-
     def blank_features(self) -> list[Floats]:
-        return self._features([np.zeros((8, 8), np.float32)])
+        return self.encode([np.zeros((8, 8), np.float32)])
 
-    def _features(self, images: Sequence[Floats]) -> list[Floats]:
+    def encode(self, images: Sequence[Floats]) -> list[Floats]:
+        """Each part's features, for images that are already read."""
         parts = zip(*parallel_map(self._encoder, _groups(images, _BATCH)), strict=True)
         return [np.concatenate(part) for part in parts]
 
@@ -162,6 +172,7 @@ class _Header(BaseModel):
     params: dict[str, bool | int | float | str]
     views: list[_StoredView] = Field(default_factory=lambda: [_StoredView()], min_length=1)
     calibrated: bool = False
+    memory: StoredMemory | None = None
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -172,6 +183,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         params={path: model.params.get(path) for path in paths_used(model.method)},
         views=[_StoredView(**asdict(view), share=share) for view, share in model.views.items()],
         calibrated=model.is_calibrated,
+        memory=StoredMemory.of(model.memory, model.classes, Path(path)) if model.memory else None,
     )
     classifier = model.classifier
     arrays = {"bias": np.asarray(classifier.bias, np.float32)}
@@ -183,6 +195,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     for index, learned in enumerate(model.learned):
         arrays |= {f"part{index}.{name}": array for name, array in learned.items()}
     arrays |= {f"classifier{index}": matrix for index, matrix in enumerate(matrices)}
+    if model.memory:
+        arrays |= memory_arrays(model.memory)
     write_npz(path, _FORMAT, _VERSION, header.model_dump(), arrays)
 
 
@@ -191,11 +205,14 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     metadata, arrays = read_npz(path, _FORMAT, _VERSION)
     try:
         for name, array in arrays.items():
-            if array.dtype != np.float32 or not array.size or not np.isfinite(array).all():
-                raise InputError(f"{name} must hold finite float32 values.")
-        model = _assemble(_Header.model_validate(_upgraded(metadata)), arrays)
+            kind = np.dtype(np.int8 if name == CODES else np.float32)
+            if array.dtype != kind or not array.size or not np.isfinite(array).all():
+                raise InputError(f"{name} must hold finite {kind} values.")
+        model = _assemble(_Header.model_validate(_upgraded(metadata)), arrays, Path(path))
         with np.errstate(divide="raise", invalid="raise", over="raise"):
-            scores = model.classifier.scores(model.blank_features())
+            scores = model.classifier.scores(blank := model.blank_features())
+            if model.memory:
+                model.memory.sketches.of(blank)
         if scores.shape != (1, len(model.classes)):
             raise InputError(f"its classifier does not score {len(model.classes)} classes.")
     except ValidationError as error:
@@ -220,7 +237,7 @@ def _upgraded(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata | {"levels": levels, "params": _FIRST_READING | metadata["params"]}
 
 
-def _assemble(header: _Header, arrays: Arrays) -> Model:
+def _assemble(header: _Header, arrays: Arrays, path: Path) -> Model:
     params = resolve_auto(MethodParams().updated(header.params))
     extractors, learned = parts_of(header.method, params), []
     for index, extractor in enumerate(extractors):
@@ -243,6 +260,15 @@ def _assemble(header: _Header, arrays: Arrays) -> Model:
         )
     )
     classes, levels = tuple(header.classes), header.levels
+    memory = header.memory.restored(arrays, classes, path) if header.memory else None
     return Model(
-        header.method, params, classes, levels, learned, classifier, views, header.calibrated
+        header.method,
+        params,
+        classes,
+        levels,
+        learned,
+        classifier,
+        views,
+        header.calibrated,
+        memory,
     )

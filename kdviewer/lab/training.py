@@ -16,6 +16,7 @@ from kdviewer.io.image.reader import Reading
 from kdviewer.lab import adapting
 from kdviewer.lab.disk_cache import DiskCache, FeatureFile
 from kdviewer.lab.extracting import Extraction, learning_steps
+from kdviewer.lab.familiar.memory import remembering_steps
 from kdviewer.lab.fitting import Fitting
 from kdviewer.lab.images import ImageList
 from kdviewer.lab.model import Model
@@ -29,6 +30,7 @@ MOST_FOR_GRAM = 8000  # Training images. With more, the linear SVM streams and t
 class Trained:
     model: Model
     features: list[list[FeatureFile]]  # For each list of images, the training one first, by part.
+    weights: list[float]  # Of the parts
 
 
 def training_steps(
@@ -41,11 +43,13 @@ def training_steps(
     """Train on the images at the indices `train`; by default on all that are not in test/."""
     plan = _Plan.of(dataset, method, params, dataset.outside_test if train is None else train)
     plan.check_model_size()
-    model = (yield from plan.steps([], cache or DiskCache())).model
+    trained = yield from plan.steps([], cache or DiskCache())
+    model = trained.model
+    memory = yield from remembering_steps(plan.train, trained.features[0], trained.weights)
     classifier = model.classifier
     if isinstance(classifier, KernelClassifier):  # The model must outlive the cache's files.
         classifier = replace(classifier, supports=[part[:] for part in classifier.supports])
-    return replace(model, classifier=classifier)
+    return replace(model, classifier=classifier, memory=memory)
 
 
 def train_and_extract(
@@ -137,7 +141,7 @@ class _Plan:
         model = Model(
             self.method, self.params, classes, levels, extraction.learned, classifier, shares
         )
-        return Trained(model, features)
+        return Trained(model, features, [*weights.values()])
 
     def _choose(
         self, extraction: Extraction, fitting: Fitting

@@ -6,20 +6,14 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from kdviewer.errors import InputError
-from kdviewer.io.formats import read_json, refuse_overwriting, write_json
+from kdviewer.io.formats import located, read_json, refuse_overwriting, relative, write_json
 from kdviewer.pages.catalog import check_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import AppSettings
 from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record
-from kdviewer.workspace.references import (
-    DictionaryReference,
-    Relinks,
-    StoredImage,
-    located,
-    relative,
-)
+from kdviewer.workspace.references import DictionaryReference, Relinks, StoredImage
 from kdviewer.workspace.state import State
 
 SUFFIX = ".kdv"

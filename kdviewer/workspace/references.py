@@ -1,7 +1,6 @@
 """How a stored file points at images and dictionaries."""
 
 import base64
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
@@ -10,6 +9,7 @@ import numpy as np
 from pydantic import Base64Bytes, model_validator
 
 from kdviewer.errors import InputError
+from kdviewer.io.formats import located, relative
 from kdviewer.io.image.sources import (
     ImageSource,
     embedded_file,
@@ -31,19 +31,6 @@ class MissingImageError(InputError):
     def __init__(self, holder: Path, image: Path) -> None:
         super().__init__(f"{holder}: its image {image} is missing.")
         self.image = image
-
-
-def relative(target: Path, holder: Path) -> str:
-    """The path of `target` relative to the file `holder`, so that the two can move together."""
-    start, end = holder.resolve().parent, target.parent.resolve() / target.name
-    return Path(os.path.relpath(end, start) if end.anchor == start.anchor else end).as_posix()
-
-
-def located(stored: str, holder: Path) -> Path:
-    """Backslashes part folders, as on Windows, unless a file really has them in its name."""
-    folder = holder.resolve().parent
-    name = stored if (folder / stored).exists() else stored.replace("\\", "/")
-    return Path(os.path.normpath(folder / name))
 
 
 class StoredImage(Record):

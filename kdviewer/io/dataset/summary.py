@@ -55,6 +55,10 @@ def dataset_of(sources: Sequence[Source], labels: Ints, classes: Sequence[Any]) 
     return summarised(classes, sources, labels, list(parallel_stream(_summarise, sources)))
 
 
+def digest_of(path: Path) -> str:
+    return _summarise(path).digest
+
+
 def summarised(
     classes: Sequence[Any], sources: Sequence[Source], labels: Ints, summaries: list[Summary]
 ) -> Dataset:

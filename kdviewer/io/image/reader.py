@@ -79,9 +79,13 @@ class Reader:
         return Reading(params, dict(self._levels))
 
     def read(self, index: int) -> Floats:
+        return self.read_with_size(index)[0]
+
+    def read_with_size(self, index: int) -> tuple[Floats, tuple[int, int]]:
+        """The image, and its height and width before it was shrunk."""
         raster = self.raster(index)
         levels = self.levels(raster.contents)
-        return apply_gain(self._picture(index, raster, levels), levels.gain)
+        return apply_gain(self._picture(index, raster, levels), levels.gain), raster.size
 
     def levels(self, contents: Contents) -> Levels:
         """Those of every image of this depth."""
