@@ -21,6 +21,7 @@ from kdviewer.lab.model import Model
 from kdviewer.lab.splits import draw_splits
 from kdviewer.lab.training import training_steps
 from kdviewer.lab.verdicts import judge, verdicts_on
+from kdviewer.params.declare import AUTO
 from kdviewer.params.recognition import Splitting
 from kdviewer.progress import finish
 
@@ -75,18 +76,18 @@ def main(
     first: int | None = None,
     method: str = "kdes-a",
     size: int = 64,
-    train: int = 20,
+    train: int | None = None,
     test: int = 20,
     splits: int = 2,
 ) -> None:
     """Measure the `first` few folders, or all, with `train` and up to `test` images per class."""
     params = MethodParams().updated({"image.max_size": size})
-    splitting = Splitting(train_per_class=train, test_per_class=test, splits=splits)
+    splitting = Splitting(train_per_class=train or AUTO, test_per_class=test, splits=splits)
     for folder in folders[:first]:
         others = find_images([other for other in folders if other != folder])
         shares = measure(folder, others, method, params, splitting)
         text = "  ".join(f"{name} {share:.1%}" for name, share in shares.items())
-        print(f"{folder.name}, {method}, {train} per class: {text}", flush=True)
+        print(f"{folder.name}, {method}, {train or AUTO} per class: {text}", flush=True)
 
 
 if __name__ == "__main__":
