@@ -15,8 +15,9 @@ _RARE = 0.005  # The share of ordinary images that may lie past each end of a ra
 _DARKEST = 1 / 255  # Added to brightness and contrast, so that ratios of them exist
 _BLANK_CONTRAST, _BLACK, _STRAY_BLANKS = 0.01, 0.06, 0.03
 # Ranges reach past the training images' by at least these factors.
-_LIGHT_MARGIN, _SIZE_MARGIN, _PHOTO_MARGIN = 1.25, 1.5, 3.0
+_LIGHT_MARGIN, _SIZE_MARGIN = 1.25, 1.5
 _MOST_MARGIN = 3.0
+_PHOTO_FACTOR = 3.0
 _CROP_SPREAD = 0.05  # Of the logarithms of the sides
 
 
@@ -55,10 +56,11 @@ class Limits(BaseModel):
         is_blank = light[:, 1] < _BLANK_CONTRAST
         if is_blank.mean() <= _STRAY_BLANKS:  # A failed exposure does not make others ordinary.
             light = light[~is_blank]
-        # Crops share one scale. Photos of many sizes, all shrunk, share only their framing.
-        are_photos = sides.min() > max_size and np.log(sides).std() > _CROP_SPREAD
         least = _range(np.minimum(sides, max_size), n_groups, _SIZE_MARGIN)[0]
-        most = _range(sides, n_groups, _PHOTO_MARGIN if are_photos else _SIZE_MARGIN)[1]
+        most = _range(sides, n_groups, _SIZE_MARGIN)[1]
+        # Crops share one scale. Photos of many sizes, all shrunk, share only their framing.
+        if sides.min() > max_size and np.log(sides).std() > _CROP_SPREAD:
+            most = max(most, _PHOTO_FACTOR * float(np.median(sides)))
         return cls(
             size=sizes[np.argsort(sizes.prod(axis=1))[len(sizes) // 2]].tolist(),
             side=(least, most),
