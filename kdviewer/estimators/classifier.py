@@ -19,6 +19,7 @@ from kdviewer.io import StrPath
 from kdviewer.io.dataset.summary import dataset_of
 from kdviewer.io.image.files import as_sources
 from kdviewer.lab import model
+from kdviewer.lab.evidence import read_evidence
 from kdviewer.lab.training import training_steps
 from kdviewer.params.declare import declaration
 from kdviewer.progress import finish
@@ -102,6 +103,20 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         """The features that are classified, with a joined method's parts side by side."""
         check_is_fitted(self)
         return np.concatenate([np.hstack(parts) for parts in self._model.features(X)])
+
+    def evidence(self, image: ArrayLike | StrPath, label: Any = None) -> Floats:
+        """How much each place speaks for a label, as (H, W) at the image's own size.
+
+        A value is the fall in the label's log odds when the patches around that pixel are left
+        out, so negative ones speak against it. `label` is by default the predicted one.
+        """
+        check_is_fitted(self)
+        classes = self._model.classes
+        if label is not None and (np.ndim(label) or label not in classes):
+            known = ", ".join(map(repr, self.classes_.tolist()))
+            raise InputError(f"There is no class {label!r}. Choose from {known}.")
+        found, size = read_evidence(self._model, image)
+        return found.map(found.predicted if label is None else classes.index(label), size)
 
     def save(self, path: StrPath) -> None:
         """Write the .npz file that `kdviewer predict` and `load_model` read."""

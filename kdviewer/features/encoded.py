@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kdviewer.core.arrays import Arrays, Floats
+from kdviewer.core.encoding.omitting import kept_at
 from kdviewer.features.attributes import KINDS
 from kdviewer.features.descriptors import DenseDescriptor, DenseSift, DescriptorSpec
 from kdviewer.features.encoders.base import Encoder
-from kdviewer.features.extractor import FeatureExtractor, Memo, Transform
+from kdviewer.features.encoders.emk import EmkEncoder
+from kdviewer.features.extractor import FeatureExtractor, Memo, Omit, Omitter, Transform
 from kdviewer.progress import Steps
 
 SIFT = "sift"
@@ -21,6 +23,15 @@ class EncodedDescriptors(FeatureExtractor):
     @property
     def name(self) -> str:
         return f"{self.kind} {self.encoder.name}"
+
+    @property
+    def title(self) -> str:
+        label = KINDS[self.kind].label if self.kind in KINDS else self.kind.upper()
+        return label if self.encoder is EmkEncoder else f"{label} ({self.encoder.name})"
+
+    @property
+    def spacing(self) -> int:
+        return self.descriptor.stride
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -62,6 +73,16 @@ class EncodedDescriptors(FeatureExtractor):
     def transformer(self, learned: Arrays) -> Transform:
         descriptor, encode = self.descriptor, self.encoder(self.params).transformer(learned)
         return lambda images: encode(descriptor.sets(images))
+
+    def omitter(self, learned: Arrays) -> Omitter:
+        descriptor, pooler = self.descriptor, self.encoder(self.params).pooler(learned)
+
+        def prepare(image: Floats) -> Omit:
+            patches = descriptor.describe_set(image)
+            pool, centres = pooler(patches), patches.centres
+            return lambda masks: pool(kept_at(masks, centres))
+
+        return prepare
 
     @property
     def _descriptor_paths(self) -> tuple[str, ...]:

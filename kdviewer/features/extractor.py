@@ -8,10 +8,14 @@ from math import prod
 import numpy as np
 
 from kdviewer.core.arrays import Arrays, Floats
+from kdviewer.core.encoding.omitting import Masks, kept_at, pixel_centres
 from kdviewer.features.params import MethodParams
 from kdviewer.progress import Progress, Steps
 
 Transform = Callable[[Sequence[Floats]], Floats]  # A few images to their features, one row each
+# One image's features without the pixels of each mask, a row each. Masks of any size span it.
+Omit = Callable[[Masks], Floats]
+Omitter = Callable[[Floats], Omit]  # Does once for an image all that no mask changes.
 # Given a name for what is learned from these images, and how to learn it, a memo may recall it.
 Memo = Callable[[object, Callable[[], Arrays]], Arrays]
 
@@ -44,6 +48,16 @@ class FeatureExtractor(ABC):
     def has_pyramid(self) -> bool:
         return False
 
+    @property
+    def title(self) -> str:
+        """Its name beside a score, in plain words."""
+        return self.name.capitalize()
+
+    @property
+    def spacing(self) -> int:
+        """The pixels from one thing that it pools to the next."""
+        return 1
+
     def first_cell(self, features: Floats) -> Floats:
         """The columns that are pooled over the whole image."""
         return features
@@ -66,3 +80,19 @@ class FeatureExtractor(ABC):
 
     @abstractmethod
     def transformer(self, learned: Arrays) -> Transform: ...
+
+    def omitter(self, learned: Arrays) -> Omitter:
+        """Unless it can leave pixels out, they are painted over in the image's mean colour."""
+        transform = self.transformer(learned)
+
+        def prepare(image: Floats) -> Omit:
+            pixels = image.reshape(-1, 1 if image.ndim == 2 else 3)
+            centres, mean = pixel_centres(image.shape), pixels.mean(axis=0)
+
+            def omit(masks: Masks) -> Floats:
+                painted = np.where(kept_at(masks, centres)[..., None], pixels, mean)
+                return transform(list(painted.reshape(-1, *image.shape)))
+
+            return omit
+
+        return prepare

@@ -9,6 +9,8 @@ from typing import Self
 import numpy as np
 
 from kdviewer.core.arrays import Arrays, Floats
+from kdviewer.core.encoding.emk import power_normalize
+from kdviewer.core.encoding.omitting import Masks, kept_at
 from kdviewer.core.image import enlarge, to_grey, to_rgb
 from kdviewer.core.lazy import mapped
 from kdviewer.core.sparse.hmp import Architecture, Encoding, Network
@@ -16,7 +18,7 @@ from kdviewer.core.sparse.hmp_training import training_steps
 from kdviewer.core.sparse.inputs import Whitener, WindowPlan
 from kdviewer.core.sparse.omp import unit_rows
 from kdviewer.errors import InputError
-from kdviewer.features.extractor import FeatureExtractor, Memo, Transform
+from kdviewer.features.extractor import FeatureExtractor, Memo, Omit, Omitter, Transform
 from kdviewer.params.sparse import MAX_POOLED_ATOMS, HmpParams
 from kdviewer.progress import Steps
 
@@ -32,8 +34,17 @@ class HmpModel:
     def features(self, image: Floats) -> Floats:
         """One row of unit length, or of zeros for a flat image."""
         parts = [encode(network, image).feature for network in self.networks]
-        weighted = [*parts[:1], *(part * _COLOR_WEIGHT**0.5 for part in parts[1:])]
-        return np.asarray(unit_rows(np.concatenate(weighted)[None])[0])
+        return np.asarray(unit_rows(_side_by_side(parts)[None])[0])
+
+    def omit(self, image: Floats) -> Omit:
+        """A code of the last layer is left out of the max if its square's centre is masked."""
+        pools = [each.top_pool(prepare(each.architecture, image)) for each in self.networks]
+
+        def omit(masks: Masks) -> Floats:
+            parts = [pool(kept_at(masks, centres)) for centres, pool in pools]
+            return parts[0] if len(parts) == 1 else power_normalize(_side_by_side(parts), 1)
+
+        return omit
 
     @property
     def n_features(self) -> int:
@@ -66,13 +77,18 @@ class HmpModel:
 
 @dataclass(frozen=True)
 class HmpFeatures(FeatureExtractor):
-    name = "HMP"
+    name = title = "HMP"
     paths = ("hmp",)
     weight_paths = ("svm.hmp_weight",)
 
     @property
     def has_pyramid(self) -> bool:
         return self.params.hmp.levels > 1
+
+    @property
+    def spacing(self) -> int:
+        network = architectures(self.params.hmp)[0]
+        return network.field(len(network.windows))[1]
 
     def first_cell(self, features: Floats) -> Floats:
         networks = architectures(self.params.hmp)
@@ -93,6 +109,9 @@ class HmpFeatures(FeatureExtractor):
     def transformer(self, learned: Arrays) -> Transform:
         model = HmpModel.from_arrays(self.params.hmp, learned)
         return lambda images: np.stack([model.features(image) for image in images])
+
+    def omitter(self, learned: Arrays) -> Omitter:
+        return HmpModel.from_arrays(self.params.hmp, learned).omit
 
 
 def architectures(params: HmpParams) -> tuple[Architecture, ...]:
@@ -160,6 +179,10 @@ def prepare(architecture: Architecture, image: Floats) -> Floats:
 
 def encode(network: Network, image: Floats) -> Encoding:
     return network.encode(prepare(network.architecture, image))
+
+
+def _side_by_side(parts: list[Floats]) -> Floats:
+    return np.concatenate([parts[0], *(part * _COLOR_WEIGHT**0.5 for part in parts[1:])], axis=-1)
 
 
 def _lighter(full: Architecture) -> Architecture:

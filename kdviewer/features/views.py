@@ -1,14 +1,17 @@
 """Ways to look at an image with one extractor: turned or mirrored, at half size, or as a whole."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.encoding.emk import power_normalize
+from kdviewer.core.encoding.omitting import Masks
 from kdviewer.core.image import shrink
+from kdviewer.core.threads import parallel_map
 from kdviewer.features.extractor import FeatureExtractor
 from kdviewer.params.image import Symmetry
 
@@ -71,11 +74,39 @@ class PartEncoder:
                 for half, count in copies_needed(views).items()
             }
             for view in views:
-                rows = _averaged(copies[view.half][: COPIES[view.symmetry]])
-                if view.whole:
-                    rows = power_normalize(self._extractors[index].first_cell(rows), 1)
-                found[PartInView(index, view)] = np.ascontiguousarray(rows, np.float32)
+                found[PartInView(index, view)] = _in_view(self._extractors[index], view, copies)
         return [found[part] for part in self._parts]
+
+
+class ViewOmitter:
+    """One extractor in its views, for an image with any of its pixels left out."""
+
+    def __init__(self, extractor: FeatureExtractor, learned: Arrays, views: list[View]) -> None:
+        self._extractor, self._views = extractor, views
+        self._prepare = extractor.omitter(learned)
+
+    def __call__(self, image: Floats) -> Callable[[Masks], list[Floats]]:
+        """Describe the image's copies. The result gives each view's rows, one for each mask."""
+        omits = {}
+        for half, count in copies_needed(self._views).items():
+            sized = _halved(image) if half else image
+            omits[half] = parallel_map(self._prepare, [_copy(sized, k) for k in range(count)])
+
+        def omit(masks: Masks) -> list[Floats]:
+            copies = {
+                half: [each(_turned(masks, k, (1, 2))) for k, each in enumerate(own)]
+                for half, own in omits.items()
+            }
+            return [_in_view(self._extractor, view, copies) for view in self._views]
+
+        return omit
+
+
+def _in_view(extractor: FeatureExtractor, view: View, copies: dict[bool, list[Floats]]) -> Floats:
+    rows = _averaged(copies[view.half][: COPIES[view.symmetry]])
+    if view.whole:
+        rows = power_normalize(extractor.first_cell(rows), 1)
+    return np.ascontiguousarray(rows, np.float32)
 
 
 def _halved(image: Floats) -> Floats:
@@ -83,8 +114,12 @@ def _halved(image: Floats) -> Floats:
 
 
 def _copy(image: Floats, index: int) -> Floats:
-    turned = np.rot90(image, index // 2)
-    return np.ascontiguousarray(turned[:, ::-1] if index % 2 else turned)
+    return np.ascontiguousarray(_turned(image, index, (0, 1)))
+
+
+def _turned(array: NDArray[Any], index: int, axes: tuple[int, int]) -> NDArray[Any]:
+    turned = np.rot90(array, index // 2, axes)
+    return np.flip(turned, axes[1]) if index % 2 else turned
 
 
 def _averaged(copies: list[Floats]) -> Floats:

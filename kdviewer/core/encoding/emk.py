@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -9,6 +10,7 @@ from scipy import linalg
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.encoding.codebook import nearest_words
 from kdviewer.core.encoding.gaussian import GaussianBasis, gaussian_kernel
+from kdviewer.core.encoding.omitting import Pool, kept_means
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.kdes.sets import DescriptorSet
 
@@ -50,6 +52,15 @@ class SetEncoder(ABC):
             means.append(pyramid.means(self._sums(patches.vectors, tiles, pyramid.n_tiles), tiles))
         return self._finish(np.stack(means))
 
+    def pool(self, patches: DescriptorSet, pyramid: Pyramid) -> Pool:
+        """`encode` for any choices among one set's patches."""
+        features = self._finish(self._each(patches.vectors))
+        return partial(kept_means, pyramid.shares(patches.centres), features)
+
+    @abstractmethod
+    def _each(self, vectors: Floats) -> Floats:
+        """The terms of `_sums`, one row for each vector."""
+
     @abstractmethod
     def _sums(self, vectors: Floats, tiles: Ints, n_tiles: int) -> Floats:
         """Σ φ(x) in each tile, but for a linear map that `_finish` may apply."""
@@ -63,6 +74,10 @@ class BagOfWords(SetEncoder):
 
     def __init__(self, words: Floats) -> None:
         self._words = words
+
+    def _each(self, vectors: Floats) -> Floats:
+        nearest = nearest_words(vectors, self._words)
+        return np.asarray(nearest[:, None] == np.arange(len(self._words)), np.float32)
 
     def _sums(self, vectors: Floats, tiles: Ints, n_tiles: int) -> Floats:
         n_words = len(self._words)
@@ -83,6 +98,9 @@ class ProjectedKernel(SetEncoder):
         root, _ = linalg.lapack.dtrtri(linalg.cholesky(gram, lower=True), lower=True)
         root[np.abs(root) < 1e-12] = 0  # Their products would be denormal, and slow.
         self._root = root.astype(np.float32)
+
+    def _each(self, vectors: Floats) -> Floats:
+        return self._basis.kernels(vectors)
 
     def _sums(self, vectors: Floats, tiles: Ints, n_tiles: int) -> Floats:
         return self._basis.sums(vectors, tiles, n_tiles)
@@ -105,10 +123,16 @@ class RandomFourier(SetEncoder):
         self._frequencies = random.normal(0, np.sqrt(2 * gamma), (dimensions, count)).astype("f4")
         self._phases = random.uniform(0, 2 * np.pi, count).astype(np.float32)
 
+    def _each(self, vectors: Floats) -> Floats:
+        return np.asarray(np.cos(vectors @ self._frequencies + self._phases))
+
     def _sums(self, vectors: Floats, tiles: Ints, n_tiles: int) -> Floats:
         sums = np.zeros((n_tiles, len(self._phases)), np.float32)
         for start in range(0, len(vectors), _BLOCK):
             block = slice(start, start + _BLOCK)
-            waves = np.cos(vectors[block] @ self._frequencies + self._phases)
+            waves = self._each(vectors[block])
             sums += (np.arange(n_tiles)[:, None] == tiles[block]).astype(np.float32) @ waves
-        return sums * (2 / len(self._phases)) ** 0.5
+        return sums
+
+    def _finish(self, means: Floats) -> Floats:
+        return np.asarray(means * (2 / len(self._phases)) ** 0.5)

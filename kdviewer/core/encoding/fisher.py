@@ -11,6 +11,7 @@ import numpy as np
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.encoding.codebook import kmeans, leading_axes, nearest_words
+from kdviewer.core.encoding.omitting import Kept, Pool, kept_sums
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.threads import parallel_map
 
@@ -31,29 +32,49 @@ class Mixture:
 
     def encode(self, patches: DescriptorSet) -> Floats:
         """The log-likelihood's gradient in the means and deviations, as (components, 2d)."""
-        points = (with_places(patches).vectors - self.origin) @ self.axes
-        shares, first, second = self.moments(points)
-        shift = first - shares * self.means
-        stretch = (second - (first + shift) * self.means) / self.variances - shares
-        gradient = np.hstack([shift / np.sqrt(self.variances), stretch * 0.5**0.5])
-        scaled: Floats = gradient / np.sqrt(self.priors)
-        return scaled
+        return self._gradient(*self.moments(self._points(patches)))
+
+    def pool(self, patches: DescriptorSet) -> Pool:
+        """`encode` for any choices among one set's patches."""
+        shares, terms = self._shares_and_terms(self._points(patches))
+
+        def pooled(kept: Kept) -> Floats:
+            sums = kept_sums(shares, terms, kept)
+            sums /= np.maximum(kept.sum(axis=1, dtype=np.float32), 1)[:, None, None]
+            return self._gradient(*self._by_order(sums))
+
+        return pooled
 
     def moments(self, points: Floats) -> list[Floats]:
         """The means of q, q·x and q·x² over the points, where q is a component's share of x."""
 
         def add(start: int) -> Floats:
-            block = points[start : start + _BLOCK]
-            terms = np.hstack([np.ones((len(block), 1), np.float32), block, block * block])
-            shares = self._log_density @ terms.T
-            shares -= shares.max(axis=0)
-            np.exp(np.maximum(shares, _LEAST_LOG_SHARE, out=shares), out=shares)
-            terms /= shares.sum(axis=0)[:, None]
-            sums: Floats = shares @ terms
-            return sums
+            return np.asarray(np.matmul(*self._shares_and_terms(points[start : start + _BLOCK])))
 
         total = np.sum(parallel_map(add, range(0, len(points), _BLOCK)), axis=0) / len(points)
-        return np.split(total, [1, 1 + points.shape[1]], axis=1)
+        return self._by_order(total)
+
+    def _points(self, patches: DescriptorSet) -> Floats:
+        return np.asarray((with_places(patches).vectors - self.origin) @ self.axes)
+
+    def _shares_and_terms(self, points: Floats) -> tuple[Floats, Floats]:
+        """Two matrices whose product holds the sums of q, q·x and q·x²."""
+        terms = np.hstack([np.ones((len(points), 1), np.float32), points, points * points])
+        shares = self._log_density @ terms.T
+        shares -= shares.max(axis=0)
+        np.exp(np.maximum(shares, _LEAST_LOG_SHARE, out=shares), out=shares)
+        terms /= shares.sum(axis=0)[:, None]
+        return shares, terms
+
+    def _by_order(self, moments: Floats) -> list[Floats]:
+        return np.split(moments, [1, 1 + self.means.shape[1]], axis=-1)
+
+    def _gradient(self, shares: Floats, first: Floats, second: Floats) -> Floats:
+        shift = first - shares * self.means
+        stretch = (second - (first + shift) * self.means) / self.variances - shares
+        gradient = np.concatenate([shift / np.sqrt(self.variances), stretch * 0.5**0.5], axis=-1)
+        scaled: Floats = gradient / np.sqrt(self.priors)
+        return scaled
 
     @cached_property
     def _log_density(self) -> Floats:

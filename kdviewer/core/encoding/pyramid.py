@@ -29,6 +29,10 @@ class Pyramid:
         tiles: Ints = strips[:, 0] * self._side + strips[:, 1]
         return tiles
 
+    def shares(self, centres: Floats) -> Floats:
+        """What each patch counts for in each cell, of shape (cells, patches)."""
+        return self._members[:, self.tiles(centres)]
+
     def means(self, tile_sums: Floats, tiles: Ints) -> Floats:
         """Each cell's mean. An empty cell gives zeros."""
         counts = self._members @ np.bincount(tiles, minlength=self.n_tiles).astype(np.float32)

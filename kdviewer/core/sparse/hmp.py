@@ -9,10 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from kdviewer.core.arrays import Floats
+from kdviewer.core.encoding.emk import power_normalize
+from kdviewer.core.encoding.omitting import Kept, Pool
 from kdviewer.core.sparse.inputs import Whitener, WindowPlan, patch_signals, reduce_cells
 from kdviewer.core.sparse.omp import BatchOmp, Codes, Pursuit, unit_rows
 from kdviewer.core.sparse.patches import windows
-from kdviewer.core.sparse.pooling import pyramid_pool
+from kdviewer.core.sparse.pooling import kept_pyramids, pyramid_pool
 from kdviewer.core.sparse.tree import TreeOmp, usual_group_count
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
@@ -93,6 +95,18 @@ class Network:
             pyramid = pyramid_pool(top.codes, plan.n_atoms[-1], top.shape, plan.levels)
             feature = unit_rows(np.concatenate(pyramid, axis=None)[None])[0]
         return Encoding(layers, pyramid, feature, seconds)
+
+    def top_pool(self, image: Floats) -> tuple[Floats, Pool]:
+        """Where the last layer's codes lie in the image, and the feature of any choices of them."""
+        top, plan = self.code_layers(image, {})[-1], self.architecture
+        side, spacing = plan.field(len(plan.windows))
+        corners = spacing * np.indices(top.shape).reshape(2, -1).T
+
+        def pooled(kept: Kept) -> Floats:
+            rows = kept_pyramids(top.codes, plan.n_atoms[-1], top.shape, plan.levels, kept)
+            return power_normalize(rows, 1)
+
+        return (corners + side / 2) / image.shape[:2], pooled
 
     def code_layers(self, image: Floats, seconds: dict[str, float]) -> tuple[LayerCodes, ...]:
         with _timed(seconds, "Layer 1 codes"):

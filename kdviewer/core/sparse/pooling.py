@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.encoding.omitting import Kept
 from kdviewer.core.sparse.omp import Codes
 
 Normalization = Literal["l2", "l1", "none"]
@@ -34,6 +35,27 @@ def pyramid_pool(codes: Codes, n_atoms: int, shape: tuple[int, int], levels: int
     return pyramid
 
 
+def kept_pyramids(
+    codes: Codes, n_atoms: int, shape: tuple[int, int], levels: int, kept: Kept
+) -> Floats:
+    """`pyramid_pool` in one row, for each choice of the codes that stay in the max."""
+    side = 2 ** (levels - 1)
+    down, across = (_members(count, side) for count in shape)
+    rows = np.zeros((len(kept), (4**levels - 1) // 3, 2 * n_atoms), np.float32)
+    always = kept.all(axis=0)
+    _raise_cells(codes.indices, codes.values, np.flatnonzero(always), down, across, rows[0])
+    rows[1:] = rows[0]
+    for row, own in zip(rows, kept & ~always, strict=True):
+        _raise_cells(codes.indices, codes.values, np.flatnonzero(own), down, across, row)
+    return rows.reshape(len(kept), -1)
+
+
+def _members(count: int, side: int) -> Ints:
+    """For each of a line's `count` codes, the first and the last of the `side` cells it fills."""
+    own, of_cell = _parts(count, min(count, side)), _parts(side, min(count, side))
+    return np.stack([of_cell.searchsorted(own), of_cell.searchsorted(own, "right") - 1], axis=1)
+
+
 def _parts(count: int, n_parts: int) -> Ints:
     """Which of `n_parts` equal parts of a line holds the centre of each of `count` such parts."""
     return (2 * np.arange(count) + 1) * n_parts // (2 * count)
@@ -55,6 +77,26 @@ def contrast_normalize(features: Floats, normalization: Normalization, eps: floa
         return features
     squares = contrast(features, normalization) + np.float32(eps)
     return np.asarray(features / np.sqrt(np.where(squares > 0, squares, 1))[:, None])
+
+
+@njit(cache=True, nogil=True)
+def _raise_cells(
+    indices: Ints, values: Floats, signals: Ints, down: Ints, across: Ints, cells: Floats
+) -> None:
+    """Max-pool these signals' codes into every level of a pyramid's cells."""
+    for signal in signals:
+        rows, cols = down[signal // len(across)], across[signal % len(across)]
+        for row in range(rows[0], rows[1] + 1):
+            for col in range(cols[0], cols[1] + 1):
+                side, start, shift = down[-1, 1] + 1, len(cells), 0
+                while side:
+                    start -= side * side
+                    at = start + (row >> shift) * side + (col >> shift)
+                    for step in range(values.shape[1]):
+                        value = values[signal, step]
+                        channel = np.uintp(2 * indices[signal, step] + (value < 0))
+                        cells[at, channel] = max(cells[at, channel], abs(value))
+                    side, shift = side // 2, shift + 1
 
 
 @njit(cache=True, nogil=True)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import starmap
 from typing import Self
 
 import numpy as np
@@ -12,6 +14,7 @@ from kdviewer.core.svm.distances import l1_distances
 from kdviewer.core.svm.solver import Rows
 
 _SLAB_VALUES = 2**25  # Features are read 128 MB at a time.
+_USUAL_IMAGES = 256
 
 
 def column_slabs(*matrices: Rows) -> list[slice]:
@@ -75,17 +78,30 @@ def mean_and_variance(features: Rows) -> tuple[Floats, float]:
 class LinearClassifier:
     weights: Sequence[Floats]  # For each part, (classes, features).
     bias: Floats  # (classes,)
+    usual: Floats | None = None  # (parts, classes): the terms of the average training image
 
     def scores(self, parts: Sequence[Rows]) -> Floats:
         """(images, classes): the highest score names the class."""
         scores = self.bias
-        for part, weights in zip(parts, self.weights, strict=True):
-            scores = scores + np.concatenate([block @ weights.T for block in row_blocks(part)])
+        for index, part in enumerate(parts):
+            scores = scores + self.terms(index, part)
         return scores
+
+    def terms(self, index: int, part: Rows) -> Floats:
+        """What one part brings, a row for each image. `scores_from` takes the sum over parts."""
+        return np.concatenate([block @ self.weights[index].T for block in row_blocks(part)])
+
+    def scores_from(self, terms: Floats) -> Floats:
+        return terms + self.bias
+
+    def usual_terms(self, index: int) -> Floats:
+        """One part's terms for the average training image; if that is unknown, for no features."""
+        return np.zeros_like(self.bias) if self.usual is None else np.asarray(self.usual[index])
 
     def calibrated(self, by: Calibration) -> Self:
         weights = [by.slopes[:, None] * part for part in self.weights]
-        return replace(self, weights=weights, bias=by.slopes * self.bias + by.offsets)
+        usual = None if self.usual is None else by.slopes * self.usual
+        return replace(self, weights=weights, bias=by.slopes * self.bias + by.offsets, usual=usual)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,13 +115,24 @@ class KernelClassifier:
 
     def scores(self, parts: Sequence[Rows]) -> Floats:
         """(images, classes): the highest score names the class."""
-        joined = np.zeros((self.coefficients.shape[1], parts[0].shape[0]), np.float32)
-        for part, support, scale in zip(parts, self.supports, self.scales, strict=True):
-            for slab in column_slabs(support, part):
-                joined += scale * compare(self.kernel, support[:, slab], part[:, slab])
-        return (
-            kernel_from(self.kernel, joined, self.gamma) + 1
-        ).T @ self.coefficients.T + self.bias
+        return self.scores_from(reduce(np.add, starmap(self.terms, enumerate(parts))))
+
+    def terms(self, index: int, part: Rows) -> Floats:
+        """One part's scaled comparisons, (images, training images). They add up over parts."""
+        support = self.supports[index]
+        terms = np.zeros((support.shape[0], part.shape[0]), np.float32)
+        for slab in column_slabs(support, part):
+            terms += self.scales[index] * compare(self.kernel, support[:, slab], part[:, slab])
+        return terms.T
+
+    def scores_from(self, terms: Floats) -> Floats:
+        return (kernel_from(self.kernel, terms, self.gamma) + 1) @ self.coefficients.T + self.bias
+
+    def usual_terms(self, index: int) -> Floats:
+        """One part's mean terms over training images, which are taken at even steps."""
+        support = self.supports[index]
+        sample = support[:: -(-support.shape[0] // _USUAL_IMAGES)]
+        return np.asarray(self.terms(index, sample).mean(axis=0))
 
     def calibrated(self, by: Calibration) -> Self:
         coefficients = by.slopes[:, None] * self.coefficients
@@ -115,12 +142,12 @@ class KernelClassifier:
         """The same scores from one weight vector per class, if the kernel is linear."""
         totals = self.coefficients.sum(axis=1)
         centring = self.coefficients - self.coefficients.mean(axis=1, keepdims=True)
-        all_weights, bias = [], totals + self.bias
-        for support, scale in zip(self.supports, self.scales, strict=True):
+        all_weights, usual = [], np.zeros((len(self.supports), len(totals)), np.float32)
+        for support, scale, own in zip(self.supports, self.scales, usual, strict=True):
             weights = np.empty((len(totals), support.shape[1]), np.float32)
             for slab in column_slabs(support):
                 columns = support[:, slab]
                 weights[:, slab] = scale * centring @ columns
-                bias = bias - weights[:, slab] @ columns.mean(axis=0)
+                own += weights[:, slab] @ columns.mean(axis=0)
             all_weights.append(weights)
-        return LinearClassifier(all_weights, bias)
+        return LinearClassifier(all_weights, totals + self.bias - usual.sum(axis=0), usual)

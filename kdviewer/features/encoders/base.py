@@ -3,19 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.encoding.codebook import Codebook, learn_codebook, sample_descriptors
+from kdviewer.core.encoding.omitting import Kept, Pool
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.features.extractor import Memo
 from kdviewer.features.params import MethodParams
 from kdviewer.params.recognition import WordsParams
 
+Pooled = TypeVar("Pooled")
 Sets = Sequence[DescriptorSet]
 Encode = Callable[[Sets], Floats]  # A few sets to their features, one row each
+Pooler = Callable[[DescriptorSet], Pool]  # One set to the features of any choices of its patches
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,17 @@ class Encoder(ABC):
     @abstractmethod
     def transformer(self, learned: Arrays) -> Encode: ...
 
+    @abstractmethod
+    def pooler(self, learned: Arrays) -> Pooler: ...
+
     def _words(self, sets: Sets, memo: Memo) -> Codebook:
         """Remembered on their own, so that EMK and the hierarchy share them whatever their γ."""
         words = self.params.words
         return unpack(memo(words, lambda: pack([learn_words(sets, words)])))[0]
+
+
+def then(pool: Callable[[Kept], Pooled], finish: Callable[[Pooled], Floats]) -> Pool:
+    return lambda kept: finish(pool(kept))
 
 
 def learn_words(sets: Sets, words: WordsParams) -> Codebook:

@@ -3,12 +3,12 @@
 from collections import deque
 from dataclasses import replace
 
-from kdviewer.core.arrays import Arrays
+from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.encoding import emk
 from kdviewer.core.encoding.cksvd import cksvd_steps
 from kdviewer.core.encoding.codebook import Codebook, sample_descriptors
 from kdviewer.core.encoding.pyramid import Pyramid
-from kdviewer.features.encoders.base import Encode, Encoder, Sets, pack, unpack
+from kdviewer.features.encoders.base import Encode, Encoder, Pooler, Sets, pack, then, unpack
 from kdviewer.features.extractor import Memo
 
 _CKSVD_SAMPLES = 20  # For each word
@@ -36,12 +36,20 @@ class EmkEncoder(Encoder):
         return pack([codebook])
 
     def transformer(self, learned: Arrays) -> Encode:
+        encoder, pyramid = self._stages(learned)
+        return lambda sets: self._rows(encoder.encode(sets, pyramid))
+
+    def pooler(self, learned: Arrays) -> Pooler:
+        encoder, pyramid = self._stages(learned)
+        return lambda patches: then(encoder.pool(patches, pyramid), self._rows)
+
+    def _stages(self, learned: Arrays) -> tuple[emk.SetEncoder, Pyramid]:
         own = self.params.emk
         encoder = set_encoder(own.encoder, unpack(learned)[0], own.gamma, self.params.words.seed)
-        pyramid = Pyramid(own.get("pyramid"), own.soft)
-        return lambda sets: emk.power_normalize(
-            encoder.encode(sets, pyramid).reshape(len(sets), -1), own.power
-        )
+        return encoder, Pyramid(own.get("pyramid"), own.soft)
+
+    def _rows(self, means: Floats) -> Floats:
+        return emk.power_normalize(means.reshape(len(means), -1), self.params.emk.power)
 
 
 def set_encoder(name: str, codebook: Codebook, sharpness: float, seed: int) -> emk.SetEncoder:

@@ -4,12 +4,12 @@ from dataclasses import asdict
 
 import numpy as np
 
-from kdviewer.core.arrays import Arrays
+from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.encoding.codebook import sample_descriptors
 from kdviewer.core.encoding.emk import power_normalize
 from kdviewer.core.encoding.fisher import Mixture, learn_mixture, with_places
 from kdviewer.core.lazy import mapped
-from kdviewer.features.encoders.base import Encode, Encoder, Sets
+from kdviewer.features.encoders.base import Encode, Encoder, Pooler, Sets, then
 from kdviewer.features.extractor import Memo
 
 _SAMPLES = 300  # For each Gaussian
@@ -31,7 +31,12 @@ class FisherEncoder(Encoder):
         return asdict(learn_mixture(samples, count, self.params.fisher.dimensions))
 
     def transformer(self, learned: Arrays) -> Encode:
-        mixture, power = Mixture(**learned), self.params.fisher.power
-        return lambda sets: power_normalize(
-            np.stack([mixture.encode(patches).ravel() for patches in sets]), power
-        )
+        mixture = Mixture(**learned)
+        return lambda sets: self._rows(np.stack([mixture.encode(patches) for patches in sets]))
+
+    def pooler(self, learned: Arrays) -> Pooler:
+        mixture = Mixture(**learned)
+        return lambda patches: then(mixture.pool(patches), self._rows)
+
+    def _rows(self, gradients: Floats) -> Floats:
+        return power_normalize(gradients.reshape(len(gradients), -1), self.params.fisher.power)

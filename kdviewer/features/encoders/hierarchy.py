@@ -11,7 +11,16 @@ from kdviewer.core.encoding.emk import power_normalize
 from kdviewer.core.encoding.hierarchy import Layer
 from kdviewer.core.lazy import mapped
 from kdviewer.errors import InputError
-from kdviewer.features.encoders.base import Encode, Encoder, Sets, learn_words, pack, unpack
+from kdviewer.features.encoders.base import (
+    Encode,
+    Encoder,
+    Pooler,
+    Sets,
+    learn_words,
+    pack,
+    then,
+    unpack,
+)
 from kdviewer.features.extractor import Memo
 from kdviewer.params.recognition import HkdesParams
 
@@ -42,8 +51,21 @@ class HierarchyEncoder(Encoder):
         return pack(codebooks)
 
     def transformer(self, learned: Arrays) -> Encode:
+        return self._from_depth(unpack(learned), 0)
+
+    def pooler(self, learned: Arrays) -> Pooler:
         own, codebooks = self.params.hkdes, unpack(learned)
-        middle = [self._windows(codebooks[depth], depth) for depth in range(own.layers - 2)]
+        if own.layers == 2:
+            last = layer_of(codebooks[0], own, own.n_components)
+            finish = partial(whitened, layer=last, whitening=own.whitening)
+            return lambda patches: then(last.pool(patches), finish)
+        (first, extent), upper = self._middle(codebooks[0], 0), self._from_depth(codebooks, 1)
+        return lambda patches: then(first.pool_windows(patches, extent), upper)
+
+    def _from_depth(self, codebooks: list[Codebook], start: int) -> Encode:
+        """The layers from this one up."""
+        own = self.params.hkdes
+        middle = [self._windows(codebooks[depth], depth) for depth in range(start, own.layers - 2)]
         last = layer_of(codebooks[own.layers - 2], own, own.n_components)
 
         def encode(sets: Sets) -> Floats:
@@ -54,10 +76,13 @@ class HierarchyEncoder(Encoder):
         return encode
 
     def _windows(self, codebook: Codebook, depth: int) -> Callable[[Sets], Sets]:
+        layer, extent = self._middle(codebook, depth)
+        return partial(mapped, partial(layer.describe, extent=extent))
+
+    def _middle(self, codebook: Codebook, depth: int) -> tuple[Layer, float]:
         """A middle layer. Windows span half the image in the last one, a quarter before that."""
         own = self.params.hkdes
-        layer, extent = layer_of(codebook, own, _WINDOW_COMPONENTS), 0.5 ** (own.layers - 2 - depth)
-        return partial(mapped, partial(layer.describe, extent=extent))
+        return layer_of(codebook, own, _WINDOW_COMPONENTS), 0.5 ** (own.layers - 2 - depth)
 
 
 def layer_of(codebook: Codebook, hkdes: HkdesParams, n_components: int) -> Layer:
