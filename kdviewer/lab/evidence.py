@@ -26,6 +26,7 @@ from kdviewer.progress import Progress, Steps, finish
 FOR_COLOR, AGAINST_COLOR = (1.0, 0.5, 0.0), (0.0, 0.45, 1.0)
 _MOST_OPACITY = 0.65
 _STEPS_PER_SIDE = 16  # A window is two steps wide.
+_LEAST_STEP = 2  # In patches. Leaving out fewer than 4×4 gives a noisy map.
 _BLOCK = 5  # Windows are taken in squares of this side, as neighbours share most of their work.
 _LEAST_PICTURE = 256
 _STAGE = "Finding the evidence"
@@ -62,7 +63,7 @@ class Evidence:
         # A whole number of strides puts equally many patches in each window.
         spacing = max(extractor.spacing for extractor in extractors)
         side = (image.shape[0] * image.shape[1]) ** 0.5
-        self._step = spacing * max(1, round(side / _STEPS_PER_SIDE / spacing))
+        self._step = spacing * max(_LEAST_STEP, round(side / _STEPS_PER_SIDE / spacing))
         self._falls: Floats | None = None
 
     def contributions(self) -> Floats:

@@ -95,7 +95,8 @@ class Fitting:
             classifier = LinearClassifier(epoch.weights, epoch.bias)
             if done == EARLY_EPOCHS:
                 calibration = self._calibration_on(late, classifier, parts)
-        return classifier.calibrated(calibration)
+        usual = np.array(list(map(np.matmul, classifier.weights, means)), np.float32)
+        return replace(classifier, usual=usual).calibrated(calibration)
 
     def ridge(self, parts: list[FeatureFile], weights: list[float]) -> Steps[LinearClassifier]:
         gram, scales = yield from self._joined(parts, weights, "linear")

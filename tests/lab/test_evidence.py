@@ -126,9 +126,11 @@ def test_the_odds_weights_are_the_slope_of_the_log_odds(train):
     assert found.odds_weights(1) @ nudge == pytest.approx(change, abs=1e-4)
 
 
-@pytest.mark.parametrize("kernel", ["linear", "intersection"])
-def test_contributions_are_measured_from_the_average_training_image(train, kernel):
-    model = train("kdes-a", {"svm.kernel": kernel})
+@pytest.mark.parametrize("solver", ["linear", "intersection", "streaming"])
+def test_contributions_are_measured_from_the_average_training_image(train, solver, monkeypatch):
+    if solver == "streaming":
+        monkeypatch.setattr("kdviewer.lab.training.MOST_FOR_GRAM", 2)
+    model = train("kdes-a", {"svm.c": 2} if solver == "streaming" else {"svm.kernel": solver})
     found = [read_evidence(model, path)[0] for path in TRAINING]
     scores = np.array([each.scores for each in found])
     contributions = np.array([each.contributions() for each in found])
