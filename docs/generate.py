@@ -1,6 +1,7 @@
 """Renew the generated parts of the manual: `python docs/generate.py parameters|pictures`."""
 
 import sys
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import Parameter, parameters_of
 
 DOCS = Path(__file__).parent
+_SIGN, _BRUSHED = "stop/027.jpg", ((0.65, 0.3), (0.65, 0.6))  # A held-out image, and its sign
 _INTRODUCTION = """# Parameters
 
 Each is a control in the window, a flag such as `--gradient.gamma 7`, and a field of a workspace.
@@ -53,7 +55,10 @@ def pictures() -> None:
     from kdviewer.gui.app import start_qt
     from kdviewer.gui.shell.window import Window
     from kdviewer.gui.theme import look
+    from kdviewer.io.image.sources import file_photo
+    from kdviewer.io.samples import set_path
     from kdviewer.pages.catalog import PAGES
+    from kdviewer.pages.shared.model import loaded_model, model_source
     from kdviewer.workspace.state import State
 
     application = start_qt()
@@ -62,26 +67,30 @@ def pictures() -> None:
     window.show()
     window.cursor().setPos(window.mapToGlobal(window.rect().bottomLeft()))  # Over no figure
 
-    def shot(page: str, changes: dict[str, float]) -> Image.Image:
-        window.store.show_page(page)
-        window.store.use_defaults()
-        window.store.set(changes)
-        while not window.settled:
+    def grab() -> Image.Image:
+        while not window.settled or window.accuracy.busy:
             application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         application.processEvents()
         return ImageQt.fromqpixmap(window.grab()).convert("RGB")
 
+    def shot(state: State) -> Image.Image:
+        window.store.enter(state)
+        return grab()
+
     for name in PAGES:
-        shot(name, {}).save(DOCS / "images" / f"{name}.png", optimize=True)
-    path = zip(np.linspace(0.2, 0.62, 9), np.linspace(0.4, 0.72, 9), strict=True)
+        shot(State(page=name)).save(DOCS / "images" / f"{name}.png", optimize=True)
+    sign = State(page="classify").with_photo(file_photo(set_path("signs") / _SIGN))
+    path = tuple(zip(*np.linspace(*_BRUSHED, 5).T.tolist(), strict=True))
+    loaded = loaded_model(model_source(sign.page_inputs))
     all_inputs = [
-        [shot("descriptors", {"patches.a_row": row, "patches.a_col": col}) for row, col in path],
-        [shot("kernels", {"gradient.gamma": gamma}) for gamma in (1, 2, 3, 5, 8, 13, 20, 32, 5)],
-        [shot("kpca", {"kpca.n_components": count}) for count in (5, 10, 20, 50, 100, 200)],
-        [shot("dictionary", {"view.iteration": step}) for step in (0, 1, 2, 4, 8, 20)],
+        [shot(sign)],
+        [shot(sign.with_inputs(strokes=((0.13, path[:count]),))) for count in range(1, 6)],
+        [shot(replace(sign.following(loaded), page="descriptors"))],
+        [shot(replace(sign.following(loaded), page="emk"))],
+        [shot(sign.with_values({"gradient.gamma": gamma})) for gamma in (0.1, 0.3, 1, 2, 5)],
     ]
     first, *rest = (frame for inputs in all_inputs for frame in inputs)
-    pauses = [1400 if frame is inputs[-1] else 350 for inputs in all_inputs for frame in inputs]
+    pauses = [2000 if frame is inputs[-1] else 600 for inputs in all_inputs for frame in inputs]
     first.save(
         DOCS.parent / "assets" / "tour.gif",
         save_all=True,

@@ -28,6 +28,7 @@ def predict(
     *images: Path,
     tiles: Annotated[bool, Parameter(negative=())] = False,
     csv: Path | None = None,
+    evidence: Path | None = None,
     as_json: report.JsonFlag = False,
     flags: Annotated[_ReadingFlags | None, Flags] = None,
 ) -> None:
@@ -46,9 +47,12 @@ def predict(
         Also label each frame that is much larger than the training images in tiles of their size.
     csv
         Write each image's result to this file.
+    evidence
+        Write a picture for each image to this folder, which shows what spoke for its label.
     """
     from kdviewer.io.dataset.layout import find_images, find_unread
     from kdviewer.io.formats import check_writable, refuse_overwriting
+    from kdviewer.lab.evidence_pictures import picture_steps
     from kdviewer.lab.model import load_model
     from kdviewer.lab.verdicts import tile_steps, write_verdicts
 
@@ -59,6 +63,8 @@ def predict(
     if csv:
         check_writable(csv)
         refuse_overwriting(csv, [model, *paths, *(file.path for file in unread)])
+    if evidence:
+        evidence.mkdir(parents=True, exist_ok=True)
     stored = load_model(model)
     stored = replace(stored, params=stored.params.updated(given(flags)))
     if tiles:
@@ -74,6 +80,8 @@ def predict(
     maps = {path: report.run(tile_steps(stored, path)) for path in large if tiles}
     if csv:
         write_verdicts(csv, stored, verdicts, maps)
+    if evidence:
+        report.run(picture_steps(stored, [*verdicts], evidence))
     if as_json:
         report.print_json(
             [

@@ -55,7 +55,7 @@ def render(
     stored = source if source and source.suffix.lower() == SUFFIX else None if source else workspace
     state = open_workspace(stored) if stored else State()
     if source and not stored:
-        state = state.with_inputs(photo=file_photo(source))
+        state = state.with_photo(file_photo(source))
     if workspace:
         state = state.with_inputs(settings=resolve(AppSettings, None, workspace))
     state = state.with_values(given(flags))

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 Values = NDArray[Any]
 Changes = Mapping[str, Any]  # New values of parameters, by path
 Pointer = Callable[[float, float], Changes]
-Style = Literal["solid", "dash", "dot", "dashdot", "points", "rings", "bars"]
+# Beams are bars that lie on their side.
+Style = Literal["solid", "dash", "dot", "dashdot", "points", "rings", "bars", "beams"]
 
 LINE_STYLES: tuple[Style, ...] = ("solid", "dash", "dot", "dashdot")
 
@@ -24,7 +25,8 @@ class Scale:
 
     low: float
     high: float
-    colors: Literal["signed", "viridis", "magma"] = "viridis"
+    colors: Literal["signed", "evidence", "viridis", "magma"] = "viridis"
+    ends: tuple[str, str] | None = None  # Words for the bar's ends, in place of the numbers
 
 
 def signed(limit: float) -> Scale:
@@ -59,6 +61,7 @@ class Note:
     x: float
     y: float
     text: str
+    beside: bool = False  # To the right of the point instead
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +84,7 @@ class Plot:
     heat: Heat | None = None
     pointer: Pointer | None = None  # What pressing or dragging at (x, y) does
     diagram: bool = False  # Square, with no axes
+    hint: str = ""  # What the user can do here. Exports leave it out.
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ class Box:
     color: str
     label: str = ""
     move: Pointer | None = None  # What taking it to a new (top, left) does
+    filled: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +110,7 @@ class Tile:
     outline: str = ""  # A colour
     pointer: Pointer | None = None  # What pressing at (row, col) does
     scaled: bool = True  # False shows grey as grey although the figure has a scale.
+    reading: Callable[[int, int], str] | None = None  # On hover, for the pixel at (row, col)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +119,8 @@ class Pictures:
     tiles: tuple[Tile, ...]
     scale: Scale | None = None
     columns: int | None = None  # None takes whatever makes the tiles largest.
+    hint: str = ""
+    absent: str = ""  # Why there are no tiles
 
 
 Figure = Plot | Pictures

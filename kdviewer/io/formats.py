@@ -26,6 +26,12 @@ _METADATA = "metadata"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
+class OtherFormatError(InputError):
+    def __init__(self, message: str, found: object = None) -> None:
+        super().__init__(message)
+        self.found = found  # The format that the file says it has
+
+
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` once the block has ended without an error."""
@@ -125,10 +131,10 @@ def read_npz(
                 members = {item.filename.removesuffix(".npy"): item for item in archive.infolist()}
                 if _METADATA not in members:
                     raise InputError(f"{path} is not a {format_name} file.")
-                _check_bytes(path, sum(item.file_size for item in members.values()), max_bytes)
                 _check_bytes(path, members[_METADATA].file_size, MAX_JSON_BYTES)
                 header = _read_array(archive, members.pop(_METADATA)).tobytes()
                 metadata = _decoded(path, format_name, version, header)
+                _check_bytes(path, sum(item.file_size for item in members.values()), max_bytes)
                 arrays = {name: _read_array(archive, item) for name, item in members.items()}
         except InputError:
             raise
@@ -188,7 +194,7 @@ def check_format(path: StrPath, format_name: str, version: int, document: Any) -
     found = document.pop("format", None) if isinstance(document, dict) else None
     if found != format_name:
         actual = f": its format is {found!r:.60}" if found else ""
-        raise InputError(f"{path} is not a {format_name} file{actual}.")
+        raise OtherFormatError(f"{path} is not a {format_name} file{actual}.", found)
     stored = document.pop("version", None)
     if type(stored) is int and stored > version:
         raise InputError(

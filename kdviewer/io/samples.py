@@ -1,5 +1,6 @@
 """The photographs and labelled sets that come with kdviewer."""
 
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -20,6 +21,17 @@ def set_path(name: str) -> Path:
     """The folder of one of `SETS`, which has a subfolder for each class."""
     _check_name(name, SETS, "set")
     return _folder(name)
+
+
+@cache
+def set_images() -> dict[str, Path]:
+    """The images of all the sets, by names such as `signs/stop/003.jpg`."""
+    paths = (path for name in SETS for path in _folder(name).glob("*/*"))
+    return {"/".join(path.parts[-3:]): path for path in paths}
+
+
+def set_image_name(path: Path) -> str | None:
+    return "/".join(path.parts[-3:]) if path.parent.parent in map(_folder, SETS) else None
 
 
 def _folder(name: str) -> Path:

@@ -10,13 +10,11 @@ from scipy.special import softmax
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.encoding.omitting import Masks
-from kdviewer.core.image import resize, to_grey
+from kdviewer.core.image import to_grey
 from kdviewer.core.threads import one_blas_thread, parallel_map, parallel_stream
 from kdviewer.errors import InputError
 from kdviewer.features.methods import parts_of
 from kdviewer.features.views import ViewOmitter, parts_in
-from kdviewer.io import StrPath
-from kdviewer.io.formats import atomic_write, refuse_overwriting
 from kdviewer.io.image.files import as_sources
 from kdviewer.io.image.reader import Reader
 from kdviewer.lab.model import Model
@@ -28,7 +26,6 @@ _MOST_OPACITY = 0.65
 _STEPS_PER_SIDE = 16  # A window is two steps wide.
 _LEAST_STEP = 2  # In patches. Leaving out fewer than 4×4 gives a noisy map.
 _BLOCK = 5  # Windows are taken in squares of this side, as neighbours share most of their work.
-_LEAST_PICTURE = 256
 _STAGE = "Finding the evidence"
 
 _omitters: WeakKeyDictionary[Model, list[ViewOmitter]] = WeakKeyDictionary()
@@ -159,12 +156,6 @@ def _blocks(count: int) -> list[slice]:
     return [slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)]
 
 
-def evidence_steps(model: Model, image: Floats) -> Steps[Evidence]:
-    """`Evidence` whose maps are ready."""
-    yield Progress(_STAGE)
-    return (yield from Evidence(model, image).steps())
-
-
 def read_evidence(model: Model, source: Any) -> tuple[Evidence, tuple[int, int]]:
     """The evidence in an array or a file, and that image's own height and width."""
     reader = Reader(as_sources([source]), model.reading)
@@ -183,22 +174,3 @@ def overlay(image: Floats, evidence: Floats, limit: float | None = None) -> Floa
     opacity = _MOST_OPACITY * np.minimum(np.abs(evidence) / (limit or 1), 1)[..., None]
     tint = np.where(evidence[..., None] > 0, FOR_COLOR, AGAINST_COLOR)
     return np.asarray((1 - opacity) * to_grey(image)[..., None] + opacity * tint, np.float32)
-
-
-def write_evidence_picture(
-    model: Model, path: StrPath, out_path: StrPath, image: Floats | None = None
-) -> None:
-    """Write a PNG of the evidence for the predicted class. A thumbnail is enlarged.
-
-    `image` is the file as a reader gave it, for a caller who reads a whole set alike.
-    """
-    from PIL import Image
-
-    refuse_overwriting(out_path, [path])
-    found = read_evidence(model, path)[0] if image is None else Evidence(model, image)
-    height, width = found.image.shape[:2]
-    zoom = -(-_LEAST_PICTURE // max(height, width))
-    size = zoom * height, zoom * width
-    picture = overlay(resize(found.image, *size), found.map(found.predicted, size))
-    with atomic_write(out_path) as file:
-        Image.fromarray(np.rint(255 * picture).astype(np.uint8)).save(file, "PNG")

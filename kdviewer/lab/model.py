@@ -189,6 +189,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     arrays = {"bias": np.asarray(classifier.bias, np.float32)}
     if isinstance(classifier, LinearClassifier):
         matrices = classifier.weights
+        arrays |= {} if classifier.usual is None else {"usual": classifier.usual}
     else:
         arrays |= {"scales": classifier.scales, "coefficients": classifier.coefficients}
         matrices = [support[:] for support in classifier.supports]
@@ -248,7 +249,7 @@ def _assemble(header: _Header, arrays: Arrays, path: Path) -> Model:
     matrices = [arrays[f"classifier{i}"] for i in range(len(parts_in(extractors, views)))]
     svm = params.svm
     classifier = (
-        LinearClassifier(matrices, arrays["bias"])
+        LinearClassifier(matrices, arrays["bias"], arrays.get("usual"))
         if svm.kernel == "linear"
         else KernelClassifier(
             svm.kernel,

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page, Training
 from kdviewer.progress import Progress
 
-InputKind = Literal["image", "second", "dictionary", "folder"]
+InputKind = Literal["image", "second", "dictionary", "folder", "model"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Entry:
     reads: tuple[InputKind, ...] = ("image",)
     opens: InputKind | None = None  # Opening this leads here, from a page that does not read it.
     own_widget: bool = False  # `VIEW` in gui/NAME/page.py, instead of `PAGE` in pages/NAME
+    adds_widgets: bool = False  # It has both, and its `VIEW` extends the usual host.
+    follows_model: bool = False  # It shows the words or atoms of `PageInputs.followed`.
     warm_up: bool = False  # Drawn once in the background at start-up, to compile its code
 
 
@@ -37,15 +39,18 @@ PAGES = {
     "descriptors": Entry("Kernel", "Descriptors", "What does a descriptor see?",
                          "eye-outline", reads=("image", "second"), opens="image", warm_up=True),
     "emk": Entry("Kernel", "EMK", "Why not just count visual words?",
-                 "chart-bubble", reads=("image", "second")),
-    "hkdes": Entry("Kernel", "Hierarchy", "What does a second layer add?", "layers-outline"),
+                 "chart-bubble", reads=("image", "second"), follows_model=True),
+    "hkdes": Entry("Kernel", "Hierarchy", "What does a second layer add?",
+                   "layers-outline", follows_model=True),
     "dictionary": Entry("Sparse", "Dictionary", "What does K-SVD learn?",
                         "view-grid-outline", reads=("image", "dictionary"), opens="dictionary"),
     "pursuit": Entry("Sparse", "Pursuit", "Which atoms does OMP choose, and why?",
                      "target", reads=("image", "dictionary")),
     "hmp": Entry("Sparse", "HMP", "How do sparse codes become an image feature?",
-                 "sitemap-outline"),
-    "lab": Entry("Tuning", "Lab", "Which settings classify my images best?",
+                 "sitemap-outline", follows_model=True),
+    "classify": Entry("Recognition", "Classify", "Why does this image get this label?",
+                      "tag-outline", reads=("image", "model"), opens="model", adds_widgets=True),
+    "lab": Entry("Recognition", "Lab", "Which settings classify my images best?",
                  "flask-outline", reads=("folder",), opens="folder", own_widget=True),
 }  # fmt: skip
 
@@ -82,7 +87,8 @@ def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
         with one_blas_thread():
             for progress, learned in training.steps():
                 yield progress, learned
-        cache.remember(training, learned)
+        if not getattr(training, "rereads", False):
+            cache.remember(training, learned)
     yield None, learned
 
 
@@ -96,4 +102,4 @@ def finished_frame(page: Page, inputs: PageInputs) -> Frame:
     figures: dict[str, Figure] = {}
     for frame in page.draw(inputs, learn(page, inputs)):
         figures.update(frame.figures)
-    return Frame(figures, frame.numbers, remark=frame.remark)
+    return replace(frame, figures=figures)

@@ -120,11 +120,11 @@ def _firing(working: ImageRef, atoms: Atoms, n_nonzero: int, chosen: int) -> Pic
 
 
 def last_iteration(inputs: PageInputs) -> int:
-    return 0 if inputs.dictionary.origin == "file" else inputs.settings.dictionary.iterations
+    return 0 if inputs.dictionary.is_fixed else inputs.settings.dictionary.iterations
 
 
 def controls(inputs: PageInputs) -> Controls:
-    if inputs.dictionary.origin == "file":
+    if inputs.dictionary.is_fixed:
         return Controls(
             ("dictionary.n_nonzero", "view.atom"), ("dictionary.n_patches",), {"view.atom": 1024}
         )

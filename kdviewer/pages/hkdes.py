@@ -18,7 +18,6 @@ from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.codebook import (
-    SAMPLES,
     CodebookSpec,
     Described,
     codebook_remark,
@@ -52,8 +51,9 @@ class LayerTraining:
     working: ImageRef
     params: HkdesParams
 
-    def steps(self) -> Iterator[tuple[Progress, Second]]:
-        others = (sample for sample in SAMPLES if sample.photo != self.working.photo)
+    def steps(self) -> Iterator[tuple[Progress, Second | None]]:
+        yield from (examples := self.codebook_spec.examples).steps()
+        others = (each for each in examples.images() if each.photo.path != self.working.photo.path)
         images = tuple(
             described(each, self.codebook_spec.spec, _ACROSS) for each in (self.working, *others)
         )
@@ -117,12 +117,12 @@ def draw(inputs: PageInputs, second: Second) -> Iterator[Frame]:
                 Series("", second.exact, products, kind, "points", weight=0.8),
             ),
         ),
-        "ranking": Pictures("The samples, most alike first", tuple(ranked), columns=4),
+        "ranking": Pictures("Other images, most alike first", tuple(ranked), columns=4),
     }
     error = np.linalg.norm(products - second.exact) / (np.linalg.norm(second.exact) or 1)
     numbers = (
         Number("error", "Relative error", float(error), "{:.2g}"),
-        Number("nearest", "Nearest sample", float(similarities.max()), "{:.2f}"),
+        Number("nearest", "Most alike", float(similarities.max()), "{:.2f}"),
         Number("rank", "Rank", len(second.layer.spectrum), "{:,}"),
     )
     remark = inputs.override_remark({"hkdes.layers": 2}) + codebook_remark(inputs, own)

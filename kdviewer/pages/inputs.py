@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,11 +16,13 @@ from kdviewer.figures.elements import Box, Changes
 from kdviewer.io.image.sources import ImageSource, LoadedImage, load_image, sample_photo
 from kdviewer.io.samples import DEFAULT_PHOTO
 from kdviewer.pages.settings import DEFAULTS, AppSettings
+from kdviewer.pages.sources import DictionarySource, LabelledSet, ModelFile, ModelSource
 from kdviewer.params.declare import declaration
 from kdviewer.params.image import ImageParams
 
-Origin = Literal["image", "samples", "folder", "file"]
 PatchName = Literal["a", "b"]
+# A brush's radius as a share of the longer side, then its path as shares of the height and width
+Stroke = tuple[float, tuple[tuple[float, float], ...]]
 
 _resolved = lru_cache(4)(resolve_auto)
 _sized = lru_cache(4)(lambda max_size: ImageParams(max_size=max_size))
@@ -53,29 +55,26 @@ class ImageRef:
 
 
 @dataclass(frozen=True)
-class DictionarySource:
-    """What the dictionary is learned from, or the file that it is read from."""
-
-    origin: Origin = "image"
-    path: Path | None = None
-    modified: int = 0
-
-    @classmethod
-    def at(cls, origin: Origin, path: Path | None = None) -> Self:
-        return cls(origin, path, path.stat().st_mtime_ns if path and path.exists() else 0)
-
-
-@dataclass(frozen=True)
 class PageInputs:
     settings: AppSettings = DEFAULTS
     photo: ImageSource = field(default_factory=partial(sample_photo, DEFAULT_PHOTO))
     second_photo: ImageSource | None = None
     dictionary: DictionarySource = field(default_factory=DictionarySource)
+    photo_is_chosen: bool = False  # Until it is, a page may show an image that suits it better.
+    labelled: LabelledSet = field(default_factory=LabelledSet)
+    model: ModelSource | None = None  # With none, the Classify page trains one from the settings.
+    followed: ModelSource | None = None  # The model whose words and atoms the other pages show
+    to_label: Path | None = None  # A folder of images for the model
+    strokes: tuple[Stroke, ...] = ()  # What is brushed out of the photo
 
     @property
     def params(self) -> AppSettings:
         """The settings, with a value in place of each method's `auto`."""
         return _resolved(self.settings)
+
+    @property
+    def has_own_photo(self) -> bool:
+        return self.photo_is_chosen or self.photo != sample_photo(DEFAULT_PHOTO)
 
     def override_remark(self, shown: Mapping[str, Any]) -> str:
         """Names those of the user's choices that a page replaces with its own values."""
@@ -94,7 +93,8 @@ class PageInputs:
 
     def files(self) -> list[Path]:
         """The inputs, which no export may overwrite."""
-        sources = self.photo, self.second_photo, self.dictionary
+        models = (each for each in (self.model, self.followed) if isinstance(each, ModelFile))
+        sources = self.photo, self.second_photo, self.dictionary, *models
         return [source.path for source in sources if source and source.path]
 
     def corner(self, patch: PatchName, size: int) -> tuple[int, int]:

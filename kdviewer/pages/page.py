@@ -1,11 +1,11 @@
 """What a page supplies. One host in the window does the rest for all of them."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from kdviewer.figures.elements import Figure
+from kdviewer.figures.elements import Changes, Figure
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import AppSettings
 from kdviewer.progress import Progress
@@ -33,6 +33,8 @@ class Frame:
     numbers: tuple[Number, ...] = ()
     progress: Progress | None = None  # Given while more is to come
     remark: str = ""
+    warning: str = ""  # Shown above the figures
+    offer: tuple[str, Changes] | None = None  # A button beside the warning, and what it changes
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,10 @@ class Controls:
 
 
 class Training(Hashable, Protocol):
-    """Slow work that a page draws from. Its result is cached, so equal ones run only once."""
+    """Slow work that a page draws from. Its result is cached, so equal ones run only once.
+
+    One that sets `rereads` is run on each visit instead, since the files that it reads may change.
+    """
 
     def steps(self) -> Iterator[tuple[Progress, Any]]:
         """Progress, each time with what is learned so far, or None if nothing can be shown."""
@@ -85,17 +90,12 @@ class Playback:
 
 @dataclass(frozen=True)
 class Page:
-    layout: tuple[str, ...]  # Rows of figure keys, as `layout_cells` reads them
+    layout: tuple[str, ...]  # Rows of figure keys, as figures/layout.py reads them
     controls: Callable[[PageInputs], Controls]
     draw: Callable[[PageInputs, Any], Iterator[Frame]]  # Also given what `training` has learned
     explain: Callable[[AppSettings], Explanation]
     script: Callable[[PageInputs, Any], str]  # Python that prints some of the page's numbers
+    tabs: Mapping[str, str] = field(default_factory=dict, kw_only=True)  # Figures' short names
     training: Callable[[PageInputs], Training] | None = None
     playback: Playback | None = None
     method: Callable[[PageInputs], str | None] | None = None  # The one that live accuracy scores
-
-
-def layout_cells(layout: Sequence[str]) -> list[list[str]]:
-    """The key in each cell. A repeated key spans cells, and key:3 stands for three."""
-    words = ([word.partition(":") for word in line.split()] for line in layout)
-    return [[key for key, _, count in line for _ in range(int(count or 1))] for line in words]

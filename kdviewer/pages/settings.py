@@ -17,6 +17,13 @@ def _place(default: float, label: str) -> Any:
     return parameter(default, label, "A patch's centre, as a fraction of the image.", 0, 1)
 
 
+def _method_name(value: Any) -> str:
+    """It is looked up only when it is used, which keeps the methods out of the start-up."""
+    if not isinstance(value, str):
+        raise ValueError("a method's name")
+    return "".join(value.lower().split())
+
+
 class KernelsParams(Group):
     shown: Literal["orientation", "position", "color", "pattern"] = parameter(
         "orientation", "Kernel", "Which of the four kernels to make finite."
@@ -70,12 +77,30 @@ class ViewParams(Group):
     word: int = parameter(4, "Word", "The word on show, counted from the most used.", 1, 100_000)
 
 
+class ClassifyParams(Group):
+    method: str = parameter(
+        "kdes-a", "Method", "The method that is trained, unless a model is open.", text=_method_name
+    )
+    label: int | Auto = parameter(
+        AUTO,
+        "Class",
+        "The class whose evidence is shown, counted from 1; auto is the predicted one.",
+        1,
+        100_000,
+        usual=1,
+    )
+    brush: int = parameter(16, "Brush size", "Its width, as a percentage of the image.", 2, 50)
+    tiles: bool = parameter(False, "Tiles", "Label a large frame tile by tile.")
+    page: int = parameter(1, "Page of images", "Which ten of a folder's images show.", 1, 10**6)
+
+
 class AppSettings(MethodParams):
     dictionary: sparse.DictionaryParams = sparse.DictionaryParams()
     pursuit: sparse.PursuitParams = sparse.PursuitParams()
     view: ViewParams = ViewParams()
     patches: PatchPlaces = PatchPlaces()
     kernels: KernelsParams = KernelsParams()
+    classify: ClassifyParams = ClassifyParams()
 
 
 DEFAULTS = AppSettings()

@@ -7,10 +7,12 @@ from pydantic import AfterValidator, Field
 
 from kdviewer.errors import InputError
 from kdviewer.io.formats import located, read_json, refuse_overwriting, relative, write_json
+from kdviewer.io.samples import set_path
 from kdviewer.pages.catalog import check_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import AppSettings
 from kdviewer.workspace.lab import LabSettings
+from kdviewer.workspace.models import ClassifyInputs, located_folder, stored_folder
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import DictionaryReference, Relinks, StoredImage
@@ -18,12 +20,13 @@ from kdviewer.workspace.state import State
 
 SUFFIX = ".kdv"
 _FORMAT = "kdviewer workspace"
-_VERSION = 2
+_VERSION = 3
 
 
 class _Workspace(Record):
     page: Annotated[str, AfterValidator(check_page)]
     image: StoredImage
+    image_is_chosen: bool = False
     second_image: StoredImage | None = None
     dictionary: DictionaryReference = DictionaryReference()
     folder: str | None = None
@@ -31,6 +34,7 @@ class _Workspace(Record):
     parameters: AppSettings
     pins: tuple[Pin, ...] = ()
     lab: LabSettings = Field(default_factory=LabSettings)
+    classify: ClassifyInputs | None = None  # Versions 1 and 2 have none.
 
 
 def save_workspace(path: Path, state: State) -> None:
@@ -39,13 +43,15 @@ def save_workspace(path: Path, state: State) -> None:
     stored = _Workspace(
         page=state.page,
         image=StoredImage.of(inputs.photo, path),
+        image_is_chosen=inputs.photo_is_chosen,
         second_image=StoredImage.of(inputs.second_photo, path) if inputs.second_photo else None,
         dictionary=DictionaryReference.of(inputs.dictionary, path),
-        folder=relative(state.folder, path) if state.folder else None,
+        folder=stored_folder(state.folder, path) if state.folder else None,
         labels=relative(state.labels, path) if state.labels else None,
         parameters=inputs.settings,
         pins=state.pins,
         lab=state.lab,
+        classify=ClassifyInputs.of(inputs, path),
     )
     write_json(path, _FORMAT, _VERSION, stored.model_dump(mode="json", exclude_none=True))
 
@@ -62,8 +68,17 @@ def open_workspace(path: Path, relinks: Relinks | None = None) -> State:
             except InputError as error:
                 raise InputError(f"{path}: {field}: {error}") from None
     dictionary = stored.dictionary.source(path)
-    inputs = PageInputs(stored.parameters, photos["image"], photos.get("second_image"), dictionary)
-    folder = located(stored.folder, path) if stored.folder else None
+    inputs = PageInputs(
+        stored.parameters,
+        photos["image"],
+        photos.get("second_image"),
+        dictionary,
+        stored.image_is_chosen,
+        **(stored.classify or ClassifyInputs()).parts(path),
+    )
+    folder = located_folder(stored.folder, path) if stored.folder else None
+    if stored.page == "lab" and not (folder or stored.classify):
+        folder = set_path("fashion")  # The Lab began with this set in versions 1 and 2.
     labels = located(stored.labels, path) if stored.labels else None
     return State(inputs, stored.page, stored.pins, folder, stored.lab, labels)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from importlib.resources import files
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,14 +11,15 @@ import tomli_w
 from pydantic import AfterValidator, Field, model_validator
 
 from kdviewer.errors import InputError
+from kdviewer.figures.layout import figure_keys
 from kdviewer.io.formats import atomic_write, check_format, refuse_overwriting
 from kdviewer.io.image.sources import ImageSource
-from kdviewer.io.samples import PHOTOS
+from kdviewer.io.samples import PHOTOS, set_image_name, set_images
 from kdviewer.pages.catalog import PAGES, check_page, load_page
 from kdviewer.pages.inputs import ImageRef, PageInputs
-from kdviewer.pages.page import layout_cells
 from kdviewer.pages.settings import AppSettings
 from kdviewer.params.declare import parameters_of
+from kdviewer.workspace.models import ClassifyInputs, located_folder, stored_folder
 from kdviewer.workspace.record import Record
 from kdviewer.workspace.references import DictionaryReference, StoredImage
 from kdviewer.workspace.slips import parse_lesson
@@ -27,9 +27,9 @@ from kdviewer.workspace.state import State
 
 SUFFIX = ".toml"
 _FORMAT = "kdviewer lesson"
-_VERSION = 1
+_VERSION = 2
 _MAX_BYTES = 256 * 2**20
-_NO_IMAGE = "none"
+_NONE = "none"
 _WORDS = ("ask", "text", "play", "hide", "focus", "claims")
 
 
@@ -74,6 +74,8 @@ class _Step(_Written):
     image: str | None = None
     second_image: str | None = None
     dictionary: DictionaryReference | None = None
+    folder: str | None = None
+    classify: ClassifyInputs | None = None
     play: bool = False
     hide: tuple[str, ...] = ()
     focus: str = ""
@@ -114,7 +116,7 @@ def open_lesson(path: Path) -> Lesson:
 
 def _figures(page: str) -> list[str]:
     layout = () if PAGES[page].own_widget else load_page(page).layout
-    return sorted(set(chain(*layout_cells(layout))))
+    return sorted(figure_keys(layout))
 
 
 def _check_names(field: str, names: Sequence[str], page: str) -> None:
@@ -132,7 +134,9 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
     def key_of(inputs: PageInputs, photo: ImageSource | None) -> str:
         """Each plane or choice of channels is stored as an image of its own."""
         if photo is None or photo.origin == "sample":
-            return photo.name if photo else _NO_IMAGE
+            return photo.name if photo else _NONE
+        if name := set_image_name(photo.path):
+            return name
         image = ImageRef(photo, inputs.working(photo).params.updated({"max_size": size}))
         return keys.setdefault(image, f"image-{len(keys) + 1}")
 
@@ -147,6 +151,12 @@ def save_lesson(path: Path, lesson: Lesson) -> None:
             old, new = (key_of(each, getattr(each, slot)) for each in (before.inputs, inputs))
             if new != old:
                 stored[name] = new
+        if inputs.has_own_photo != before.inputs.has_own_photo:
+            stored["image"] = key_of(inputs, inputs.photo if inputs.has_own_photo else None)
+        if (own := ClassifyInputs.of(inputs, path)) != ClassifyInputs.of(before.inputs, path):
+            stored["classify"] = own
+        if (folder := step.state.folder) != before.folder:
+            stored["folder"] = stored_folder(folder, path) if folder else _NONE
         if inputs.dictionary != before.inputs.dictionary:
             stored["dictionary"] = DictionaryReference.of(inputs.dictionary, path, embed=True)
         words = {name: getattr(step, name) for name in _WORDS}
@@ -185,6 +195,8 @@ def _after(step: _Step, state: State, images: Mapping[str, StoredImage], path: P
     known = {name: StoredImage(sample=name) for name in PHOTOS} | dict(images)
 
     def photo(key: str, field: Literal["image", "second_image"]) -> ImageSource:
+        if key in set_images():
+            return StoredImage(sample=key).photo(path, {})
         if key not in known:
             raise InputError(f"{field} must be one of {', '.join(known)}, not {key!r}.")
         found = known[key].photo(path, {})
@@ -192,10 +204,17 @@ def _after(step: _Step, state: State, images: Mapping[str, StoredImage], path: P
             state.inputs.working(found).load()
         return found
 
-    if step.image:
-        state = state.with_inputs(photo=photo(step.image, "image"))
+    if key := step.image:
+        main = PageInputs().photo if key == _NONE and key not in known else photo(key, "image")
+        state = state.with_inputs(photo=main, photo_is_chosen=key != _NONE)
+    if step.folder:
+        state = replace(
+            state, folder=None if step.folder == _NONE else located_folder(step.folder, path)
+        )
+    if step.classify:
+        state = state.with_inputs(**step.classify.parts(path))
     if key := step.second_image:
-        second = None if key == _NO_IMAGE else photo(key, "second_image")
+        second = None if key == _NONE else photo(key, "second_image")
         state = state.with_inputs(second_photo=second)
     if step.dictionary:
         state = state.with_inputs(dictionary=step.dictionary.source(path))

@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Base64Bytes, model_validator
@@ -18,8 +18,9 @@ from kdviewer.io.image.sources import (
     is_embedded,
     sample_photo,
 )
-from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import DictionarySource, ImageRef
+from kdviewer.io.samples import PHOTOS, set_image_name, set_images
+from kdviewer.pages.inputs import ImageRef
+from kdviewer.pages.sources import DictionarySource, Origin
 from kdviewer.workspace.record import Record
 
 Relinks = Mapping[Path, ImageSource]
@@ -45,7 +46,7 @@ class StoredImage(Record):
     def _check_one_form(self) -> Self:
         if [self.sample, self.path, self.data].count(None) != 2:
             raise ValueError("give exactly one of sample, path and data.")
-        if self.sample not in (None, *PHOTOS):
+        if self.sample not in (None, *PHOTOS) and self.sample not in set_images():
             raise ValueError(f"sample must be one of {', '.join(PHOTOS)}, not {self.sample!r}.")
         return self
 
@@ -53,6 +54,8 @@ class StoredImage(Record):
     def of(cls, photo: ImageSource, holder: Path) -> Self:
         if photo.origin == "sample":
             return cls(sample=photo.name)
+        if name := set_image_name(photo.path):
+            return cls(sample=name)
         if photo.origin == "file":
             return cls(path=relative(photo.path, holder))
         return cls(name=photo.name, data=base64.b64encode(photo.path.read_bytes()))
@@ -68,7 +71,8 @@ class StoredImage(Record):
 
     def photo(self, holder: Path, relinks: Relinks) -> ImageSource:
         if self.sample:
-            return sample_photo(self.sample)
+            is_photo = self.sample in PHOTOS
+            return sample_photo(self.sample) if is_photo else file_photo(set_images()[self.sample])
         if self.path is None:
             return embedded_photo(self.name or "image", self.data or b"")
         path = located(self.path, holder)
@@ -80,7 +84,7 @@ class StoredImage(Record):
 
 
 class DictionaryReference(Record):
-    origin: Literal["image", "samples", "folder", "file"] = "image"
+    origin: Origin = "image"
     path: str | None = None
     data: Base64Bytes | None = None  # A dictionary file's bytes, in place of its path
 

@@ -1,10 +1,12 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from stripes import write_stripes
 from tiny_sets import write_table
 
+import kdviewer as kd
 from kdviewer.cli import main
 
 QUICK = ["--method", "kdes-g", "--words.count", "24"]
@@ -97,3 +99,16 @@ def test_each_command_takes_a_table_and_gives_its_notes_once(root, capsys, tmp_p
     with pytest.raises(SystemExit):
         run(capsys, "sweep", *given, "--csv", table)
     assert table.read_text().startswith("file,label")
+
+
+def test_predict_draws_a_picture_for_each_image_under_a_name_of_its_own(tmp_path):
+    signs = kd.set_path("signs")
+    paths = [signs / name / f"00{k}.jpg" for name in ("stop", "priority") for k in range(3)]
+    kd.ImageClassifier("hog").fit(paths, [p.parent.name for p in paths]).save(tmp_path / "m.npz")
+    given = [str(path) for path in paths[::3]]
+
+    main(["predict", str(tmp_path / "m.npz"), *given, "--evidence", str(tmp_path / "why")])
+
+    pictures = {path.name: kd.read_image(path) for path in (tmp_path / "why").iterdir()}
+    assert set(pictures) == {"stop-000-evidence.png", "priority-000-evidence.png"}
+    assert all(np.ptp(picture, axis=2).max() > 0.3 for picture in pictures.values())

@@ -61,7 +61,7 @@ def test_the_first_opening_shows_a_finished_run_of_a_bundled_set(make_window):
     lab = make_window(replace(State().with_values(QUICK), page="lab")).pages.view
 
     assert {row[0] for row in texts(lab.runs.table)} == {"pixels", "hog", "kdes-g"}
-    assert lab.grid.figures["confusion"].heat.values.shape == (10, 10)
+    assert lab.grid.figures["confusion"].heat.values.shape == (6, 6)
     assert lab.grid.figures["images"].tiles
     equation = lab.explanation().equation
     assert f"{100 * lab.numbers[0].value:.1f}" in equation[-1].latex

@@ -104,7 +104,7 @@ def assert_not_stale(window):
     if not isinstance(view, FigurePage) or view.controller.stopped:
         return
     try:
-        expected = finished_frame(view.page, window.store.state.inputs)
+        expected = finished_frame(view.page, window.store.state.page_inputs)
     except (InputError, OSError):
         assert view.controller.out_of_date
         return
@@ -127,6 +127,7 @@ def test_random_use_raises_nothing_and_leaves_no_stale_figure(
     monkeypatch.setattr(dialogs, "ask", lambda _, __, *answers: chance.choice(["", *answers]))
     monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "work.kdv")
     monkeypatch.setattr(dialogs, "file_to_open", lambda *_: None)
+    monkeypatch.setattr(dialogs, "folder_to_open", lambda *_: None)
     small = {
         "dictionary.n_patches": 2000,
         "emk.iterations": 2,

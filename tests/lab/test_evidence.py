@@ -20,11 +20,10 @@ from kdviewer.features.params import MethodParams
 from kdviewer.features.views import View, parts_in
 from kdviewer.lab.evidence import (
     Evidence,
-    evidence_steps,
     overlay,
     read_evidence,
-    write_evidence_picture,
 )
+from kdviewer.lab.evidence_pictures import picture_steps
 from kdviewer.lab.model import load_model
 from kdviewer.lab.training import training_steps
 from kdviewer.progress import finish
@@ -147,7 +146,9 @@ def test_the_steps_can_be_stopped_and_taken_again(train):
     steps.close()
 
     assert first.done < first.total
-    np.testing.assert_allclose(found.map(0), finish(evidence_steps(model, IMAGE)).map(0), atol=1e-5)
+    np.testing.assert_allclose(
+        found.map(0), finish(Evidence(model, IMAGE).steps()).map(0), atol=1e-5
+    )
 
 
 def test_a_mask_of_another_size_is_refused(train):
@@ -201,10 +202,8 @@ def test_a_picture_is_written_but_never_over_its_image(train, tmp_path):
     model, path = train("kdes-a"), tmp_path / "image.png"
     Image.open(NEW[0]).save(path)
 
-    write_evidence_picture(model, path, tmp_path / "evidence.png")
+    finish(picture_steps(model, [path], tmp_path))
 
-    picture = np.asarray(Image.open(tmp_path / "evidence.png"), int)
+    picture = np.asarray(Image.open(tmp_path / f"{path.stem}-evidence.png"), int)
     assert picture.shape == (280, 280, 3)
     assert (picture[..., 0] - picture[..., 2]).max() > 100
-    with pytest.raises(InputError, match="overwrite"):
-        write_evidence_picture(model, path, path)

@@ -12,12 +12,13 @@ from PIL import Image
 import kdviewer as kd
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Plot
+from kdviewer.figures.layout import figure_keys
 from kdviewer.figures.typeset import typeset
 from kdviewer.io.image.sources import file_photo
 from kdviewer.pages.catalog import PAGES, finished_frame, learn, load_page
-from kdviewer.pages.inputs import DictionarySource, PageInputs
-from kdviewer.pages.page import layout_cells
+from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import DEFAULTS, AppSettings
+from kdviewer.pages.sources import DictionarySource
 from kdviewer.params.declare import declaration, parameters_of
 
 QUICK = DEFAULTS.updated(
@@ -91,7 +92,7 @@ def test_a_page_fills_its_layout_and_every_control_changes_it(name, changes):
     frame = finished_frame(page, PageInputs(settings))
     controls = page.controls(PageInputs(settings))
 
-    assert set(frame.figures) == set(np.ravel(layout_cells(page.layout)))
+    assert set(frame.figures) == set(figure_keys(page.layout))
     assert_finite(frame)
     for path in (*controls.main, *controls.more):
         changed = settings.updated({path: another_value(settings, path)})

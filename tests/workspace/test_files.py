@@ -11,8 +11,8 @@ import kdviewer as kd
 from kdviewer.errors import InputError
 from kdviewer.io.image.sources import embedded_photo, file_photo
 from kdviewer.pages.catalog import finished_frame, load_page
-from kdviewer.pages.inputs import DictionarySource
 from kdviewer.pages.settings import DEFAULTS
+from kdviewer.pages.sources import DictionarySource
 from kdviewer.params.tuning import Holdout
 from kdviewer.workspace.file import open_workspace, save_workspace
 from kdviewer.workspace.lab import LabSettings
@@ -51,7 +51,7 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "newer"),
+        ({"version": 4}, "newer"),
         ({"version": 0}, "its version is 0"),
         ({"lab": {"holdout": {"splits": 0}}}, "lab.holdout.splits must be"),
         ({"lab": {"sweep": {"ranges": [{}]}}}, "lab.sweep.ranges.0.path"),
@@ -77,7 +77,7 @@ def test_a_damaged_workspace_names_the_file_and_the_field(change, message, tmp_p
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (LESSON.replace("1", "2"), "newer"),
+        (LESSON.replace("1", "3"), "newer"),
         (LESSON + "set.gradient.gamma = 0", "step 1: gradient.gamma must be"),
         (LESSON + "set.gradient.gama = 1", "step 1: .*Did you mean gradient.gamma"),
         (LESSON + 'image = "dog"', "step 1: image must be one of"),

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PyQt6.QtCore import QBuffer, QMimeData, QObject, QSettings, pyqtSignal
 from PyQt6.QtGui import QImage
@@ -18,6 +18,7 @@ from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import menu_text
 from kdviewer.io.dictionaries import read_dictionary
+from kdviewer.io.formats import OtherFormatError
 from kdviewer.io.image.channels import ChannelChoiceError
 from kdviewer.io.image.sources import (
     ImageSource,
@@ -27,12 +28,16 @@ from kdviewer.io.image.sources import (
     sample_photo,
 )
 from kdviewer.io.samples import DEFAULT_PHOTO
-from kdviewer.pages.catalog import InputKind, page_for
-from kdviewer.pages.inputs import DictionarySource, ImageRef, PageInputs
+from kdviewer.pages.catalog import PAGES, InputKind, page_for
+from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.settings import DEFAULTS
+from kdviewer.pages.sources import DictionarySource, ModelFile
 from kdviewer.workspace import file, lessons
 from kdviewer.workspace.references import MissingImageError, Relinks
 from kdviewer.workspace.state import State
+
+if TYPE_CHECKING:
+    from kdviewer.pages.shared.model import LoadedModel
 
 _RECENT = "recent_files"
 _MOST_RECENT = 8
@@ -68,14 +73,20 @@ class Documents(QObject):
 
     def fill_recent_menu(self, menu: QMenu) -> None:
         for path in self.recent():
-            menu.addAction(menu_text(path.name), partial(self.open, path))
+            menu.addAction(menu_text(path.name), partial(self.open, path, labelled=True))
         if menu.isEmpty():
             menu.addAction("No recent files").setEnabled(False)
 
-    def open(self, path: Path) -> None:
-        """Open whatever `path` is. If that fails, the state stays as it is."""
+    def open(self, path: Path, labelled: bool = False) -> None:
+        """Open whatever `path` is. If that fails, the state stays as it is.
+
+        Where a model is on show, a folder is for it to label, unless it is said to be `labelled`.
+        """
         path, suffix = path.absolute(), path.suffix.lower()
-        if path.is_dir():
+        if path.is_dir() and not labelled and "model" in PAGES[self._store.state.page].reads:
+            state = self._store.state.with_inputs(to_label=path)
+            self._store.push(state.with_values({"classify.page": 1}), "Label a folder")
+        elif path.is_dir():
             self._show("folder", self._store.state.with_folder(path))
             self._remember(path)
         elif suffix == file.SUFFIX:
@@ -84,7 +95,7 @@ class Documents(QObject):
         elif suffix == lessons.SUFFIX:
             self._load(partial(lessons.open_lesson, path), self.lesson_opened.emit, path)
         elif suffix == ".npz":
-            self._load(partial(read_dictionary, path), lambda _: self._use_dictionary(path), path)
+            self._load(partial(_dictionary_or_model, path), self._use_stored, path)
         else:
             self.open_photo(partial(file_photo, path))
 
@@ -94,13 +105,13 @@ class Documents(QObject):
 
     def browse(self) -> None:
         others = f"*{file.SUFFIX} *{lessons.SUFFIX} *.npz"
-        kinds = f"Images, workspaces, lessons and dictionaries ({_image_patterns()} {others})"
+        kinds = f"Images and kdviewer's own files ({_image_patterns()} {others})"
         if path := dialogs.file_to_open(self._window, "Open", kinds):
             self.open(path)
 
     def browse_folder(self) -> None:
         if path := dialogs.folder_to_open(self._window, "Open a folder of labelled images"):
-            self.open(path)
+            self.open(path, labelled=True)
 
     def browse_lesson(self) -> None:
         if path := dialogs.file_to_open(self._window, "Open a lesson", "Lessons (*.toml)"):
@@ -174,14 +185,19 @@ class Documents(QObject):
         self.failed.emit(explain_failure(error))
 
     def _use_photo(self, second: bool, photo: ImageSource, changes: Mapping[str, Any]) -> None:
-        state = self._store.state.with_inputs(**{"second_photo" if second else "photo": photo})
-        self._show("image", state.with_values(changes))
+        state = self._store.state
+        state = state.with_inputs(second_photo=photo) if second else state.with_photo(photo)
+        is_for_model = "model" in PAGES[state.page].reads  # It reads files in its own way.
+        self._show("image", state.with_values({} if is_for_model else changes))
         if photo.origin == "file":
             self._remember(photo.path)
 
-    def _use_dictionary(self, path: Path) -> None:
-        state = self._store.state.with_inputs(dictionary=DictionarySource.at("file", path))
-        self._show("dictionary", state)
+    def _use_stored(self, found: "DictionarySource | LoadedModel") -> None:
+        state = self._store.state
+        if isinstance(found, DictionarySource):
+            self._show("dictionary", state.with_inputs(dictionary=found))
+        else:
+            self._show("model", state.with_model(found.source).following(found))
 
     def _show(self, opened: InputKind, state: State) -> None:
         self._store.push(replace(state, page=page_for(opened, state.page)), f"Open {opened}")
@@ -235,6 +251,18 @@ class Documents(QObject):
     def _remember(self, path: Path) -> None:
         recent = list(dict.fromkeys([path, *self.recent()]))[:_MOST_RECENT]
         QSettings().setValue(_RECENT, [str(each) for each in recent])
+
+
+def _dictionary_or_model(path: Path) -> "DictionarySource | LoadedModel":
+    from kdviewer.pages.shared.model import loaded_model  # The first page is drawn without it.
+
+    try:
+        read_dictionary(path)
+    except OtherFormatError as error:
+        if error.found != "kdviewer model":
+            raise
+        return loaded_model(ModelFile.at(path))
+    return DictionarySource.at("file", path)
 
 
 def _checked(

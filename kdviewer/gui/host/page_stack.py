@@ -26,6 +26,7 @@ class PageStack(QStackedWidget):
         super().__init__()
         self._context = context
         self._name = ""
+        self._wanted_figure = ""
         self.views: dict[str, PageView] = {}
         self._runners = Runners(self)
         self._loader, self._warmer = Runner(self), Runner(self)
@@ -77,6 +78,7 @@ class PageStack(QStackedWidget):
         if name not in self.views:
             self.views[name] = view = builder(name, self._context)
             self.addWidget(view)
+            view.figure_asked.connect(self._raise_figure)
             self.built.emit(view)
             if name == self._name:
                 self._enter()
@@ -84,12 +86,20 @@ class PageStack(QStackedWidget):
     def _enter(self) -> None:
         self.setCurrentWidget(self.view or self._waiting)
         self.entered.emit()
+        self._raise_figure(self._wanted_figure)
+
+    def _raise_figure(self, key: str) -> None:
+        """Now, or once the page has loaded."""
+        self._wanted_figure = "" if self.view else key
+        if self.view and key:
+            self.view.grid.raise_card(key)
 
 
 def _load(name: str, runners: Runners) -> Builder:
-    if PAGES[name].own_widget:
-        return import_module(f"kdviewer.gui.{name}.page").VIEW
-    return partial(FigurePage, load_page(name), runners)
+    entry, view = PAGES[name], FigurePage
+    if entry.own_widget or entry.adds_widgets:
+        view = import_module(f"kdviewer.gui.{name}.page").VIEW
+    return view if entry.own_widget else partial(view, load_page(name), runners)  # type: ignore[return-value]
 
 
 def _warm_up() -> Iterator[None]:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtWidgets import QLabel, QWidget
 
 from kdviewer.errors import InputError
+from kdviewer.figures.elements import Changes
 from kdviewer.gui.files.documents import Documents
 from kdviewer.gui.host.controller import PageController, Runners
 from kdviewer.gui.host.player import Player
@@ -35,6 +37,7 @@ class PageView(QWidget):
     enlarged_changed = pyqtSignal()
     explanation_changed = pyqtSignal()  # Not needed after a change in the store
     told = pyqtSignal(str)
+    figure_asked = pyqtSignal(str)  # The key of a figure on the page that is being opened
 
     panel: QWidget  # Goes in the side bar.
     grid: FigureGrid  # The visible figures, for pinning and export
@@ -85,7 +88,7 @@ class FigurePage(PageView):
         super().__init__()
         self.name, self.page, self._store = name, page, context.store
         self.controller = PageController(page, runners, self)
-        self.grid = FigureGrid(page.layout)
+        self.grid = FigureGrid(page.layout, page.tabs)
         self.panel = self.form = Form(self._store)
         self._pins = self._store.state.pins
         self._numbers, self._remark = QLabel(), eliding_label(role="hint")
@@ -96,14 +99,18 @@ class FigurePage(PageView):
         self.stale_mark = label("Out of date", "badge")
         self.resume = Button("Resume", "play", self._resume, "Continue the computation", "flat")
         remark = frame(row(self._remark))
-        footer = row(self._numbers, (remark, 1), self.stale_mark, self.resume, margins=(2, 0))
-        footer.addStrut(22)
-        layout = column((self.grid, 1), footer, spacing=4)
+        self.footer = row(self._numbers, (remark, 1), self.stale_mark, self.resume, margins=(2, 0))
+        self.footer.addStrut(22)
+        self.warning, self._offered = label(wrap=True), dict[str, Any]()
+        self.offer = Button(action=lambda: self._store.set(self._offered))
+        self._notice = frame(row((self.warning, 1), self.offer, margins=(12, 4)), "banner")
+        self._notice.hide()
+        self.body = column(self._notice, (self.grid, 1), self.footer, spacing=4)
         if page.playback:
             self.player = Player(self._store, page.playback)
-            layout.insertWidget(1, self.player)
-        self.setLayout(layout)
-        self.grid.pointed.connect(self._store.set)
+            self.body.insertWidget(2, self.player)
+        self.setLayout(self.body)
+        self.grid.pointed.connect(self.point)
         self.grid.menu_asked.connect(self.menu_asked)
         self.grid.enlarged_changed.connect(self.enlarged_changed)
         self.controller.drawn.connect(self._show_frame)
@@ -117,7 +124,7 @@ class FigurePage(PageView):
 
     def refresh(self) -> None:
         state = self._store.state
-        self.controller.show(state.inputs)
+        self.controller.show(state.page_inputs)
         self.form.show_controls(self.controls())
         if self.player:
             self.player.refresh()
@@ -126,7 +133,7 @@ class FigurePage(PageView):
             self._show_figures(Frame(self.grid.figures))
 
     def controls(self) -> Controls:
-        return self.page.controls(self._store.state.inputs)
+        return self.page.controls(self._store.state.page_inputs)
 
     def explanation(self) -> Explanation:
         return self.page.explain(self._store.state.settings)
@@ -134,7 +141,7 @@ class FigurePage(PageView):
     def script(self) -> str:
         if self.page.training and self.controller.learned is None:
             raise InputError("This page has no numbers yet.")
-        return self.page.script(self._store.state.inputs, self.controller.learned)
+        return self.page.script(self._store.state.page_inputs, self.controller.learned)
 
     def light(self, link: str) -> None:
         self.form.light(link)
@@ -152,6 +159,10 @@ class FigurePage(PageView):
         if self.player:
             self.player.pause()
 
+    def point(self, changes: Changes, gesture: Any) -> None:
+        """A press or a drag in a figure."""
+        self._store.set(changes, gesture)
+
     def _resume(self) -> None:
         self.controller.forget()
         self.refresh()
@@ -162,6 +173,13 @@ class FigurePage(PageView):
         self._show_numbers()
         self._remark.setText(frame.remark)
         self._remark.setToolTip(tip(frame.remark))
+        text, changes = frame.offer or ("", {})
+        self._offered = dict(changes)
+        self.offer.setText(text)
+        self.offer.setAccessibleName(text)
+        self.offer.setVisible(bool(text))
+        self.warning.setText(frame.warning)
+        self._notice.setVisible(bool(frame.warning))
         self.failed.emit("")
 
     def _show_figures(self, frame: Frame) -> None:

@@ -1,12 +1,17 @@
-"""The buttons that apply, save, repeat and export a run."""
+"""The buttons that apply, try, save, repeat and export a run."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import Literal
 
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.lab.session import Job
 from kdviewer.gui.lab.tab import Tab
 from kdviewer.gui.widgets.basics import Button
+from kdviewer.io.image.sources import file_photo
+from kdviewer.pages.sources import ModelRecipe
 
 
 class RunActions:
@@ -20,13 +25,25 @@ class RunActions:
             "Copy command", "console-line", lambda: tab.copy_command(command()), copying
         )
         self.export = Button("CSV", "table-arrow-down", export, "Export all these trials as CSV")
-        self.buttons = self.apply, self.save, self.copy, self.export
+        self.use = Button("Classify", "tag-outline", self.classify, "Label images with this run")
+        self.buttons = self.apply, self.use, self.save, self.copy, self.export
 
     def refresh(self) -> None:
         trial = self._tab.trial
         for button in self.buttons:
             button.setEnabled(trial is not None)
+        self.use.setEnabled(bool(trial and trial.validation))
         self.save.setEnabled(bool(trial and trial.validation) and not self._tab.session.progress)
+
+    def classify(self, split: int | Literal["test"] = 0, image: Path | None = None) -> None:
+        """Go to the Classify page, with the run's model for one split."""
+        store, trial = self._tab.store, self._tab.trial
+        if trial is None:
+            return
+        run, images = trial.setting, store.state.page_inputs.labelled
+        state = store.state.with_model(ModelRecipe(run.method, run.items, images, split))
+        state = state.with_photo(file_photo(image)) if image and image.is_file() else state
+        store.push(replace(state.with_inputs(to_label=None), page="classify"), "Classify")
 
     def _apply(self) -> None:
         if trial := self._tab.trial:

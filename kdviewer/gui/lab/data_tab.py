@@ -29,7 +29,9 @@ class DataTab(Tab):
     def __init__(self, session: Session, context: Context, go_on: Callable[[], object]) -> None:
         super().__init__(session, context)
         self.figures = Figures(("images",))
-        self.pager = Pager(self, 28)
+        self.pager = Pager(
+            self, 28, "Click an image to open it in the other pages.", self.documents.open
+        )
         self.classes, self.problems = Table("Classes"), Table("Groups, copies and skipped files")
         self.summary, self._verdict = eliding_label(), label(role="heading")
         self.go_on = Button("Compare methods", "arrow-right", go_on, role="primary")

@@ -8,7 +8,7 @@ from kdviewer.gui.host.page_view import Context, PageView
 from kdviewer.gui.lab.data_tab import DataTab
 from kdviewer.gui.lab.experiments_tab import ExperimentsTab
 from kdviewer.gui.lab.runs_tab import RunsTab
-from kdviewer.gui.lab.session import BUNDLED, FIRST_SET, Session
+from kdviewer.gui.lab.session import BUNDLED, Session
 from kdviewer.gui.lab.settings_panel import SettingsPanel, controls_for, reading_choices
 from kdviewer.gui.lab.sweep_tab import SweepTab
 from kdviewer.gui.lab.tab import Tab
@@ -77,7 +77,7 @@ class LabPage(PageView):
 
     def refresh(self) -> None:
         state, session = self._store.state, self.session
-        root, holdout = state.folder or FIRST_SET, state.lab.holdout
+        root, holdout = state.page_inputs.labelled.folder, state.lab.holdout
         session.read_with(state.settings.image)
         if (root, state.labels) != (session.root, session.labels):
             # A bundled set is small enough to run without being asked.

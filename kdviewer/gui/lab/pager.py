@@ -1,6 +1,6 @@
 """Pages through an album in one card. Thumbnails are read off the GUI thread."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,9 @@ from kdviewer.pages.lab.mistakes import Album, album_page, thumbnail
 
 
 class Pager(QWidget):
-    def __init__(self, tab: Tab, size: int) -> None:
+    def __init__(self, tab: Tab, size: int, hint: str, open: Callable[[Path], object]) -> None:
         super().__init__()
-        self._tab, self._size = tab, size
+        self._tab, self._size, self._open_image = tab, size, open
         self._album: Album | None = None
         self._first = 0
         self._gesture: object = None
@@ -26,9 +26,9 @@ class Pager(QWidget):
         self._place = label(role="hint")
         self.back = Button("", "chevron-left", partial(self._turn, -1), "Earlier images", "flat")
         self.forward = Button("", "chevron-right", partial(self._turn, 1), "More images", "flat")
-        hint = eliding_label("Click an image to open it in the other pages.", "hint")
+        words = eliding_label(hint, "hint")
         self.setLayout(
-            row((hint, 1), self._place, self.back, self.forward, spacing=4, margins=(2, 0))
+            row((words, 1), self._place, self.back, self.forward, spacing=4, margins=(2, 0))
         )
         tab.figures.pointed.connect(self._open)
 
@@ -61,7 +61,7 @@ class Pager(QWidget):
     def _open(self, changes: Changes, gesture: Any) -> None:
         if "open" in changes and gesture is not self._gesture:
             self._gesture = gesture
-            self._tab.documents.open(changes["open"])
+            self._open_image(changes["open"])
 
 
 def _pages(album: Album, first: int, paths: list[Path]) -> Iterator[Pictures | None]:

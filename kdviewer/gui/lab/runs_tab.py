@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ class RunsTab(Tab):
         super().__init__(session, context)
         self._chosen: Candidate | None = None  # With None, the highest run is shown.
         self._cell: mistakes.Cell | None = None
+        self._shown_cell: mistakes.Cell | None = None
         self._drawn: object = None
         self._part = "validation"
         chip = partial(Button, action=self._choose_methods, role="chip-button")
@@ -56,7 +58,7 @@ class RunsTab(Tab):
         self.starter.setFixedWidth(222)
         self.table = Table("Runs", "No runs yet. Choose methods above, and press Run.")
         self.figures = Figures(("confusion",) * 5 + ("images",) * 2)
-        self.pager = Pager(self, 6)
+        self.pager = Pager(self, 6, "Click an image to see why.", self._explain)
         self.run_actions = RunActions(self, self._command, self._export)
         self.test = Button(
             "Test", "lock-open-outline", self._test, "Score this run on the reserved test images"
@@ -174,7 +176,7 @@ class RunsTab(Tab):
             return
         score = getattr(trial, part)
         counts = mistakes.confusion_of(data.folder, score)
-        cell = self._cell or mistakes.worst_cell(counts)
+        self._shown_cell = cell = self._cell or mistakes.worst_cell(counts)
         title = f"{trial.setting.method} on {part}, % of each class. Click a cell."
         self.draw({"confusion": mistakes.confusion_plot(data.folder.classes, counts, cell, title)})
         self.pager.show_album(mistakes.cell_album(data.folder, score, cell))
@@ -183,6 +185,14 @@ class RunsTab(Tab):
         if "cell" in changes:
             self._cell = changes["cell"]
             self.refresh()
+
+    def _explain(self, path: Path) -> None:
+        """Open the image under the very model that gave it this label."""
+        data, trial = self.session.data, self.trial
+        if data and trial and trial.validation and self._shown_cell:
+            is_test = self.parts["test"].isChecked()
+            own = data, trial.validation, self._shown_cell, path
+            self.run_actions.classify("test" if is_test else mistakes.split_showing(*own), path)
 
     def _forget(self) -> None:
         self._cell = self._drawn = None

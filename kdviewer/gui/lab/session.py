@@ -23,7 +23,6 @@ from kdviewer.tuning.trials import Candidate, Trial, Update, count_looks
 from kdviewer.tuning.tuner import Tuner, Updates
 
 BUNDLED = {set_path(name): name for name in SETS}
-FIRST_SET = set_path("fashion")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from kdviewer.errors import InputError
 from kdviewer.features.methods import paths_used
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import Context
-from kdviewer.gui.lab.session import BUNDLED, FIRST_SET
+from kdviewer.gui.lab.session import BUNDLED
 from kdviewer.gui.widgets.basics import (
     STRETCH,
     Button,
@@ -104,7 +104,7 @@ class SettingsPanel(QWidget):
         self._parameters.setContentsMargins(0, 10, 0, 0)
 
     def refresh(self, controls: Controls, folder: Dataset | None) -> None:
-        root = self._store.state.folder or FIRST_SET
+        root = self._store.state.page_inputs.labelled.folder
         self.sets.setPlaceholderText(root.name)
         self.sets.setCurrentIndex(list(BUNDLED).index(root) if root in BUNDLED else -1)
         self.sets.setToolTip(tip(str(root)))

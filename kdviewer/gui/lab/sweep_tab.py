@@ -46,7 +46,7 @@ class SweepTab(Tab):
         self.ranking = Table("Trials, the best first")
         self.ranking.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.ranking.clicked.connect(lambda: self.run_asked.emit(self.ranking.key))
-        apply, save, copy, export = self.run_actions.buttons
+        apply, classify, save, copy, export = self.run_actions.buttons
         chosen = column(
             label("Chosen on validation", "heading"),
             row(self.validation, STRETCH, self.stale_mark),
@@ -54,7 +54,8 @@ class SweepTab(Tab):
             self._failures,
             (self.ranking, 99),
             STRETCH,
-            row(apply, (save, 1), spacing=4),
+            row((apply, 1), (classify, 1), spacing=4),
+            save,
             row((copy, 1), export, spacing=4),
             spacing=4,
             margins=(10, 8),

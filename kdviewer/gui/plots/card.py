@@ -39,7 +39,9 @@ class Card(QFrame):
         self.setObjectName("card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._title, self._legend, self._bar = eliding_label(role="heading"), Legend(), ColorBar()
-        self._layout = column(self._title, self._legend, self._bar, spacing=3, margins=(10, 8))
+        self.hint = label(role="hint")
+        top = row((self._title, 1), self.hint)
+        self._layout = column(top, self._legend, self._bar, spacing=3, margins=(10, 8))
         self.setLayout(self._layout)
         self.reading = label(role="badge")
         self.enlarge = Button(
@@ -75,6 +77,13 @@ class Card(QFrame):
         self.veil.setGeometry(self.rect())
         self.tools.adjustSize()
         self.tools.move(self.width() - self.tools.width() - 4, 4)
+        self.fit_hint()
+
+    def fit_hint(self) -> None:
+        """The hint shows only where it leaves the title whole."""
+        title = self._title.fontMetrics().horizontalAdvance(self._title.text())
+        room = self.width() - title - self.hint.sizeHint().width()
+        self.hint.setVisible(bool(self.hint.text()) and room > 36)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
         self._ask_to_enlarge()
@@ -92,9 +101,11 @@ class Card(QFrame):
         if (figure := self.figure) is None:
             return
         view = self._view_of(PlotView if isinstance(figure, Plot) else PicturesView)
-        if figure.title != self._title.text():
+        if (figure.title, figure.hint) != (self._title.text(), self.hint.text()):
             self._title.setText(figure.title)
-            self._title.setToolTip(tip(figure.title))
+            self._title.setToolTip(tip(". ".join(filter(None, [figure.title, figure.hint]))))
+            self.hint.setText(figure.hint)
+            self.fit_hint()
             view.setAccessibleName(figure.title)
         if isinstance(figure, Plot):
             cast(PlotView, view).show_figure(figure, self._ghosts)

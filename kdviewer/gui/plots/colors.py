@@ -11,12 +11,15 @@ from PyQt6.QtWidgets import QWidget
 from kdviewer.figures.elements import Scale, Values
 from kdviewer.gui.theme import theme
 
-_DIVERGING = ("#1a4f96", "#6fa8d6", "#f7f7f7", "#ec8f66", "#a81626")
+_DIVERGING = {
+    "signed": ("#1a4f96", "#6fa8d6", "#f7f7f7", "#ec8f66", "#a81626"),
+    "evidence": ("#2d77d2", "#808080", "#d28030"),  # What `overlay` makes of mid grey
+}
 
 
 @cache
 def _table(colors: str) -> Values:
-    palette = pg.ColorMap(None, _DIVERGING) if colors == "signed" else pg.colormap.get(colors)
+    palette = pg.ColorMap(None, own) if (own := _DIVERGING.get(colors)) else pg.colormap.get(colors)
     return palette.getLookupTable(nPts=255, alpha=True)  # An odd count has a middle for zero.
 
 
@@ -64,8 +67,9 @@ class ColorBar(QWidget):
             painter.setFont(theme().font(11))
             painter.setPen(theme().color("muted"))
             left = QRectF(0, 0, bar.left() - 6, self.height())
-            painter.drawText(
-                left, align.AlignRight | align.AlignVCenter, f"{scale.low:.3g}".replace("-", "−")
+            low, high = scale.ends or (
+                f"{end:.3g}".replace("-", "−") for end in (scale.low, scale.high)
             )
+            painter.drawText(left, align.AlignRight | align.AlignVCenter, low)
             right = left.translated(bar.right() + 6, 0)
-            painter.drawText(right, align.AlignLeft | align.AlignVCenter, f"{scale.high:.3g}")
+            painter.drawText(right, align.AlignLeft | align.AlignVCenter, high)

@@ -1,18 +1,22 @@
-"""A page's cards in their layout. Any one of them can fill the grid."""
+"""A page's cards in their layout. Cards that lack room share it as tabs, and any can fill it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
-from PyQt6.QtCore import QPoint, pyqtSignal
+from PyQt6.QtCore import QPoint, QRect, pyqtSignal
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from kdviewer.figures.elements import Figure, Plot
+from kdviewer.figures.layout import figure_keys, layout_cells, share_room
 from kdviewer.gui.plots.card import Card
-from kdviewer.pages.page import layout_cells
+from kdviewer.gui.theme import look, theme
+from kdviewer.gui.widgets.basics import Button
 from kdviewer.workspace.pins import Pin
 
 _GAP = 8
+_TAB_HEIGHT = 22
 
 
 class FigureGrid(QWidget):
@@ -20,17 +24,26 @@ class FigureGrid(QWidget):
     menu_asked = pyqtSignal(object, QPoint)
     enlarged_changed = pyqtSignal()
 
-    def __init__(self, layout: Sequence[str]) -> None:
+    def __init__(self, layout: Sequence[str], names: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self._cells = np.array(layout_cells(layout))
-        self.cards = {key: Card(key) for key in dict.fromkeys(self._cells.ravel().tolist())}
+        self.cards = {key: Card(key) for key in figure_keys(layout)}
+        self.tabs = {
+            key: Button((names or {}).get(key, key.capitalize()), "", partial(self.raise_card, key))
+            for key in self.cards
+        }
         self.enlarged: Card | None = None
+        self._order = list(self.cards)  # Of cards that share a place, the first here is on top.
         self.setMinimumSize(400, 200)
-        for card in self.cards.values():
+        for key, card in self.cards.items():
             card.setParent(self)
             card.pointed.connect(self.pointed)
             card.menu_asked.connect(self.menu_asked)
             card.enlarge_asked.connect(self.enlarge)
+            self.tabs[key].setParent(self)
+            self.tabs[key].setObjectName("tab")
+            self.tabs[key].setCheckable(True)
+        look().changed.connect(self._arrange)
 
     @property
     def figures(self) -> dict[str, Figure]:
@@ -53,18 +66,50 @@ class FigureGrid(QWidget):
         self._arrange()
         self.enlarged_changed.emit()
 
+    def raise_card(self, key: str) -> None:
+        self._order.sort(key=lambda other: other != key)
+        self._arrange()
+
     def light(self, link: str) -> None:
         for card in self.cards.values():
             card.light(link)
+        if link in self.cards:
+            self.raise_card(link)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
 
     def _arrange(self) -> None:
-        pitch = (np.array([self.height(), self.width()]) + _GAP) / self._cells.shape
+        shown, tabbed = set[str](), set[str]()
+        for keys, area in self._places():
+            top = min(keys, key=self._order.index)
+            shown.add(top)
+            if len(keys) > 1:
+                tabbed.update(keys)
+                self._place_tabs(keys, top, area)
+                area = area.adjusted(0, theme().size(_TAB_HEIGHT), 0, 0)
+            for key in keys:
+                self.cards[key].setGeometry(area)
         for key, card in self.cards.items():
-            cells = np.argwhere((self._cells == key) | (card is self.enlarged))
-            top, left = np.rint(cells.min(axis=0) * pitch).astype(int)
-            bottom, right = np.rint((cells.max(axis=0) + 1) * pitch).astype(int) - _GAP
-            card.setGeometry(left, top, right - left, bottom - top)
-            card.setVisible(self.enlarged in (None, card))
+            card.setVisible(key in shown)
+            self.tabs[key].setVisible(key in tabbed)
+
+    def _places(self) -> Iterator[tuple[Sequence[str], QRect]]:
+        if self.enlarged:
+            yield [self.enlarged.key], self.rect()
+            return
+        pitch = (np.array([self.height(), self.width()]) + _GAP) / self._cells.shape
+        for slot in dict.fromkeys(self._cells.ravel().tolist()):
+            cells = np.argwhere(self._cells == slot)
+            corner, size = cells.min(axis=0) * pitch, (np.ptp(cells, axis=0) + 1) * pitch
+            for keys, *edges in share_room(slot.split("|"), *(size / theme().scale)):
+                (top, left), (bottom, right) = np.rint(corner + size * edges).astype(int)
+                yield keys, QRect(left, top, right - left - _GAP, bottom - top - _GAP)
+
+    def _place_tabs(self, keys: Sequence[str], top: str, area: QRect) -> None:
+        widths = np.array([self.tabs[key].sizeHint().width() for key in keys])
+        widths = widths * min(1, (area.width() - _GAP) / widths.sum())
+        for key, end, width in zip(keys, widths.cumsum(), widths, strict=True):
+            left = area.left() + _GAP // 2 + round(end - width)
+            self.tabs[key].setGeometry(left, area.top(), round(width), theme().size(_TAB_HEIGHT))
+            self.tabs[key].setChecked(key == top)

@@ -98,6 +98,7 @@ def _for_export(widget: QWidget) -> Iterator[None]:
     for card in cards:
         card.tools.hide()
         card.reading.hide()
+        card.hint.hide()
         set_flag(card, "lit", False)
     views = widget.findChildren(pg.GraphicsView)
     points = [
@@ -108,8 +109,9 @@ def _for_export(widget: QWidget) -> Iterator[None]:
     try:
         yield
     finally:
-        for card in lit:
-            set_flag(card, "lit", True)
+        for card in cards:
+            card.fit_hint()
+            set_flag(card, "lit", card in lit)
         for item in points:
             item.setExportMode(False)
 

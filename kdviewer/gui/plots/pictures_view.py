@@ -69,7 +69,8 @@ class PicturesView(QWidget):
         tiles, size = self._figure.tiles, theme().size
         if not tiles:
             return []
-        gap, caption = size(6), size(16) * any(tile.caption for tile in tiles)
+        gap, caption = size(6), max(len(tile.caption.splitlines()) for tile in tiles)
+        caption = caption and size(2 + 14 * caption)
         aspect = max(tile.image.shape[0] / tile.image.shape[1] for tile in tiles)
 
         def width_with(columns: int) -> float:
@@ -95,6 +96,11 @@ class PicturesView(QWidget):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
+            if not self._figure.tiles:
+                painter.setFont(theme().font(12))
+                painter.setPen(theme().color("muted"))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect(), flags, self._figure.absent)
             for tile, image, place in zip(
                 self._figure.tiles, self._images, self.places(), strict=True
             ):
@@ -120,7 +126,9 @@ class PicturesView(QWidget):
             last = np.array(tile.image.shape[:2]) - 1
             row, col = np.minimum(np.array(place.pixel(event.position()), int), last)
             values = np.atleast_1d(tile.image[row, col])
-            if not np.isnan(values[0]):
+            if tile.reading:
+                text = tile.reading(row, col)
+            elif not np.isnan(values[0]):
                 text = f"({row}, {col}): " + ", ".join(f"{value:.2g}" for value in values)
             if any(box.move for box in tile.boxes):
                 shape = Qt.CursorShape.OpenHandCursor
@@ -190,6 +198,9 @@ def _decorate(painter: QPainter, tile: Tile, place: _Place) -> None:
         corner = place.point(box.top, box.left)
         area = QRectF(corner, place.point(box.top + box.height, box.left + box.width))
         area = area.intersected(place.area)
+        if box.filled:
+            painter.fillRect(area.adjusted(1, 1, -1, -1), look.color(box.color, 0.45))
+            continue
         # The halo keeps a box visible on any colour.
         for color, width in ("surface", 3.5), (box.color, 2):
             painter.setPen(
@@ -212,9 +223,16 @@ def _decorate(painter: QPainter, tile: Tile, place: _Place) -> None:
     if tile.caption:
         painter.setFont(look.font(11))
         painter.setPen(look.color("muted"))
-        room = int(place.caption.width())
-        if painter.fontMetrics().horizontalAdvance(tile.caption) > room:
-            room -= look.size(6)  # Cut captions fill their room, and would touch their neighbours.
-        text = painter.fontMetrics().elidedText(tile.caption, Qt.TextElideMode.ElideMiddle, room)
-        if text == tile.caption or len(text) > _SHORTEST_CAPTION:
-            painter.drawText(place.caption, Qt.AlignmentFlag.AlignCenter, text)
+        lines = (
+            _fitted(painter, line, place.caption.width()) for line in tile.caption.splitlines()
+        )
+        painter.drawText(place.caption, Qt.AlignmentFlag.AlignCenter, "\n".join(lines))
+
+
+def _fitted(painter: QPainter, line: str, room: float) -> str:
+    metrics = painter.fontMetrics()
+    if metrics.horizontalAdvance(line) <= room:
+        return line
+    # Cut captions fill their room, and would touch their neighbours.
+    text = metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, int(room) - theme().size(6))
+    return text if len(text) > _SHORTEST_CAPTION else ""

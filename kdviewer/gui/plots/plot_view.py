@@ -44,6 +44,11 @@ class _Bars(_FillsView, pg.BarGraphItem):  # type: ignore[misc]
         super().__init__(x=[], height=[], width=1)
 
 
+class _Beams(_FillsView, pg.BarGraphItem):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(x0=0, x1=[], y=[], height=1)
+
+
 class PlotView(pg.GraphicsView):  # type: ignore[misc]
     pointed = pyqtSignal(object, object)  # The changes, and the gesture that they belong to
     hovered = pyqtSignal(str)
@@ -119,6 +124,9 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                 cell = figure.heat.values[None, None, round(note.y), round(note.x)]
                 is_light = to_rgba(cell, figure.heat.scale)[0, 0, 1] > 140
                 painter.setPen(Qt.GlobalColor.black if is_light else Qt.GlobalColor.white)
+            elif note.beside:
+                room.translate(painter.fontMetrics().horizontalAdvance(note.text) / 2 + 6, 0)
+                painter.setPen(look.color("ink"))
             else:
                 room.translate(0, -room.height() / 2)
                 painter.setPen(look.color("ink"))
@@ -176,6 +184,10 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             bars = self._take(_Bars)
             bars.setOpts(pen=self._cosmetic(QPen(color, 1)))  # However many, each stays visible.
             bars.setOpts(x=x, y0=floor, y1=y, height=None, width=0.7 * series.weight, brush=color)
+        elif series.style == "beams":
+            beams = self._take(_Beams)
+            beams.setOpts(pen=self._cosmetic(QPen(color, 1)))
+            beams.setOpts(x0=0, x1=x, y=y, height=0.62, brush=color)
         else:
             ring = series.style == "rings"
             self._take(_Points, 2).setData(

@@ -75,7 +75,7 @@ def menu_table(
         help.list_shortcuts(window, [(each.keys, each.text) for each in actions_in(table)])
 
     photos = [(name, partial(documents.open_photo, partial(sample_photo, name))) for name in PHOTOS]
-    sets = [(name, partial(documents.open, set_path(name))) for name in SETS]
+    sets = [(name, partial(documents.open, set_path(name), labelled=True)) for name in SETS]
     unpin, play = partial(clear_pins, store), lambda: pages.view.player.toggle()
     page_keys = chain((f"Ctrl+{digit}" for digit in "1234567890"), repeat(""))
     samples = [

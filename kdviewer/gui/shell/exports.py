@@ -106,8 +106,8 @@ class Exports(QObject):
         if not (path := dialogs.file_to_save(self._window, "Export", f"{state.page}.gif")):
             return
         steps = range(playback.last(state.inputs) + 1)
-        all_inputs = [state.with_values({playback.path: step}).inputs for step in steps]
-        grid, pictures = FigureGrid(view.page.layout), []
+        all_inputs = [state.with_values({playback.path: step}).page_inputs for step in steps]
+        grid, pictures = FigureGrid(view.page.layout, view.page.tabs), []
         grid.resize(view.grid.size())
         grid.enlarge(grid.cards[view.grid.enlarged.key] if view.grid.enlarged else None)
 

@@ -24,8 +24,10 @@ from kdviewer.gui.widgets.basics import (
 from kdviewer.gui.widgets.form import ControlList
 from kdviewer.io.image.sources import LoadedImage, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import DictionarySource, ImageRef
+from kdviewer.pages.catalog import Entry
+from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.page import Controls
+from kdviewer.pages.sources import DictionarySource
 
 _ORIGINS = {
     "image": "Learned from this image",
@@ -65,14 +67,20 @@ class InputsPanel(QWidget):
             "second": frame(row(label("Compare with"), (self.second, 1), margins=(6, 2))),
             "dictionary": frame(row((self.dictionary, 1), save, spacing=4, margins=(6, 2))),
         }
+        self._model = eliding_label(role="small")
+        self.unfollow = Button("", "close", self._unfollow, "Stop showing this model", "flat")
+        chip = frame(row((self._model, 1), self.unfollow, margins=(8, 3)), "banner")
+        self._following = frame(row(chip, margins=(6, 2)))
         words = column(STRETCH, self._name, self._size, STRETCH, spacing=1)
         top = row(self._thumbnail, (words, 1), margins=(6, 0))
-        self.setLayout(column(top, *self._rows.values(), spacing=4))
+        self.setLayout(column(top, self._following, *self._rows.values(), spacing=4))
 
-    def refresh(self, reads: tuple[str, ...]) -> None:
+    def refresh(self, page: Entry) -> None:
         inputs = self._store.state.inputs
         for name, part in self._rows.items():
-            part.setVisible(name in reads)
+            part.setVisible(name in page.reads)
+        self._following.setVisible(page.follows_model and inputs.followed is not None)
+        self._model.setText(f"Model: {inputs.followed.name}" if inputs.followed else "")
         self._show_reading()
         self._show_choices()
         if inputs.working() != self._working:
@@ -99,11 +107,10 @@ class InputsPanel(QWidget):
         else:
             self.second.setPlaceholderText(second.name)
             self.second.setCurrentIndex(-1)
-        if path := inputs.dictionary.path:
-            self.dictionary.setPlaceholderText(path.name)
-        self.dictionary.setCurrentIndex(
-            -1 if path else list(_ORIGINS).index(inputs.dictionary.origin)
-        )
+        source = inputs.dictionary
+        self.dictionary.setPlaceholderText(source.path.name if source.path else "The model's atoms")
+        is_listed = not (source.path or source.is_fixed)
+        self.dictionary.setCurrentIndex(list(_ORIGINS).index(source.origin) if is_listed else -1)
 
     def _show_photo(self, working: ImageRef, loaded: LoadedImage) -> None:
         (height, width), (full_height, full_width) = loaded.pixels.shape[:2], loaded.full_size
@@ -121,6 +128,9 @@ class InputsPanel(QWidget):
     def _lose_photo(self, error: Exception) -> None:
         self._working = None
         self.described.emit(explain_failure(error))
+
+    def _unfollow(self) -> None:
+        self._store.push(self._store.state.following(None), "Leave the model")
 
     def _choose_second(self, index: int) -> None:
         self._show_choices()

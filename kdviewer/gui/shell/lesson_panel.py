@@ -88,7 +88,8 @@ class LessonPanel(QFrame):
         # The user's own changes can be brought back with Undo, and still count as unsaved.
         untouched = fresh or not self._documents.unsaved
         state, now = self.lesson.steps[max(index - asking, 0)].state, self._store.state
-        kept = replace(state, pins=now.pins, folder=now.folder, lab=now.lab, labels=now.labels)
+        own = state if state.folder else now  # A step that names no folder keeps the user's.
+        kept = replace(state, pins=now.pins, folder=own.folder, lab=own.lab, labels=own.labels)
         self._store.push(state if fresh else kept, "Lesson step")
         if untouched:
             self._documents.take_as_saved(None)

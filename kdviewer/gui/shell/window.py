@@ -186,7 +186,7 @@ class Window(QMainWindow):
             self.banner.say("")
         self.pages.show_page(self.store.state.page)
         view = self.pages.view
-        self.inputs_panel.refresh(PAGES[self.store.state.page].reads)
+        self.inputs_panel.refresh(PAGES[self.store.state.page])
         self.menus.refresh()
         if view:
             view.refresh()
@@ -202,7 +202,7 @@ class Window(QMainWindow):
         self.navigation.buttons[name].setChecked(True)
         self._show_page_error("")
         for about_the_photo in self.inputs_panel, self.status.summary:
-            about_the_photo.setVisible(PAGES[name].reads != ("folder",))
+            about_the_photo.setVisible(not {"folder", "model"} & {*PAGES[name].reads})
         self.side.show_panel(self.pages.view.panel if self.pages.view else None)
         self._follow()
         self.view_mode.enter_page()

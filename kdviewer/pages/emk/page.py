@@ -1,6 +1,7 @@
 """Why not just count visual words?"""
 
 from collections.abc import Iterator
+from math import comb
 
 import numpy as np
 
@@ -51,14 +52,13 @@ _MOST_BOXES = 60
 
 
 def training(inputs: PageInputs) -> SetTraining:
-    second = inputs.second_photo or sample_photo(
-        "coffee" if inputs.photo.name == "camera" else "camera"
-    )
+    usual = sample_photo("coffee" if inputs.photo.name == "camera" else "camera")
+    second = inputs.second_photo or (None if inputs.followed else usual)
     emk = inputs.settings.emk
     return SetTraining(
         CodebookSpec.of(inputs),
         inputs.working(),
-        inputs.working(second),
+        inputs.working(second) if second else None,
         emk.gamma,
         emk.iterations,
     )
@@ -175,7 +175,8 @@ def _errors(found: Comparison) -> Plot:
         errors = np.array(found.errors.get(name, ()))
         series.append(Series(label, np.array(SIZES[: len(errors)]), errors, color, style))
     x = Axis("Basis size", (SIZES[0], SIZES[-1]), True, tuple((size, str(size)) for size in SIZES))
-    return Plot("Error over 45 pairs of images", x, Axis("RMSE", log=True), tuple(series))
+    pairs = comb(len(found.codebook_spec.examples.images()) + 2, 2)
+    return Plot(f"Error over {pairs} pairs of images", x, Axis("RMSE", log=True), tuple(series))
 
 
 def _objective(found: Comparison, iterations: int) -> Plot:

@@ -38,14 +38,15 @@ class Comparison:
 class SetTraining:
     codebook_spec: CodebookSpec
     first: ImageRef
-    second: ImageRef
+    second: ImageRef | None  # With none, one of the examples
     gamma: float
     iterations: int
 
-    def steps(self) -> Iterator[tuple[Progress, Comparison]]:
+    def steps(self) -> Iterator[tuple[Progress, Comparison | None]]:
+        yield from self.codebook_spec.examples.steps()
         a, b = (
             described(image, self.codebook_spec.spec, _ACROSS)
-            for image in (self.first, self.second)
+            for image in (self.first, self.second or self._other())
         )
         pair, gamma = [a.patches, b.patches], self.codebook_spec.codebook().gamma(self.gamma)
         result = Comparison(
@@ -75,6 +76,10 @@ class SetTraining:
             }
             result = replace(result, errors=errors)
             yield Progress("Other basis sizes", done, len(SIZES)), result
+
+    def _other(self) -> ImageRef:
+        images = self.codebook_spec.examples.images()
+        return next(image for image in images if image.photo.path != self.first.photo.path)
 
     def _encoders(
         self, codebook_spec: CodebookSpec

@@ -26,7 +26,7 @@ from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
-from kdviewer.pages.shared.codebook import SAMPLES_CODE
+from kdviewer.pages.shared.examples import Examples
 
 _ATOMS_SHOWN = 4
 _REGIONS_SHOWN = 5
@@ -38,7 +38,8 @@ def _overrides(inputs: PageInputs) -> dict[str, Any]:
 
 
 def training(inputs: PageInputs) -> HmpTraining:
-    return HmpTraining(inputs.params.updated(_overrides(inputs)).hmp, inputs.working())
+    params = inputs.params.updated(_overrides(inputs)).hmp
+    return HmpTraining(params, inputs.working(), Examples.of(inputs))
 
 
 def draw(inputs: PageInputs, stages: HmpTrace) -> Iterator[Frame]:
@@ -65,9 +66,8 @@ def draw(inputs: PageInputs, stages: HmpTrace) -> Iterator[Frame]:
         Number("contrast", "Strongest window over median", _spread(stages.lengths[1]), "{:.1f}×"),
         Number("time", "Time", 1000 * sum(stages.encoding.seconds.values()), "{:.0f} ms"),
     )
-    remark = (
-        inputs.override_remark(_overrides(inputs)) + "Learned from the eight sample photographs."
-    )
+    origin = Examples.of(inputs).remark("atoms", stages.trained.is_models_own)
+    remark = inputs.override_remark(_overrides(inputs)) + origin
     yield Frame(figures, numbers, remark=remark)
 
 
@@ -196,7 +196,7 @@ def script(inputs: PageInputs, stages: HmpTrace) -> str:
         print("length", len(feature))
         print("nonzero", 100 * np.count_nonzero(feature) / len(feature))
         """,
-        samples=SAMPLES_CODE,
+        samples=Examples.of(inputs).code(),
         hmp=scripts.call("kd.HMP", **arguments_of(MethodParams(hmp=stages.params), "hmp")),
         image=scripts.image_code(inputs.working()),
     )

@@ -1,4 +1,4 @@
-"""Two-layer HMP learned from the sample photographs, and one image at each of its stages."""
+"""A two-layer HMP network, and one image at each of its stages."""
 
 import timeit
 from collections.abc import Generator, Iterator, Mapping
@@ -13,8 +13,8 @@ from kdviewer.core.sparse.hmp import Encoding, Network
 from kdviewer.features.attributes import KINDS
 from kdviewer.features.hmp import model_steps, prepare
 from kdviewer.pages.inputs import ImageRef, PageInputs
-from kdviewer.pages.shared.codebook import SAMPLES
 from kdviewer.pages.shared.descriptors import page_descriptor
+from kdviewer.pages.shared.examples import Examples
 from kdviewer.params.sparse import HmpParams
 from kdviewer.progress import Progress, mapped_steps
 
@@ -23,12 +23,13 @@ _FIRST_LOOK = {"n_patches": 2000, "iterations": 1}
 
 @dataclass(frozen=True, eq=False)
 class SampleNetwork:
-    """A network, and every upper code that it gives the samples, strongest first."""
+    """A network, and every upper code that it gives the examples, strongest first."""
 
     network: Network
     images: tuple[Floats, ...]
     channels: Ints  # Twice the atom, plus one if the code is negative
     places: Ints  # (n, 3): sample, row, column
+    is_models_own: bool
 
     def exciting_regions(self, atom: int, negative: bool, count: int) -> list[Floats]:
         """The regions that excite an upper atom most, no two of them much overlapping."""
@@ -58,18 +59,17 @@ class HmpTrace:
 class HmpTraining:
     params: HmpParams
     working: ImageRef
+    examples: Examples
 
     def steps(self) -> Iterator[tuple[Progress, HmpTrace | None]]:
+        yield from (examples := self.examples).steps()
         params, rounds = self.params, [self.params]
-        if cache.recall((SampleNetwork, params)) is None:
-            rounds.insert(
-                0,
-                params.updated(
-                    {name: min(most, params.get(name)) for name, most in _FIRST_LOOK.items()}
-                ),
-            )
+        if not (cache.recall((SampleNetwork, params, examples)) or _models_own(params, examples)):
+            quick = {name: min(most, params.get(name)) for name, most in _FIRST_LOOK.items()}
+            rounds.insert(0, params.updated(quick))
         for each in rounds:
-            trained = cache.recall((SampleNetwork, each)) or (yield from _train(each))
+            known = cache.recall((SampleNetwork, each, examples))
+            trained = known or (yield from _train(each, examples))
             yield Progress("Coding the image"), self._stages(each, trained)
 
     def _stages(self, params: HmpParams, trained: SampleNetwork) -> HmpTrace:
@@ -84,10 +84,22 @@ class HmpTraining:
         return HmpTrace(params, trained, image, encoding, lengths, _kdes_seconds(self.working))
 
 
-def _train(params: HmpParams) -> Generator[tuple[Progress, None], None, SampleNetwork]:
-    steps = model_steps([sample.pixels for sample in SAMPLES], params)
-    network = (yield from mapped_steps(lambda progress: (progress, None), steps)).networks[0]
-    images = tuple(prepare(network.architecture, sample.pixels) for sample in SAMPLES)
+def _models_own(params: HmpParams, examples: Examples) -> Network | None:
+    """The followed model's first network, if it was learned with these settings."""
+    own = loaded.hmp() if (loaded := examples.loaded) else None
+    if own is None or own.params.updated({"color": params.color}) != params:
+        return None
+    return own.networks[0] if (own.params.color == "rgb") == (params.color == "rgb") else None
+
+
+def _train(
+    params: HmpParams, examples: Examples
+) -> Generator[tuple[Progress, None], None, SampleNetwork]:
+    pixels = [example.pixels for example in examples.images()]
+    steps = mapped_steps(lambda progress: (progress, None), model_steps(pixels, params))
+    own = _models_own(params, examples)
+    network = own or (yield from steps).networks[0]
+    images = tuple(prepare(network.architecture, image) for image in pixels)
     channels, strengths, places = [], [], []
     for number, image in enumerate(images):
         upper = network.encode(image).layers[1]
@@ -98,10 +110,9 @@ def _train(params: HmpParams) -> Generator[tuple[Progress, None], None, SampleNe
             np.stack([np.full_like(signal, number), *np.divmod(signal, upper.shape[1])], 1)
         )
     order = np.argsort(-np.concatenate(strengths), kind="stable")
-    trained = SampleNetwork(
-        network, images, np.concatenate(channels)[order], np.concatenate(places)[order]
-    )
-    cache.remember((SampleNetwork, params), trained)
+    found = np.concatenate(channels)[order], np.concatenate(places)[order]
+    trained = SampleNetwork(network, images, *found, own is not None)
+    cache.remember((SampleNetwork, params, examples), trained)
     return trained
 
 

@@ -13,6 +13,7 @@ from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.image.sources import preview_image
 from kdviewer.lab.evaluation import confusion_matrix
+from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Score
 
 Cell = tuple[int, int]  # The true class, and the predicted one
@@ -74,6 +75,14 @@ def cell_album(folder: Dataset, score: Score, cell: Cell) -> Album:
         for index in sorted(surest, key=surest.__getitem__, reverse=True)
     ]
     return Album(f"{folder.classes[true]} {verdict}" + ": none" * (not entries), entries)
+
+
+def split_showing(data: Data, score: Score, cell: Cell, path: Path) -> int:
+    """The validation split in which this image fell into this cell with the most confidence."""
+    splits = np.repeat(range(len(data.validation)), [len(each.test) for each in data.validation])
+    is_it = np.equal(score.images, data.folder.paths.index(path))
+    is_it &= _predicted(data.folder, score) == cell[1]
+    return int(splits[np.where(is_it, score.confidences, -1).argmax()])
 
 
 def folder_album(folder: Dataset, label: int | None) -> Album:

@@ -200,7 +200,7 @@ def _residual_norms(run: _Run) -> Plot:
 
 def controls(inputs: PageInputs) -> Controls:
     learning = (f"dictionary.{name}" for name in ("n_atoms", "patch_size", "color", "iterations"))
-    more = () if inputs.dictionary.origin == "file" else tuple(learning)
+    more = () if inputs.dictionary.is_fixed else tuple(learning)
     return Controls(("pursuit.n_nonzero", "pursuit.noise", "pursuit.groups"), more)
 
 

@@ -1,4 +1,4 @@
-"""Visual words learned from the sample photographs, shared by the EMK and hierarchy pages."""
+"""The visual words that the EMK and hierarchy pages share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,20 +13,14 @@ from kdviewer.core.image import to_rgb
 from kdviewer.core.kdes.dense import grid_shape
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.features.descriptors import DescriptorSpec
-from kdviewer.features.encoders.base import learn_words
-from kdviewer.io.image.sources import sample_photo
-from kdviewer.io.samples import PHOTOS
+from kdviewer.features.encoded import EncodedDescriptors
+from kdviewer.features.encoders.base import learn_words, unpack
 from kdviewer.pages.inputs import ImageRef, PageInputs
-from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import descriptor_code, descriptor_remark, page_descriptor
+from kdviewer.pages.shared.examples import Examples
 from kdviewer.params.recognition import WordsParams
 
-SAMPLES = tuple(ImageRef(sample_photo(name), DEFAULTS.image) for name in PHOTOS)
-SAMPLES_CODE = (
-    f"names = {list(PHOTOS)}\n"
-    f"samples = [kd.working_image(kd.photo_path(n), {DEFAULTS.image.max_size}) for n in names]"
-)
 _SAMPLE_STRIDE = 8
 
 
@@ -73,23 +67,38 @@ class CodebookSpec:
 
     spec: DescriptorSpec
     words: WordsParams
+    examples: Examples
 
     @classmethod
     def of(cls, inputs: PageInputs) -> "CodebookSpec":
-        return cls(replace(page_descriptor(inputs), stride=_SAMPLE_STRIDE), inputs.params.words)
+        spec = page_descriptor(inputs)
+        stride = spec.stride if inputs.followed else _SAMPLE_STRIDE
+        return cls(replace(spec, stride=stride), inputs.params.words, Examples.of(inputs))
 
     def resized(self, count: int) -> "CodebookSpec":
-        return CodebookSpec(self.spec, self.words.updated({"count": count}))
+        return replace(self, words=self.words.updated({"count": count}))
 
     def samples(self) -> list[Described]:
-        return [described(working, self.spec) for working in SAMPLES]
+        return [described(working, self.spec) for working in self.examples.images()]
 
     def sets(self) -> list[DescriptorSet]:
         return [sample.patches for sample in self.samples()]
 
     @cached
     def codebook(self) -> Codebook:
-        return learn_words(self.sets(), self.words)
+        return next(iter(self.models_own()), None) or learn_words(self.sets(), self.words)
+
+    @cached
+    def models_own(self) -> list[Codebook]:
+        """The followed model's words, if it has any that were learned with these settings."""
+        loaded = self.examples.loaded
+        return [
+            unpack(learned)[0]
+            for part, learned in (loaded.parts() if loaded else ())
+            if isinstance(part, EncodedDescriptors)
+            and "words" in part.paths
+            and (part.descriptor, part.params.words) == (self.spec, self.words)
+        ]
 
 
 def nearest_pictures(images: Sequence[Described], words: Floats, count: int) -> Floats:
@@ -106,7 +115,8 @@ def nearest_pictures(images: Sequence[Described], words: Floats, count: int) -> 
 def codebook_remark(inputs: PageInputs, image: Described) -> str:
     overrides = inputs.override_remark({"patch.stride": image.stride})
     overrides += descriptor_remark(inputs, page_descriptor(inputs))
-    return f"{overrides}The words are learned from the eight sample photographs."
+    words = CodebookSpec.of(inputs)
+    return overrides + words.examples.remark("words", bool(words.models_own()))
 
 
 def sets_code(inputs: PageInputs, images: Sequence[Described]) -> str:
@@ -114,7 +124,7 @@ def sets_code(inputs: PageInputs, images: Sequence[Described]) -> str:
     kdes = descriptor_code(inputs, page_descriptor(inputs))
     lines = [
         f"kdes = {kdes}",
-        SAMPLES_CODE,
+        Examples.of(inputs).code(),
         f"training = kdes.set_params(stride={_SAMPLE_STRIDE}).transform(samples)",
         "sets = []",
     ]

@@ -21,8 +21,10 @@ from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_di
 from kdviewer.io.formats import refuse_overwriting
 from kdviewer.io.image.sources import ImageSource, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
-from kdviewer.pages.inputs import DictionarySource, ImageRef, PageInputs
+from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.shared import scripts
+from kdviewer.pages.shared.examples import NO_SCRIPT, Examples
+from kdviewer.pages.sources import DictionarySource
 from kdviewer.params.image import ImageParams
 from kdviewer.params.sparse import DictionaryParams
 from kdviewer.progress import Progress
@@ -80,10 +82,12 @@ class DictionaryTraining:
     source: DictionarySource
     photo: ImageSource | None  # Only where it is learned from
     reading: ImageParams
+    examples: Examples  # The followed model, if the atoms are its own
 
     def steps(self) -> Iterator[tuple[Progress, Learned | None]]:
         params, start = self.params, None
-        if self.source.origin == "file":
+        yield from self.examples.steps()
+        if self.source.is_fixed:
             params, start = self._stored()
         channels = 3 if params.color else 1
         _check_size(params, params.patch_size**2 * channels)
@@ -135,9 +139,9 @@ class DictionaryTraining:
         return [file_photo(path) for path in paths[:: -(-len(paths) // _MOST_IMAGES)]]
 
     def _stored(self) -> tuple[DictionaryParams, Floats]:
-        """A file's atoms, and parameters that fit them and learn nothing."""
-        assert self.source.path is not None
-        stored = read_dictionary(self.source.path)
+        """Ready-made atoms, and parameters that fit them and learn nothing."""
+        path = self.source.path
+        stored = read_dictionary(path) if path else _first_layer(self.examples)
         count, length = stored.atoms.shape
         size = stored.patch_size or isqrt(length)
         if size**2 * (stored.channels or 1) != length:
@@ -153,13 +157,21 @@ class DictionaryTraining:
 
 def dictionary_training(inputs: PageInputs) -> DictionaryTraining:
     source, settings = inputs.dictionary, inputs.settings
-    photo = inputs.photo if source.origin in ("image", "file") else None
+    photo = inputs.photo if source.origin == "image" or source.is_fixed else None
     reading = (
         settings.image.reading
         if source.origin == "folder"
         else inputs.working(photo or sample_photo(PHOTOS[0])).params
     )
-    return DictionaryTraining(settings.dictionary, source, photo, reading)
+    examples = Examples.of(inputs) if source.origin == "model" else Examples()
+    return DictionaryTraining(settings.dictionary, source, photo, reading, examples)
+
+
+def _first_layer(examples: Examples) -> StoredDictionary:
+    if not ((loaded := examples.loaded) and (hmp := loaded.hmp())):
+        raise InputError("No model with atoms is in use. Choose another dictionary.")
+    plan, atoms = hmp.networks[0].architecture, hmp.networks[0].dictionaries[0]
+    return StoredDictionary(atoms, plan.n_nonzero[0], plan.patch_size, plan.channels)
 
 
 def _prepared(image: Floats, color: bool) -> Floats:
@@ -177,6 +189,8 @@ def _check_size(params: DictionaryParams, length: int) -> None:
 
 def learning_code(inputs: PageInputs, learned: Learned, atoms: Atoms) -> str:
     """Python that leaves these atoms in `atoms`, and their training patches in `patches`."""
+    if inputs.dictionary.origin == "model":
+        raise InputError(NO_SCRIPT)
     params, convert = inputs.settings.dictionary, "kd.to_rgb" if atoms.color else "kd.to_grey"
     images = "".join(
         f"    {scripts.image_code(ImageRef(photo, atoms.training.reading))},\n"

@@ -1,0 +1,40 @@
+"""Where a page's figures go.
+
+A layout is rows of figure keys. A repeated key spans cells, and `key:3` stands for three. The
+figures of `a|b|c` share their cells: side by side where there is room, and otherwise as tabs.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+
+Share = tuple[float, float]  # Of the height and of the width
+_LEAST_HEIGHT, _LEAST_WIDTH = 240, 300  # Pixels for a card, with its title, axes and tabs
+
+
+def layout_cells(layout: Sequence[str]) -> list[list[str]]:
+    words = ([word.partition(":") for word in line.split()] for line in layout)
+    return [[key for key, _, count in line for _ in range(int(count or 1))] for line in words]
+
+
+def figure_keys(layout: Sequence[str]) -> list[str]:
+    cells = (cell for line in layout_cells(layout) for cell in line)
+    return list(dict.fromkeys(key for cell in cells for key in cell.split("|")))
+
+
+def share_room(
+    keys: Sequence[str], height: float, width: float
+) -> Iterator[tuple[list[str], Share, Share]]:
+    """As many places as fit, each with its figures and its top left and bottom right corners."""
+    fitting = product(
+        range(1, max(1, int(height // _LEAST_HEIGHT)) + 1),
+        range(1, max(1, int(width // _LEAST_WIDTH)) + 1),
+    )
+    rows, cols = max(
+        (shape for shape in fitting if shape[0] * shape[1] <= len(keys)),
+        key=lambda shape: (shape[0] * shape[1], min(height / shape[0], width / shape[1])),
+    )
+    for index, own in enumerate(np.array_split(keys, rows * cols)):
+        row, col = divmod(index, cols)
+        yield own.tolist(), (row / rows, col / cols), ((row + 1) / rows, (col + 1) / cols)

@@ -1,0 +1,1 @@
+"""The widgets that the Classify page has beside its figures."""

@@ -1,0 +1,3 @@
+from kdviewer.pages.classify.page import PAGE
+
+__all__ = ["PAGE"]
