@@ -102,15 +102,23 @@ class Box:
 
 
 @dataclass(frozen=True, eq=False)
+class Lines:
+    ends: Values  # (n, 4): from (row, col) to (row, col)
+    color: str = "marker"
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
 class Tile:
     image: Values  # RGB or grey in [0, 1], or numbers under the figure's scale; NaN is blank.
     caption: str = ""
     boxes: tuple[Box, ...] = ()
-    lines: Values | None = None  # (n, 4): from (row, col) to (row, col)
+    lines: tuple[Lines, ...] = ()
     outline: str = ""  # A colour
     pointer: Pointer | None = None  # What pressing at (row, col) does
     scaled: bool = True  # False shows grey as grey although the figure has a scale.
     reading: Callable[[int, int], str] | None = None  # On hover, for the pixel at (row, col)
+    scene: str = ""  # On a page, the tiles that name one scene zoom and hover together.
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,7 @@ _COLORS = {
     "danger": ("#a3231a", "#ffb4ab"),
     "alarm": ("#fdecea", "#47211f"),
     **{name: kind.colors for name, kind in KINDS.items()},
+    "marker": ("#ffff00", "#ffff00"),
     "for": ("#e07b12", "#f5a352"),
     "against": ("#2f6db5", "#7db2e8"),
     "a": ("#e0218a", "#ff66b8"),

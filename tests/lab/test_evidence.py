@@ -198,7 +198,7 @@ def test_the_overlay_is_warm_for_and_cool_against():
     assert (overlay(grey, np.zeros((1, 3))) == 0.5).all()
 
 
-def test_a_picture_is_written_but_never_over_its_image(train, tmp_path):
+def test_a_picture_of_a_thumbnail_is_enlarged(train, tmp_path):
     model, path = train("kdes-a"), tmp_path / "image.png"
     Image.open(NEW[0]).save(path)
 

@@ -185,10 +185,10 @@ class PicturesView(QWidget):
 
 def _decorate(painter: QPainter, tile: Tile, place: _Place) -> None:
     look = theme()
-    if tile.lines is not None:
-        painter.setPen(QPen(Qt.GlobalColor.yellow, look.scale))
+    for lines in tile.lines:
+        painter.setPen(QPen(look.color(lines.color, lines.opacity), look.scale))
         painter.drawLines(
-            [QLineF(place.point(*ends[:2]), place.point(*ends[2:])) for ends in tile.lines.tolist()]
+            [QLineF(place.point(*ends[:2]), place.point(*ends[2:])) for ends in lines.ends.tolist()]
         )
     if tile.outline:
         painter.setPen(QPen(look.color(tile.outline), 2 * look.scale))

@@ -17,6 +17,7 @@ from kdviewer.features.descriptors import DescriptorSpec, attribute_of
 from kdviewer.figures.elements import (
     Axis,
     Figure,
+    Lines,
     Note,
     Pictures,
     Plot,
@@ -125,8 +126,9 @@ def _attributes(
             picture, lines = known.tile(
                 pixels, working.pixels[top : top + size, left : left + size]
             )
+            drawn = () if lines is None else (Lines(lines),)
             caption = f"{name.upper()} · {known.label}"
-            tiles.append(Tile(picture, caption, lines=lines, outline=name * (kind == chosen)))
+            tiles.append(Tile(picture, caption, lines=drawn, outline=name * (kind == chosen)))
     return Pictures("Their pixel attributes", tuple(tiles), columns=2)
 
 
