@@ -5,10 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
+from cyclopts import Parameter
+
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
 from kdviewer.errors import InputError
 from kdviewer.io.image.sources import file_photo
 from kdviewer.pages.catalog import PAGES, check_page
+from kdviewer.pages.patch_places import textured_places
 from kdviewer.pages.settings import AppSettings
 from kdviewer.workspace.file import SUFFIX, open_workspace
 from kdviewer.workspace.state import State
@@ -27,6 +30,7 @@ def render(
     size: str = "1366x768",
     scale: float = 1.0,
     theme: Literal["light", "dark"] = "light",
+    equation: Annotated[bool, Parameter(negative=())] = False,
     workspace: WorkspaceFlag = None,
     flags: Annotated[AppSettings | None, Flags] = None,
 ) -> None:
@@ -51,6 +55,8 @@ def render(
         Pixels in a PNG for each pixel of the window.
     theme
         The colours.
+    equation
+        Write the equation under exported figures.
     """
     stored = source if source and source.suffix.lower() == SUFFIX else None if source else workspace
     state = open_workspace(stored) if stored else State()
@@ -58,8 +64,9 @@ def render(
         state = state.with_photo(file_photo(source))
     if workspace:
         state = state.with_inputs(settings=resolve(AppSettings, None, workspace))
-    state = state.with_values(given(flags))
-    state.inputs.working().load()
+    pixels = state.with_values(given(flags)).inputs.working().pixels
+    places = textured_places(pixels) if source and not (stored or workspace) else {}
+    state = state.with_values(places | given(flags))
     page = page or (state.page if stored else "all")
     pages = list(PAGES) if page == "all" else [check_page(page)]
     if not (sides := re.fullmatch(r"(\d{3,4})[x×](\d{3,4})", size)):
@@ -73,6 +80,6 @@ def render(
 
     out.mkdir(parents=True, exist_ok=True)
     figure = figure or ("all" if format == "csv" else None)
-    request = Request(out, format, figure, (int(sides[1]), int(sides[2])), scale, theme)
+    request = Request(out, format, figure, (int(sides[1]), int(sides[2])), scale, theme, equation)
     for path in render_pages([replace(state, page=name) for name in pages], request):
         print(path)

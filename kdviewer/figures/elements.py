@@ -25,7 +25,7 @@ class Scale:
 
     low: float
     high: float
-    colors: Literal["signed", "evidence", "viridis", "magma"] = "viridis"
+    colors: Literal["signed", "grey", "evidence", "viridis", "magma"] = "viridis"
     ends: tuple[str, str] | None = None  # Words for the bar's ends, in place of the numbers
 
 
@@ -51,6 +51,7 @@ class Series:
     weight: float = 1.0  # Thickness of a line, or size of a point, relative to the usual
     interval: Values | None = None  # (2, points): the ends of their error bars
     link: str = ""  # The name by which a symbol in the equation lights it
+    faint: bool = False  # As a pinned one is
     shaded: bool = False  # The intervals join up into a band.
 
 
@@ -106,6 +107,7 @@ class Lines:
     ends: Values  # (n, 4): from (row, col) to (row, col)
     color: str = "marker"
     opacity: float = 1.0
+    weight: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,7 @@ class Pictures:
     columns: int | None = None  # None takes whatever makes the tiles largest.
     hint: str = ""
     absent: str = ""  # Why there are no tiles
+    pinned: tuple[Tile, ...] = ()  # Drawn beside the others
 
 
 Figure = Plot | Pictures

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 Share = tuple[float, float]  # Of the height and of the width
-_LEAST_HEIGHT, _LEAST_WIDTH = 240, 300  # Pixels for a card, with its title, axes and tabs
+_LEAST_HEIGHT, _LEAST_WIDTH = 230, 400  # Pixels for a card, with its title, axes and tabs
 
 
 def layout_cells(layout: Sequence[str]) -> list[list[str]]:
@@ -21,6 +21,17 @@ def layout_cells(layout: Sequence[str]) -> list[list[str]]:
 def figure_keys(layout: Sequence[str]) -> list[str]:
     cells = (cell for line in layout_cells(layout) for cell in line)
     return list(dict.fromkeys(key for cell in cells for key in cell.split("|")))
+
+
+def fitted_layout(layout: Sequence[str], height: float) -> Sequence[str]:
+    """If shared cells would be too low, the first figure stands beside all the others."""
+    cells = np.array(layout_cells(layout))
+    shared = {cell for cell in cells.ravel().tolist() if "|" in cell}
+    shares = [(cells == cell).any(axis=1).mean() for cell in shared]
+    if len(cells) == 1 or all(share * height >= _LEAST_HEIGHT for share in shares):
+        return layout
+    first, *others = figure_keys(layout)
+    return (f"{first} {'|'.join(others)}",)
 
 
 def share_room(

@@ -24,6 +24,7 @@ class Request:
     size: tuple[int, int]
     scale: float
     theme: Literal["light", "dark"]
+    with_equation: bool = False
 
 
 def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
@@ -42,6 +43,7 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
     window.accuracy.set_open(request.figure == window.accuracy.card.key)  # It can take long.
     if window.accuracy.is_open:
         window.accuracy.toggle_enlarged()
+    window.exports.with_equation = request.with_equation
     window.resize(*request.size)
     window.show()
     bugs: list[BaseException] = []
@@ -82,7 +84,7 @@ def _write(window: "Window", request: Request) -> Iterator[Path]:
             with atomic_write(path) as file:
                 ImageQt.fromqpixmap(window.grab()).save(file, "PNG")
         else:
-            export(path, view.grid, request.format, request.scale, state)
+            export(path, window.exports.sheet(view.grid), request.format, request.scale, state)
         yield path
         return
     cards, keys, accuracy = dict(view.grid.cards), list(view.grid.figures), window.accuracy
@@ -95,5 +97,5 @@ def _write(window: "Window", request: Request) -> Iterator[Path]:
         raise InputError(f"{state.page} has no figure {request.figure!r}, but {', '.join(keys)}.")
     for key in keys if request.figure == "all" else [request.figure]:
         path = request.folder / f"{state.page}-{key}.{request.format}"
-        export(path, cards[key], request.format, request.scale, state)
+        export(path, window.exports.sheet(cards[key]), request.format, request.scale, state)
         yield path

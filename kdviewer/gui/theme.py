@@ -68,7 +68,7 @@ class Theme:
         return {name: pair[self.dark] for name, pair in _COLORS.items()}
 
     def color(self, name: str, opacity: float = 1.0) -> QColor:
-        color = QColor(_COLORS[name][self.dark])
+        color = QColor(_COLORS.get(name, _COLORS["ink"])[self.dark])  # A stored pin may name any.
         color.setAlphaF(opacity)
         return color
 

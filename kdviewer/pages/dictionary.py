@@ -18,7 +18,6 @@ from kdviewer.figures.elements import (
     Series,
     Tile,
     Values,
-    signed,
 )
 from kdviewer.figures.mosaic import atom_pictures
 from kdviewer.pages.inputs import ImageRef, PageInputs
@@ -26,6 +25,7 @@ from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Play
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.dictionary import Atoms, Learned, dictionary_training, learning_code
+from kdviewer.pages.wording import reubold
 
 _MAP_CELLS = 75  # Along the longer side
 
@@ -34,7 +34,7 @@ def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
     atoms = learned.on_show(inputs)
     record, sheet = atoms.record, atoms.mosaic()
     chosen = min(inputs.settings.view.atom, sheet.count) - 1
-    scale = None if atoms.color else signed(1)
+    scale = atoms.scale(inputs.settings)
     tile = Tile(
         sheet.image,
         boxes=(sheet.box(chosen, "accent"),),
@@ -42,7 +42,9 @@ def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
     )
     enlarged = atom_pictures(record.atoms[None, chosen], atoms.size)[0]
     figures: dict[str, Figure] = {
-        "atoms": Pictures(f"{sheet.count} atoms at iteration {atoms.iteration}", (tile,), scale),
+        "atoms": Pictures(
+            f"{sheet.count} atoms at iteration {atoms.iteration}", (tile,), scale, hint="Click one"
+        ),
         "error": _error(inputs, learned, atoms),
         "usage": _usage(atoms, chosen),
         "atom": Pictures(f"Atom {chosen + 1}", (Tile(enlarged),), scale),
@@ -52,7 +54,7 @@ def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
         Number("error", "RMS error", record.error),
         Number("dct_error", "With the DCT", learned.dct_error),
         Number("unused", "Unused atoms", int(np.sum(record.usage == 0)), "{:,}"),
-        Number("coherence", "Coherence", _coherences(atoms).max(), "{:.2f}"),
+        Number("coherence", "Likeness of the closest two", _coherences(atoms).max(), "{:.2f}"),
     )
     remark = f"{learned.skipped} images were unreadable or too small." if learned.skipped else ""
     yield Frame(figures, numbers, remark=remark)
@@ -95,7 +97,11 @@ def _usage(atoms: Atoms, chosen: int) -> Plot:
     )
     x = Axis("Patches that use the atom", log=True)
     return Plot(
-        "Usage and coherence", x, Axis("Nearest |cosine|", (0, 1.05)), series, pointer=nearest
+        "Each atom's use, and its likeness to others",
+        x,
+        Axis("Highest likeness", (0, 1.05)),
+        series,
+        pointer=nearest,
     )
 
 
@@ -116,7 +122,7 @@ def _firing(working: ImageRef, atoms: Atoms, n_nonzero: int, chosen: int) -> Pic
     strength = np.abs(codes.of_atom(chosen)).reshape(*grey.shape, 1)
     opacity = (strength > 0) * (0.45 + 0.55 * np.sqrt(strength / (strength.max() or 1)))
     image = 0.55 * grey[..., None] * (1 - opacity) + np.array([1, 0.85, 0.1]) * opacity
-    return Pictures("Where it fires, in yellow", (Tile(image),))
+    return Pictures(f"Where atom {chosen + 1} is used, in yellow", (Tile(image, scene="photo"),))
 
 
 def last_iteration(inputs: PageInputs) -> int:
@@ -133,13 +139,15 @@ def controls(inputs: PageInputs) -> Controls:
     )
     more = (f"dictionary.{name}" for name in ("iterations", "update", "n_patches", "seed"))
     return Controls(
-        tuple(main), (*more, "view.atom"), {"view.atom": inputs.settings.dictionary.n_atoms}
+        tuple(main),
+        (*more, "view.atom", *["view.signed_atoms"] * (not inputs.settings.dictionary.color)),
+        {"view.atom": inputs.settings.dictionary.n_atoms},
     )
 
 
 def explain(settings: AppSettings) -> Explanation:
     return Explanation(
-        "Reubold, Eq. 21",
+        reubold("Eq. 21"),
         (
             Term(r"\min_{D, X} \|", "min", "the error that falls", "ksvd"),
             Term("Y", "Y", "the training patches, less their means", "dictionary.n_patches"),
@@ -155,8 +163,10 @@ def explain(settings: AppSettings) -> Explanation:
             ),
         ),
         "Each round codes all patches with OMP, then refits each atom to those that use it. "
-        "Waves turn into this image's edges and bars. k-means uses only the nearest centre.",
+        "Atoms start as waves, and turn into this image's edges and bars. For comparison, "
+        "k-means replaces each patch with its nearest centre.",
         "Press play, then open the brick sample and see the atoms line up with its joints.",
+        ("K-SVD", "OMP", "DCT", "RMS"),
     )
 
 
@@ -174,11 +184,12 @@ def script(inputs: PageInputs, learned: Learned) -> str:
 
 
 PAGE = Page(
-    ("atoms atoms error usage", "atoms atoms atom firing"),
+    ("atoms:7 error|usage|firing|atom:5",),
     controls,
     draw,
     explain,
     script,
     dictionary_training,
     Playback("view.iteration", last_iteration, 250),
+    tabs={"usage": "Use", "firing": "Where used"},
 )

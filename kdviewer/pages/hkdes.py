@@ -26,6 +26,7 @@ from kdviewer.pages.shared.codebook import (
     sets_code,
 )
 from kdviewer.pages.shared.descriptors import kind_controls
+from kdviewer.pages.wording import reubold
 from kdviewer.params.recognition import HkdesParams
 from kdviewer.progress import Progress
 
@@ -86,17 +87,21 @@ def draw(inputs: PageInputs, second: Second) -> Iterator[Frame]:
     ranked = (
         Tile(
             _thumbnail(second.images[at + 1].working),
-            f"{second.images[at + 1].working.photo.name} {similarities[at]:.2f}",
+            f"{second.images[at + 1].working.photo.name}\n{similarities[at]:.2f}",
         )
         for at in np.argsort(-similarities)
     )
     diagonal, shown = np.array([0, second.exact.max() or 1]), min(length, 300)
     figures: dict[str, Figure] = {
         "weights": Pictures(
-            "1. Pixels become weighted patches",
+            "1. Each patch gets a weight",
             (
-                Tile(own.working.pixels, "Image", scaled=False),
-                Tile(weights, "Weights" if second.layer.weighted else "Weights, switched off"),
+                Tile(own.working.pixels, "Image", scaled=False, scene="photo"),
+                Tile(
+                    weights,
+                    "Weights" if second.layer.weighted else "Weights, switched off",
+                    scene="photo",
+                ),
             ),
             Scale(0, float(weights.max()) or 1),
         ),
@@ -123,7 +128,7 @@ def draw(inputs: PageInputs, second: Second) -> Iterator[Frame]:
     numbers = (
         Number("error", "Relative error", float(error), "{:.2g}"),
         Number("nearest", "Most alike", float(similarities.max()), "{:.2f}"),
-        Number("rank", "Rank", len(second.layer.spectrum), "{:,}"),
+        Number("rank", "Dimensions available", len(second.layer.spectrum), "{:,}"),
     )
     remark = inputs.override_remark({"hkdes.layers": 2}) + codebook_remark(inputs, own)
     yield Frame(figures, numbers, remark=remark)
@@ -140,8 +145,8 @@ def _thumbnail(working: ImageRef) -> Values:
 def _basis(codebook_spec: CodebookSpec) -> Pictures:
     words = codebook_spec.codebook().words
     pictures = nearest_pictures(codebook_spec.samples(), words[:_WORDS_SHOWN], 1)[:, 0]
-    caption = f"{len(pictures)} of {len(words):,}, each by its nearest patch"
-    return Pictures("2. Patches meet k-means words", (Tile(mosaic(pictures).image, caption),))
+    title = f"2. Patches are compared with words: {len(pictures)} of {len(words):,}"
+    return Pictures(title, (Tile(mosaic(pictures).image),))
 
 
 def _spectrum(layer: Layer, length: int) -> Plot:
@@ -150,13 +155,13 @@ def _spectrum(layer: Layer, length: int) -> Plot:
         return ranks, values[ranks - 1]
 
     series = (
-        Series("Product", *curve(layer.spectrum), link="product"),
+        Series("Both together", *curve(layer.spectrum), link="product"),
         Series("Words", *curve(layer.word_spectrum), "2", "dash", link="words"),
         Series("Places", *curve(layer.position.values), "3", "dot", link="places"),
     )
     most = max(min(len(layer.spectrum), 20_000), 2)
     return Plot(
-        "The spectrum of words ⊗ places",
+        "How much each dimension carries",
         Axis("Component", (1, most), log=True),
         Axis("Eigenvalue", log=True),
         series,
@@ -182,7 +187,7 @@ def controls(inputs: PageInputs) -> Controls:
 
 def explain(settings: AppSettings) -> Explanation:
     return Explanation(
-        "Reubold, Eq. 17",
+        reubold("Eq. 17"),
         (
             Term(r"K = \sum_{A, A'}", "A", "a patch of an image", "weights"),
             Term(r"\tilde{W}_A \tilde{W}_{A'}", "W̃", "its weight", "hkdes.weighted"),
@@ -199,8 +204,9 @@ def explain(settings: AppSettings) -> Explanation:
             Term(r"\|C_A - C_{A'}\|^2)", "C", "its centre", "places"),
         ),
         "This is the patch kernel again, one level up: patches stand where pixels stood. "
-        "No grid can cover descriptors, so k-means words are the basis.",
-        "Lower the place γ to 0.01: layout stops counting, and the images become bags of patches.",
+        "Descriptors have too many dimensions for a grid, so learned words are the basis.",
+        "Lower the place γ to 0.01: where a patch lies then stops counting.",
+        ("KPCA",),
     )
 
 
@@ -221,11 +227,12 @@ def script(inputs: PageInputs, second: Second) -> str:
 
 
 PAGE = Page(
-    ("weights basis descriptor", "spectrum agreement ranking"),
+    (*["weights:7 ranking:5"] * 6, *["basis|descriptor|spectrum|agreement:12"] * 5),
     controls,
     draw,
     explain,
     script,
     training,
     method=lambda _: "hkdes",
+    tabs={"basis": "Words", "spectrum": "Eigenvalues", "agreement": "Pairs"},
 )

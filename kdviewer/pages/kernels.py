@@ -14,6 +14,7 @@ from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
+from kdviewer.pages.wording import bo_ren_fox
 
 _GROUPS = {"orientation": "gradient", "position": "position", "color": "color", "pattern": "shape"}
 _COMPARED = {"orientation": "angles", "position": "steps", "color": "steps", "pattern": "patterns"}
@@ -26,12 +27,12 @@ _FLOOR = 1e-12  # Errors below this are rounding.
 _ON_A_GRID = (
     "The error vanishes when either input lies on a basis point and peaks halfway between two. "
     "Hard bins, as in HOG, call two close values unrelated once a bin's edge parts them.",
-    "Drag the reference onto a basis point, then halfway to the next. There, raise γ.",
+    "Drag the line onto a basis point, then halfway to the next. There, raise γ.",
 )
 _ON_PATTERNS = (
     "All 256 patterns are in the basis, so the kernel is exact until components are dropped. "
     "A histogram of patterns would count only perfect matches.",
-    "Lower γ: the spectrum steepens, and fewer components are enough.",
+    "Lower γ: the eigenvalues fall faster, so fewer components are enough.",
 )
 
 
@@ -86,7 +87,15 @@ class _Slice:
     def plot(self, title: str, y: Axis, *series: Series) -> Plot:
         if not self.path:
             return Plot(title, self.axis, y, series)
-        return Plot(title, self.axis, y, series, self.reference, pointer=lambda x, _: self.move(x))
+        return Plot(
+            title,
+            self.axis,
+            y,
+            series,
+            self.reference,
+            pointer=lambda x, _: self.move(x),
+            hint="Drag the line",
+        )
 
     def move(self, x: float) -> dict[str, float]:
         end = self.x[-1]
@@ -105,9 +114,11 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
     gaps = [replace(curve, label="", y=np.round(curve.y - exact.y, 12)) for curve in finite]
     value = Axis("Kernel value", (-0.15, 1.05))
     figures = {
-        "curves": line.plot("The kernel and its finite approximations", value, exact, *finite),
+        "curves": line.plot(
+            "The kernel, and its copies from a few basis vectors", value, exact, *finite
+        ),
         "basis": _basis(line),
-        "gaps": line.plot("Approximation minus exact", Axis("Error"), *gaps),
+        "gaps": line.plot("Each copy minus the exact kernel", Axis("Error"), *gaps),
         "worst": _worst(line),
         "binning": line.plot(
             "A histogram is a kernel too",
@@ -126,16 +137,16 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
                 worst_error(line.name, line.gamma, line.size),
                 "{:.2g}",
             ),
-            Number("error_here", "At this reference", np.abs(gaps[-1].y).max(), "{:.2g}"),
+            Number("error_here", "Worst at this reference", np.abs(gaps[-1].y).max(), "{:.2g}"),
             Number("basis_size", "Basis vectors", len(factor.points), "{:,}"),
-            Number("rank", "Rank", len(factor.values), "{:,}"),
+            Number("rank", "Linearly independent", len(factor.values), "{:,}"),
         ),
     )
 
 
 def _binned(line: _Slice, bins: int) -> list[Series]:
     if line.name == "pattern":
-        return [Series("One bin a pattern", line.x, (line.x == 0) * 1.0, "1", "dash")]
+        return [Series("One bin for each pattern", line.x, (line.x == 0) * 1.0, "1", "dash")]
     x = np.append(line.x, line.reference)
     if line.name == "orientation":
         hard, soft = (Binning(bins, soft).votes(line.points(x)) for soft in (False, True))
@@ -158,7 +169,7 @@ def _basis(line: _Slice) -> Plot:
         return Plot("Eigenvalues of the basis", Axis("Component"), Axis("Eigenvalue"), (spectrum,))
     here = line.points(line.reference)
     if line.name == "orientation":
-        title, limits = "The basis on the circle", (-1.15, 1.15)
+        title, limits = "The basis angles, on a circle", (-1.15, 1.15)
         outline, nodes, here = (p[:, ::-1] for p in (line.points(line.x), factor.points, here))
         ray = np.vstack([[0, 0], here])
     else:
@@ -199,7 +210,7 @@ def _worst(line: _Slice) -> Plot:
         return {f"{line.group}.grid": min(max(round(x), sizes[0]), sizes[-1])}
 
     return Plot(
-        "Worst error over all pairs",
+        "The worst error, for each size of basis",
         Axis("Components kept" if line.name == "pattern" else "Grid size", (0, sizes[-1] + 1)),
         Axis("Error", (_FLOOR, 1), log=True),
         tuple(series),
@@ -221,19 +232,20 @@ def explain(settings: AppSettings) -> Explanation:
     line = _Slice(settings)
     count = len(finite_kernel(line.name, line.gamma, line.size).points)
     return Explanation(
-        "Bo, Ren and Fox (2010), Eq. 10",
+        bo_ren_fox("Eq. 10"),
         (
             Term("k(a, b)", "k", "the exact kernel", "exact"),
             Term(r"= \exp({-}"),
             Term(f"{line.gamma:g}", "γ", "its sharpness", f"{line.group}.gamma"),
             Term(r"\|a - b\|^2) \approx"),
-            Term(r"\tilde{k}(a, b)", "k̃", "the finite kernel", "finite"),
+            Term(r"\tilde{k}(a, b)", "k̃", "its copy", "finite"),
             Term("="),
             Term(r"k(a, X)^\top", "X", f"the {count} basis points", "basis"),
             Term("K_{XX}^{-1}", "Kₓₓ", "the kernel among them", f"{line.group}.grid"),
             Term("k(b, X)", "a, b", f"two {line.name}s".replace("color", "colour"), line.path),
         ),
         *(_ON_A_GRID if line.path else _ON_PATTERNS),
+        ("HOG",) if line.path else (),
     )
 
 
@@ -256,5 +268,11 @@ def method(inputs: PageInputs) -> str:
 
 
 PAGE = Page(
-    ("curves curves basis", "gaps worst binning"), controls, draw, explain, script, method=method
+    ("curves:7 basis|binning|worst|gaps:5",),
+    controls,
+    draw,
+    explain,
+    script,
+    tabs={"binning": "Histogram", "worst": "Worst case", "gaps": "Error"},
+    method=method,
 )

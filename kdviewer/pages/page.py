@@ -58,6 +58,7 @@ class Explanation:
     equation: tuple[Term, ...]
     notice: str
     attempt: str
+    abbreviations: tuple[str, ...] = ()  # All that the page uses, from wording.py
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,9 @@ class ViewParams(Group):
     step: int | Auto = parameter(
         AUTO, "Step", "How many atoms OMP has chosen; auto is all.", 0, 1000, usual=1000
     )
+    signed_atoms: bool = parameter(
+        False, "Atoms in red and blue", "Draw positive values red and negative ones blue, not grey."
+    )
     atom: int = parameter(1, "Atom", "The atom shown enlarged, counted from 1.", 1, 100_000)
     word: int = parameter(4, "Word", "The word on show, counted from the most used.", 1, 100_000)
 

@@ -94,6 +94,12 @@ def parameter(
     return field
 
 
+def show_value(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
 class Group(BaseModel):
     """Frozen, hashable parameters and further groups, addressed by dotted paths."""
 

@@ -73,5 +73,7 @@ class State:
         return self.with_inputs(settings=self.settings.updated(changes))
 
     def same_work(self, other: "State") -> bool:
-        """Whether the two differ in nothing but which page is shown."""
-        return replace(self, page=other.page) == other
+        """Whether the two differ in nothing but the page shown, and how far it has played."""
+        played = {path: other.settings.get(path) for path in ("view.iteration", "view.step")}
+        is_there = all(self.settings.get(path) == value for path, value in played.items())
+        return replace(self if is_there else self.with_values(played), page=other.page) == other

@@ -43,11 +43,44 @@ def test_an_export_looks_like_the_page(
 
     window.exports.save(grid, format)
 
-    drawn = rasterise(path)
-    differences = np.abs(coarse(drawn) - coarse(ImageQt.fromqpixmap(grid.grab())))
+    drawn, sheet = rasterise(path), window.exports.sheet(grid)
+    sides = np.array(sheet.places[grid].getCoords()) * drawn.width / grid.width()
+    differences = np.abs(
+        coarse(drawn.crop(sides.tolist())) - coarse(ImageQt.fromqpixmap(grid.grab()))
+    )
     assert differences.mean() < 4
     assert (differences > 60).mean() < 0.003
     assert format != "png" or drawn.width == 2000
+
+
+def test_an_export_carries_its_title_values_and_every_figure_but_no_hint(
+    window, settle, answers, tmp_path
+):
+    window.store.set({"gradient.gamma": 7, "position.grid": 4})
+    grid = settle("descriptors").grid
+    answers += [tmp_path / "page.svg", tmp_path / "figure.svg", tmp_path / "equation.svg"]
+
+    window.exports.save(grid, "svg")
+    window.exports.save(grid.cards["image"], "svg")
+    window.exports.with_equation = True
+    window.exports.save(grid.cards["image"], "svg")
+
+    page, figure = (
+        " ".join("".join(ElementTree.parse(tmp_path / name).getroot().itertext()).split())
+        for name in ("page.svg", "figure.svg")
+    )
+    assert grid.behind_tabs()
+    assert all(each.title in page for each in grid.figures.values())
+    assert all(
+        text in page for text in ("What does a descriptor see?", "= 7", "grid = 4", "astronaut")
+    )
+    assert "astronaut" in figure
+    assert grid.cards["image"].hint.isVisible()
+    assert "Drag" not in page + figure
+    paths = [
+        (tmp_path / name).read_text().count("<path") for name in ("figure.svg", "equation.svg")
+    ]
+    assert paths[1] > paths[0] + 20
 
 
 def test_svg_keeps_curves_as_paths_and_names_as_text(window, settle, answers, tmp_path):
@@ -76,7 +109,7 @@ def test_a_figures_menu_saves_its_data_and_copies_it(window, answers, qapp, tmp_
     menu.actions()[0].trigger()
     menu.actions()[-1].trigger()
 
-    assert qapp.clipboard().image().size() == card.size() * 2
+    assert qapp.clipboard().image().size() == window.exports.sheet(card).size * 2
     with (tmp_path / "curves.csv").open(encoding="utf-8-sig") as file:
         exact = [row for row in csv.DictReader(file) if row["Series"] == "Exact"]
     assert [float(row["Kernel value"]) for row in exact] == list(card.figure.series[0].y)

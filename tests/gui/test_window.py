@@ -241,8 +241,8 @@ def test_pins_stay_as_labelled_ghosts(window, settle):
     enter(control(window, "gradient.gamma").box, "50")
     settle()
 
-    ghosts = window.store.state.pins[0].ghosts("curves", card.figure, 0)
-    assert ghosts[0].label == "Pin: Orientation grid = 12"
+    ghosts = [series for series in card.figure.series if series.faint]
+    assert ghosts[0].label == "Pinned: Orientation γₒ = 5"
     assert ghosts[0].y == pytest.approx(frozen)
     with_ghosts = card.grab().toImage()
     click(window.menus.buttons["clear_pins"])

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import shutil
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from kdviewer.pages.catalog import PAGES, finished_frame, learn, load_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import DEFAULTS, AppSettings
 from kdviewer.pages.sources import DictionarySource
+from kdviewer.pages.wording import ABBREVIATIONS
 from kdviewer.params.declare import declaration, parameters_of
 
 QUICK = DEFAULTS.updated(
@@ -62,6 +64,7 @@ def contents(frame):
         else:
             shown += [
                 figure.title,
+                figure.scale,
                 *((tile.caption, tile.image.tobytes()) for tile in figure.tiles),
             ]
     return shown
@@ -122,6 +125,28 @@ def test_the_equation_typesets_and_its_symbols_lead_somewhere(name):
     for term in page.explain(QUICK).equation:
         assert typeset(term.latex).width > 0
         assert not term.name or term.link in {*figures, *links, *parameters_of(AppSettings)} - {""}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_abbreviation_is_spelt_out(name):
+    page, inputs = load_page(name), PageInputs(QUICK)
+    frame, words, controls = (
+        finished_frame(page, inputs),
+        page.explain(QUICK),
+        page.controls(inputs),
+    )
+    texts = [PAGES[name].title, PAGES[name].question, words.notice, words.attempt, frame.remark]
+    texts += [*page.tabs.values(), *(number.label for number in frame.numbers)]
+    texts += [declaration(AppSettings, path).label for path in (*controls.main, *controls.more)]
+    for figure in frame.figures.values():
+        texts += [figure.title, *(tile.caption for tile in getattr(figure, "tiles", ()))]
+        if isinstance(figure, Plot):
+            texts += [figure.x.label, figure.y.label, *(series.label for series in figure.series)]
+            texts += [text for _, text in (*figure.x.ticks, *figure.y.ticks)]
+
+    used = set(re.findall(r"\b[A-Z][A-Z-]+[A-Z]\b", " ".join(texts)))
+
+    assert used <= set(words.abbreviations) <= set(ABBREVIATIONS)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -17,7 +17,7 @@ from kdviewer.params.tuning import Holdout
 from kdviewer.workspace.file import open_workspace, save_workspace
 from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson
-from kdviewer.workspace.pins import pin_curves
+from kdviewer.workspace.pins import pin_page
 from kdviewer.workspace.state import State
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -28,9 +28,8 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
     (folder := tmp_path / "here").mkdir()
     photo = shutil.copy(kd.photo_path("camera"), folder / "größe.png")
     pasted = embedded_photo("Pasted image", kd.photo_path("brick").read_bytes())
-    pin = pin_curves(
-        "kernels", "<b>pinned", finished_frame(load_page("kernels"), State().inputs).figures
-    )
+    frame = finished_frame(load_page("descriptors"), State().inputs)
+    pin = pin_page("descriptors", frame.figures, frame.numbers, {"Image": "<b>pinned"})
     state = State(page="pursuit", pins=(pin,), folder=folder).with_values({"patches.a_row": 0.7})
     state = state.with_inputs(
         photo=file_photo(photo), second_photo=pasted, dictionary=DictionarySource("samples")
@@ -63,7 +62,7 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
         ({"image": {"path": "gone.png"}}, "gone.png is missing"),
         ({"second_image": {"data": "AAAA"}}, "second_image: .*not an image"),
         ({"dictionary": {"origin": "file"}}, "dictionary: a path"),
-        ({"pins": [{"page": "kpca"}]}, "pins.0.label"),
+        ({"pins": [{"page": "kpca"}]}, "pins.0.curves"),
     ],
 )
 def test_a_damaged_workspace_names_the_file_and_the_field(change, message, tmp_path):

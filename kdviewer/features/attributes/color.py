@@ -21,6 +21,6 @@ KIND = AttributeKind(
     basis_text="colour",
     colors=("#0072b2", "#56b4e9"),
     style="dash",
-    source="Bo, Ren and Fox (2010), Eq. 7",
+    source="Eq. 7",
     weight_path="svm.color_weight",
 )

@@ -47,5 +47,5 @@ KIND = AttributeKind(
     basis_text="angle",
     colors=("#d55e00", "#ff8f40"),
     style="solid",
-    source="Bo, Ren and Fox (2010), Eq. 5",
+    source="Eq. 5",
 )

@@ -26,7 +26,7 @@ class AttributeKind:
     basis_text: str  # What one basis point is
     colors: tuple[str, str]  # In the light and the dark theme
     style: Literal["solid", "dash", "dot", "dashdot"] = "dot"
-    source: str = "After Bo, Ren and Fox (2010), Eq. 5"
+    source: str = "after Eq. 5"  # In the paper of Bo, Ren and Fox
     weight_path: str = ""  # The parameter that weighs it among joined features, if any
 
 

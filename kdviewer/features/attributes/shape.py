@@ -39,5 +39,5 @@ KIND = AttributeKind(
     basis_text="pattern",
     colors=("#009e73", "#2fd0a0"),
     style="dashdot",
-    source="Bo, Ren and Fox (2010), Eq. 8",
+    source="Eq. 8",
 )

@@ -20,8 +20,9 @@ from kdviewer.pages.classify.figures import STRIP_LENGTH
 from kdviewer.pages.classify.labelling import Labelled
 from kdviewer.pages.classify.page import first_shown
 from kdviewer.pages.classify.stages import Stage, stages_of
-from kdviewer.pages.classify.subject import photo_on_show
+from kdviewer.pages.classify.subject import photo_on_show, subject_of
 from kdviewer.pages.page import Frame, Page
+from kdviewer.pages.patch_places import textured_places
 
 
 class ClassifyPage(FigurePage):
@@ -103,7 +104,8 @@ class ClassifyPage(FigurePage):
             state, loaded = self._store.state, labelled.loaded
             photo = photo_on_show(state.page_inputs, loaded)
             state = state.with_inputs(photo=photo, photo_is_chosen=True).following(loaded)
-            state = state.with_values(stage.changes)
+            pixels = subject_of(loaded, photo).judged.pixels
+            state = state.with_values({**textured_places(pixels), **stage.changes})
             self._store.push(replace(state, page=stage.page), "Open a stage")
             self.figure_asked.emit(stage.figure)
 

@@ -30,8 +30,10 @@ from kdviewer.io.image.sources import (
 from kdviewer.io.samples import DEFAULT_PHOTO
 from kdviewer.pages.catalog import PAGES, InputKind, page_for
 from kdviewer.pages.inputs import ImageRef, PageInputs
+from kdviewer.pages.patch_places import textured_places
 from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.sources import DictionarySource, ModelFile
+from kdviewer.params.image import READING_PATHS
 from kdviewer.workspace import file, lessons
 from kdviewer.workspace.references import MissingImageError, Relinks
 from kdviewer.workspace.state import State
@@ -100,7 +102,7 @@ class Documents(QObject):
             self.open_photo(partial(file_photo, path))
 
     def open_photo(self, find: Callable[[], ImageSource], second: bool = False) -> None:
-        check = partial(_checked, find, self._store.state.inputs, second)
+        check = partial(_prepared, find, self._store.state.inputs, second)
         self._load(check, lambda found: self._use_photo(second, *found))
 
     def browse(self) -> None:
@@ -188,7 +190,12 @@ class Documents(QObject):
         state = self._store.state
         state = state.with_inputs(second_photo=photo) if second else state.with_photo(photo)
         is_for_model = "model" in PAGES[state.page].reads  # It reads files in its own way.
-        self._show("image", state.with_values({} if is_for_model else changes))
+        self._show(
+            "image",
+            state.with_values(
+                {p: v for p, v in changes.items() if not (is_for_model and p in READING_PATHS)}
+            ),
+        )
         if photo.origin == "file":
             self._remember(photo.path)
 
@@ -263,6 +270,16 @@ def _dictionary_or_model(path: Path) -> "DictionarySource | LoadedModel":
             raise
         return loaded_model(ModelFile.at(path))
     return DictionarySource.at("file", path)
+
+
+def _prepared(
+    find: Callable[[], ImageSource], inputs: PageInputs, second: bool
+) -> tuple[ImageSource, dict[str, Any]]:
+    photo, changes = _checked(find, inputs, second)
+    if second:
+        return photo, changes
+    opened = replace(inputs, photo=photo, settings=inputs.settings.updated(changes))
+    return photo, changes | textured_places(opened.working().pixels)
 
 
 def _checked(

@@ -6,17 +6,17 @@ from html import escape
 
 from PyQt6.QtCore import QEvent, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QEnterEvent, QMouseEvent, QPainter, QPaintEvent
-from PyQt6.QtSvg import QSvgRenderer
 from PyQt6.QtWidgets import QFrame, QLabel, QWidget
 
-from kdviewer.figures.typeset import INK, Typeset, typeset
+from kdviewer.figures.typeset import Typeset, typeset
+from kdviewer.gui.plots.equation import equation_areas, paint_piece
 from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, label, row, set_flag
 from kdviewer.pages.page import Explanation, Term
+from kdviewer.pages.wording import ABBREVIATIONS
 
 _THROTTLE_MILLISECONDS = 150  # Typesetting is pure Python, and would slow a drag.
-_SPACE = 3
 
 
 class Equation(QWidget):
@@ -40,21 +40,7 @@ class Equation(QWidget):
         self.update()
 
     def areas(self) -> list[QRectF]:
-        """The pieces on one baseline, shrunk if they would not fit."""
-        if not (pieces := self._pieces):
-            return []
-        ascent, descent = max(p.ascent for p in pieces), max(p.descent for p in pieces)
-        width = sum(piece.width + _SPACE for piece in pieces)
-        zoom = min(theme().scale, self.width() / width, self.height() / (ascent + descent))
-        x, baseline = _SPACE / 2, (self.height() + zoom * (ascent - descent)) / 2
-        areas = []
-        for piece in pieces:
-            height = piece.ascent + piece.descent
-            areas.append(
-                QRectF(x, baseline - zoom * piece.ascent, zoom * piece.width, zoom * height)
-            )
-            x += zoom * (piece.width + _SPACE)
-        return areas
+        return equation_areas(self._pieces, QRectF(self.rect()))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
@@ -65,10 +51,7 @@ class Equation(QWidget):
                 if index == self._lit:
                     painter.setBrush(theme().color("wash"))
                     painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), 4, 4)
-                svg = self._pieces[index].svg.replace(
-                    INK, theme().colors["accent" if term.is_value else "ink"]
-                )
-                QSvgRenderer(svg.encode()).render(painter, area)
+                paint_piece(painter, term, self._pieces[index], area)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         x = event.position().x()
@@ -117,17 +100,23 @@ class ExplainPanel(QFrame):
         self.definitions: list[_Definition] = []
         self._wanted: Explanation | None = None
         self._symbols = flow(spacing=(6, 0))
-        self._source = label(role="hint")
+        self._source = label(role="hint", wrap=True)
         self._notice, self._attempt = QLabel(), QLabel()
         for text in self._notice, self._attempt:
             text.setWordWrap(True)
             text.setObjectName("small")
         toggle = self.toggle_asked.emit
-        self._fold = Button("Explain", "chevron-down", toggle, "Show or hide this panel", "flat")
-        self._mathematics = frame(column(self.equation, self._symbols, STRETCH, spacing=0))
+        self._fold = Button(
+            "Explain",
+            "chevron-down",
+            toggle,
+            "Show or hide the symbols, what to notice and the source",
+            "flat",
+        )
+        self._mathematics = frame(column(self._symbols, self._source, STRETCH, spacing=2))
         self._prose = frame(column(self._notice, self._attempt, STRETCH, spacing=4, margins=(0, 2)))
-        left = column(row(self._fold, self._source, STRETCH), self._mathematics, spacing=0)
-        self.setLayout(row((left, 8), (self._prose, 5), spacing=16, margins=(10, 6)))
+        left = column(row(self._fold, (self.equation, 1)), self._mathematics, spacing=0)
+        self.setLayout(row((left, 8), (self._prose, 5), spacing=16, margins=(10, 4)))
         self._throttle = single_shot(self, _THROTTLE_MILLISECONDS, self._typeset)
         look().changed.connect(self._show_words)
 
@@ -150,15 +139,18 @@ class ExplainPanel(QFrame):
         return not self._mathematics.isHidden()
 
     def set_open(self, is_open: bool, with_prose: bool) -> None:
-        self._prose.setVisible(is_open and with_prose)
+        """Folded, it keeps the equation and the thing to try."""
+        self._prose.setVisible(with_prose)
+        self._notice.setVisible(is_open)
         self._mathematics.setVisible(is_open)
         self._fold.show_icon("chevron-down" if is_open else "chevron-right")
 
     def _show_words(self) -> None:
         if (wanted := self._wanted) is None:
             return
-        self.equation.setFixedHeight(theme().size(52))
-        self._source.setText(wanted.source)
+        self.equation.setFixedHeight(theme().size(46))
+        spelt = (f"{name}: {ABBREVIATIONS[name]}." for name in wanted.abbreviations)
+        self._source.setText(f"{' '.join(spelt)}\nSource: {wanted.source}".strip())
         self._notice.setText(f"<b>Notice.</b> {escape(wanted.notice)}")
         self._attempt.setText(f"<b>Try.</b> {escape(wanted.attempt)}")
         named = [index for index, term in enumerate(wanted.equation) if term.name]

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QStackedWidget
+from PyQt6.QtWidgets import QSizePolicy, QStackedWidget
 
 from kdviewer.gui.host.controller import Runners
 from kdviewer.gui.host.page_view import Context, FigurePage, PageView
@@ -24,6 +24,9 @@ class PageStack(QStackedWidget):
 
     def __init__(self, context: Context) -> None:
         super().__init__()
+        # Otherwise the largest page, though hidden, could push the window past the screen.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(480, 260)
         self._context = context
         self._name = ""
         self._wanted_figure = ""

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtWidgets import QLabel, QWidget
 
 from kdviewer.errors import InputError
-from kdviewer.figures.elements import Changes
+from kdviewer.figures.elements import Changes, Pictures
 from kdviewer.gui.files.documents import Documents
 from kdviewer.gui.host.controller import PageController, Runners
 from kdviewer.gui.host.player import Player
@@ -18,8 +18,11 @@ from kdviewer.gui.store import Store
 from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row, tip
 from kdviewer.gui.widgets.form import Form
+from kdviewer.pages.catalog import PAGES
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page
+from kdviewer.pages.settings import DEFAULTS
 from kdviewer.progress import Progress
+from kdviewer.workspace.values import values_in_use
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,12 @@ class PageView(QWidget):
     panel: QWidget  # Goes in the side bar.
     grid: FigureGrid  # The visible figures, for pinning and export
     player: Player | None = None
+    is_out_of_date = False
     numbers: tuple[Number, ...] = ()
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
 
     @property
     def progress(self) -> Progress | None:
@@ -65,6 +73,25 @@ class PageView(QWidget):
     def light(self, link: str) -> None:
         raise NotImplementedError
 
+    def values(self, only_telling: bool = False) -> dict[str, str]:
+        """What the figures depend on, in words; or just the main values and those changed."""
+        state, controls = self._store.state, self.controls()
+        played = [self.player.path] if self.player else []
+        reads_image = "image" in PAGES[state.page].reads
+        others = [*controls.more, *played, *["image.max_size"] * reads_image]
+        if only_telling:
+            others = [path for path in others if state.settings.get(path) != DEFAULTS.get(path)]
+        values = values_in_use(state, [*controls.main, *others])
+        for figure in self.grid.figures.values():
+            for tile in figure.tiles if isinstance(figure, Pictures) else ():
+                for box in (box for box in tile.boxes if box.move and box.label):
+                    values.setdefault(f"Patch {box.label}", f"({box.top:.0f}, {box.left:.0f})")
+        return values
+
+    def show_pins(self) -> None:
+        pins = self._store.state.page_pins
+        self.grid.show_pins(pins, self.values() if pins else {})
+
     def veil(self, keys: Sequence[str]) -> None:
         """Cover the figures that would give away the answer to a lesson's question."""
         for key, card in self.grid.cards.items():
@@ -85,30 +112,33 @@ class FigurePage(PageView):
     """Shows any `Page` from `kdviewer.pages`."""
 
     def __init__(self, page: Page, runners: Runners, name: str, context: Context) -> None:
-        super().__init__()
-        self.name, self.page, self._store = name, page, context.store
+        super().__init__(context.store)
+        self.name, self.page = name, page
         self.controller = PageController(page, runners, self)
         self.grid = FigureGrid(page.layout, page.tabs)
         self.panel = self.form = Form(self._store)
-        self._pins = self._store.state.pins
-        self._numbers, self._remark = QLabel(), eliding_label(role="hint")
-        self._numbers.setObjectName("small")
-        self._numbers.setTextFormat(Qt.TextFormat.RichText)
-        self._numbers.setMinimumWidth(1)
+        self.pin_note = eliding_label(role="small")
+        self.pin_note.hide()
+        self.number_line, self._remark = QLabel(), eliding_label(role="hint")
+        self.number_line.setObjectName("small")
+        self.number_line.setTextFormat(Qt.TextFormat.RichText)
+        self.number_line.setMinimumWidth(1)
         self._remark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.stale_mark = label("Out of date", "badge")
         self.resume = Button("Resume", "play", self._resume, "Continue the computation", "flat")
         remark = frame(row(self._remark))
-        self.footer = row(self._numbers, (remark, 1), self.stale_mark, self.resume, margins=(2, 0))
+        self.footer = row(
+            self.number_line, (remark, 1), self.stale_mark, self.resume, margins=(2, 0)
+        )
         self.footer.addStrut(22)
         self.warning, self._offered = label(wrap=True), dict[str, Any]()
         self.offer = Button(action=lambda: self._store.set(self._offered))
         self._notice = frame(row((self.warning, 1), self.offer, margins=(12, 4)), "banner")
         self._notice.hide()
-        self.body = column(self._notice, (self.grid, 1), self.footer, spacing=4)
+        self.body = column(self._notice, self.pin_note, (self.grid, 1), self.footer, spacing=4)
         if page.playback:
             self.player = Player(self._store, page.playback)
-            self.body.insertWidget(2, self.player)
+            self.body.insertWidget(3, self.player)
         self.setLayout(self.body)
         self.grid.pointed.connect(self.point)
         self.grid.menu_asked.connect(self.menu_asked)
@@ -128,9 +158,18 @@ class FigurePage(PageView):
         self.form.show_controls(self.controls())
         if self.player:
             self.player.refresh()
-        if state.pins != self._pins:
-            self._pins = state.pins
-            self._show_figures(Frame(self.grid.figures))
+        self.show_pins()
+
+    def show_pins(self) -> None:
+        super().show_pins()
+        pins = self._store.state.page_pins
+        self.pin_note.setVisible(bool(pins))
+        if pins:
+            changes = pins[-1].differences(self.values())
+            same = pins[-1].label or "Pinned. Change a value, or open another image, to compare."
+            self.pin_note.setText(f"Pinned → now.  {changes}" if changes else same)
+            self.pin_note.setToolTip(tip(self.pin_note.text()))
+        self._show_numbers()
 
     def controls(self) -> Controls:
         return self.page.controls(self._store.state.page_inputs)
@@ -168,9 +207,10 @@ class FigurePage(PageView):
         self.refresh()
 
     def _show_frame(self, frame: Frame) -> None:
-        self._show_figures(frame)
+        self.grid.show_figures(frame.figures)
         self.numbers = frame.numbers
-        self._show_numbers()
+        if self._store.state.page == self.name:
+            self.show_pins()
         self._remark.setText(frame.remark)
         self._remark.setToolTip(tip(frame.remark))
         text, changes = frame.offer or ("", {})
@@ -182,18 +222,18 @@ class FigurePage(PageView):
         self._notice.setVisible(bool(frame.warning))
         self.failed.emit("")
 
-    def _show_figures(self, frame: Frame) -> None:
-        self.grid.show_figures(frame.figures, [pin for pin in self._pins if pin.page == self.name])
-
     def _show_numbers(self) -> None:
-        muted = theme().colors["muted"]
-        parts = (
-            f"<span style='color:{muted}'>{escape(each.label)}</span> <b>{escape(each.text)}</b>"
-            for each in self.numbers
-        )
-        self._numbers.setText(("&nbsp;" * 5).join(parts))
+        pins = [pin for pin in self._store.state.pins if pin.page == self.name]
+        pinned, parts = pins[-1].numbers if pins else {}, []
+        muted = f"<span style='color:{theme().colors['muted']}'>{{}}</span>".format
+        for each in self.numbers:
+            parts.append(f"{muted(escape(each.label))} <b>{escape(each.text)}</b>")
+            if pinned.get(each.name, each.text) != each.text:
+                parts[-1] += muted(f" (pinned {escape(pinned[each.name])})")
+        self.number_line.setText(("&nbsp;" * 5).join(parts))
 
     def _show_status(self) -> None:
+        self.is_out_of_date = self.controller.out_of_date
         self.stale_mark.setVisible(self.controller.out_of_date and bool(self.numbers))
         self.resume.setVisible(self.controller.stopped)
         self.status_changed.emit()

@@ -92,7 +92,7 @@ class ExperimentsTab(Tab):
         self._failures.setText(failures(results.values()))
         self.copy.setEnabled(plan is not None)
         self.csv.setEnabled(bool(results))
-        if plan and (drawn := (plan.panels, results, self.store.state.pins)) != self._drawn:
+        if plan and (drawn := (plan.panels, results)) != self._drawn:
             self._drawn = drawn
             plots = {f"panel{k}": panel_plot(panel, results) for k, panel in enumerate(plan.panels)}
             self.figures.arrange_evenly(list(plots))

@@ -22,8 +22,8 @@ from kdviewer.tuning.trials import Candidate, Trial
 
 class LabPage(PageView):
     def __init__(self, name: str, context: Context) -> None:
-        super().__init__()
-        self._name, self._store = name, context.store
+        super().__init__(context.store)
+        self._name = name
         self.session = session = Session(self)
         self.data = DataTab(session, context, lambda: self.show_tab(self.runs))
         self.runs = RunsTab(session, context)
@@ -129,6 +129,7 @@ class LabPage(PageView):
         self._stack.setCurrentWidget(tab)
         tab.refresh()
         self.grid, self.numbers = tab.figures.grid, words.numbers(self.trial)
+        self.show_pins()
         self.settings.refresh(self.controls(), data.folder if data else None)
         first = data and data.validation[0]
         self._split.setText(

@@ -9,8 +9,8 @@ from PyQt6.QtWidgets import QWidget
 
 from kdviewer.features.params import MethodParams
 from kdviewer.gui.widgets.basics import STRETCH, Button, combo_box, frame, label, row, tip
-from kdviewer.gui.widgets.control import LiveBox, show_value
-from kdviewer.params.declare import declaration
+from kdviewer.gui.widgets.control import LiveBox
+from kdviewer.params.declare import declaration, show_value
 from kdviewer.tuning.ranges import Range
 from kdviewer.workspace.lab import RangeScale, RangeSettings
 

@@ -17,10 +17,10 @@ from kdviewer.gui.lab.session import Job, Session
 from kdviewer.gui.lab.tab import Figures, Starter, Tab
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, label, row
-from kdviewer.gui.widgets.control import show_value
 from kdviewer.io.dataset.names import counted
 from kdviewer.io.formats import write_rows
 from kdviewer.pages.lab import mistakes
+from kdviewer.params.declare import show_value
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.tuning.trials import Candidate, Trial, differing_paths, highest_of, ties_of
@@ -177,7 +177,7 @@ class RunsTab(Tab):
         score = getattr(trial, part)
         counts = mistakes.confusion_of(data.folder, score)
         self._shown_cell = cell = self._cell or mistakes.worst_cell(counts)
-        title = f"{trial.setting.method} on {part}, % of each class. Click a cell."
+        title = f"{trial.setting.method} on {part}, % of each class"
         self.draw({"confusion": mistakes.confusion_plot(data.folder.classes, counts, cell, title)})
         self.pager.show_album(mistakes.cell_album(data.folder, score, cell))
 

@@ -14,9 +14,9 @@ from kdviewer.gui.lab.sweep_form import SweepForm
 from kdviewer.gui.lab.tab import Figures, Starter, Tab, failures
 from kdviewer.gui.lab.table import Cell, Row, Table
 from kdviewer.gui.widgets.basics import STRETCH, column, eliding_label, frame, label, row, tip
-from kdviewer.gui.widgets.control import show_value
 from kdviewer.io.dataset.names import counted
 from kdviewer.pages.lab.scores import sweep_plots
+from kdviewer.params.declare import show_value
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.tuning.trials import Score, Trial, Update, best_of, ties_of
@@ -95,7 +95,7 @@ class SweepTab(Tab):
         )
         self.run_actions.refresh()
         self._show_verdicts()
-        if self._shown and (drawn := (self._shown, self.store.state.pins)) != self._drawn:
+        if self._shown and (drawn := self._shown) != self._drawn:
             self._drawn = drawn
             plots = sweep_plots(self._shown.sweep, self._shown.trials)
             self.figures.arrange_evenly(list(plots))

@@ -74,7 +74,7 @@ class Tab(QWidget):
         raise NotImplementedError
 
     def draw(self, figures: Mapping[str, Figure]) -> None:
-        self.figures.grid.show_figures(figures, self.store.state.page_pins)
+        self.figures.grid.show_figures(figures)
 
     def copy_command(self, command: str) -> None:
         QApplication.clipboard().setText(command)

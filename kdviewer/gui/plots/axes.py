@@ -34,11 +34,11 @@ def view_range(axis: Axis, data: Iterable[Values]) -> tuple[float, float]:
 
 
 def ticks(axis: Axis, low: float, high: float, most: int) -> list[tuple[float, str]]:
-    """Up to about `most` ticks, in view coordinates."""
+    """The axis's own ticks, or up to about `most` round ones, in view coordinates."""
     most = max(most, 2)
     if axis.ticks:
-        chosen = axis.ticks[:: -(-len(axis.ticks) // (2 * most))]
-        return [(float(to_view(axis, [value])[0]), text) for value, text in chosen]
+        placed = ((float(to_view(axis, [value])[0]), text) for value, text in axis.ticks)
+        return [(at, text) for at, text in placed if low - 1e-9 <= at <= high + 1e-9]
     if axis.log and high - low > 1.5:
         step = math.ceil((high - low) / most)
         return [(power, _power_of_ten(round(power))) for power in _multiples(step, low, high)]

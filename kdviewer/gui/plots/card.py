@@ -1,18 +1,18 @@
 """One figure with its title, legend, colour bar and read-out."""
 
-from collections.abc import Sequence
 from typing import cast
 
 from PyQt6.QtCore import QEvent, QPoint, Qt, pyqtSignal
 from PyQt6.QtGui import QContextMenuEvent, QEnterEvent, QMouseEvent, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy
 
-from kdviewer.figures.elements import Figure, Plot, Series
+from kdviewer.figures.elements import Figure, Plot
 from kdviewer.gui.plots.colors import ColorBar
 from kdviewer.gui.plots.legend import Legend
+from kdviewer.gui.plots.looking import Looking
 from kdviewer.gui.plots.pictures_view import PicturesView
 from kdviewer.gui.plots.plot_view import PlotView
-from kdviewer.gui.theme import look
+from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.basics import (
     Button,
     column,
@@ -30,18 +30,19 @@ class Card(QFrame):
     enlarge_asked = pyqtSignal(object)  # This card
     menu_asked = pyqtSignal(object, QPoint)
 
-    def __init__(self, key: str) -> None:
+    def __init__(self, key: str, looking: Looking | None = None) -> None:
         super().__init__()
         self.key = key
         self.figure: Figure | None = None
         self.view: PlotView | PicturesView | None = None
-        self._ghosts: Sequence[Series] = ()
+        self._is_exporting = False
+        self.looking = looking or Looking(self)
         self.setObjectName("card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._title, self._legend, self._bar = eliding_label(role="heading"), Legend(), ColorBar()
+        self.title, self.legend, self._bar = eliding_label(role="heading"), Legend(), ColorBar()
         self.hint = label(role="hint")
-        top = row((self._title, 1), self.hint)
-        self._layout = column(top, self._legend, self._bar, spacing=3, margins=(10, 8))
+        top = row((self.title, 1), self.hint)
+        self._layout = column(top, self.legend, self._bar, spacing=2, margins=(10, 6))
         self.setLayout(self._layout)
         self.reading = label(role="badge")
         self.enlarge = Button(
@@ -49,16 +50,18 @@ class Card(QFrame):
         )
         more = Button("", "dots-horizontal", self._ask_for_menu, "Copy or export", "flat")
         self.tools = frame(row(self.enlarge, more, spacing=0, margins=(2, 1)), "card")
+        self.unzoom = Button("Reset zoom", "magnify-minus-outline", self._unzoom, "Key: 0", "link")
         self.veil = label("Hidden until the answer", "veil")
         self.veil.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        for floating in self.reading, self.tools, self.veil:
+        for floating in self.reading, self.tools, self.unzoom, self.veil:
             floating.setParent(self)
             floating.hide()
         look().changed.connect(self._redraw)
+        self.looking.zoomed.connect(self.show_aids)
 
-    def show_figure(self, figure: Figure, ghosts: Sequence[Series] = ()) -> None:
-        if figure is not self.figure or ghosts or self._ghosts:
-            self.figure, self._ghosts = figure, ghosts
+    def show_figure(self, figure: Figure) -> None:
+        if figure is not self.figure:
+            self.figure = figure
             self._redraw()
 
     def light(self, link: str) -> None:
@@ -69,21 +72,37 @@ class Card(QFrame):
     def enterEvent(self, event: QEnterEvent | None) -> None:
         self.tools.show()
         self.tools.raise_()
+        self.show_aids()
 
     def leaveEvent(self, event: QEvent | None) -> None:
         self.tools.hide()
+        self.show_aids()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self.veil.setGeometry(self.rect())
         self.tools.adjustSize()
         self.tools.move(self.width() - self.tools.width() - 4, 4)
-        self.fit_hint()
+        self.show_aids()
 
-    def fit_hint(self) -> None:
+    def show_aids(self) -> None:
         """The hint shows only where it leaves the title whole."""
-        title = self._title.fontMetrics().horizontalAdvance(self._title.text())
+        title = self.title.fontMetrics().horizontalAdvance(self.title.text())
         room = self.width() - title - self.hint.sizeHint().width()
-        self.hint.setVisible(bool(self.hint.text()) and room > 36)
+        has_room = room > 36 and self.tools.isHidden()
+        self.hint.setVisible(bool(self.hint.text()) and has_room and not self._is_exporting)
+        is_zoomed = bool(self.view and self.view.scenes & self.looking.zooms.keys())
+        self.unzoom.setVisible(is_zoomed and not self._is_exporting)
+        if not self.unzoom.isHidden():
+            self.unzoom.adjustSize()
+            self.unzoom.move(self.width() - self.unzoom.width() - 6, theme().size(30))
+            self.unzoom.raise_()
+
+    def set_exporting(self, is_exporting: bool) -> None:
+        self._is_exporting = is_exporting
+        self.show_aids()
+
+    def _unzoom(self) -> None:
+        self.looking.set_zooms(dict.fromkeys(self.view.scenes))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
         self._ask_to_enlarge()
@@ -101,27 +120,27 @@ class Card(QFrame):
         if (figure := self.figure) is None:
             return
         view = self._view_of(PlotView if isinstance(figure, Plot) else PicturesView)
-        if (figure.title, figure.hint) != (self._title.text(), self.hint.text()):
-            self._title.setText(figure.title)
-            self._title.setToolTip(tip(". ".join(filter(None, [figure.title, figure.hint]))))
+        if (figure.title, figure.hint) != (self.title.text(), self.hint.text()):
+            self.title.setText(figure.title)
+            self.title.setToolTip(tip(". ".join(filter(None, [figure.title, figure.hint]))))
             self.hint.setText(figure.hint)
-            self.fit_hint()
             view.setAccessibleName(figure.title)
         if isinstance(figure, Plot):
-            cast(PlotView, view).show_figure(figure, self._ghosts)
-            self._legend.show_series(figure.series, self._ghosts)
+            cast(PlotView, view).show_figure(figure)
+            self.legend.show_series(figure.series)
             self._bar.show_scale(figure.heat.scale if figure.heat else None)
         else:
             cast(PicturesView, view).show_figure(figure)
-            self._legend.show_series((), ())
+            self.legend.show_series(())
             self._bar.show_scale(figure.scale)
+        self.show_aids()
 
     def _view_of(self, kind: type[PlotView | PicturesView]) -> PlotView | PicturesView:
         if not isinstance(self.view, kind):
             if self.view:
                 self.view.hide()
                 self.view.deleteLater()
-            self.view = kind()
+            self.view = kind(self.key, self.looking)
             self.view.pointed.connect(self.pointed)
             self.view.hovered.connect(self._show_reading)
             self._layout.insertWidget(2, self.view, 1)

@@ -11,15 +11,16 @@ from PyQt6.QtWidgets import QWidget
 from kdviewer.figures.elements import Scale, Values
 from kdviewer.gui.theme import theme
 
-_DIVERGING = {
+_OWN_MAPS = {
     "signed": ("#1a4f96", "#6fa8d6", "#f7f7f7", "#ec8f66", "#a81626"),
+    "grey": ("#000000", "#ffffff"),
     "evidence": ("#2d77d2", "#808080", "#d28030"),  # What `overlay` makes of mid grey
 }
 
 
 @cache
 def _table(colors: str) -> Values:
-    palette = pg.ColorMap(None, own) if (own := _DIVERGING.get(colors)) else pg.colormap.get(colors)
+    palette = pg.ColorMap(None, own) if (own := _OWN_MAPS.get(colors)) else pg.colormap.get(colors)
     return palette.getLookupTable(nPts=255, alpha=True)  # An odd count has a middle for zero.
 
 
@@ -49,7 +50,7 @@ class ColorBar(QWidget):
         self.hide()
 
     def show_scale(self, scale: Scale | None) -> None:
-        self.setFixedHeight(theme().size(16))
+        self.setFixedHeight(theme().size(14))
         self.setVisible(scale is not None)
         if scale != self._scale:
             self._scale = scale

@@ -8,15 +8,17 @@ from PyQt6.QtCore import QPoint, QRect, pyqtSignal
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
-from kdviewer.figures.elements import Figure, Plot
-from kdviewer.figures.layout import figure_keys, layout_cells, share_room
+from kdviewer.figures.comparing import compared
+from kdviewer.figures.elements import Figure
+from kdviewer.figures.layout import figure_keys, fitted_layout, layout_cells, share_room
 from kdviewer.gui.plots.card import Card
+from kdviewer.gui.plots.looking import Looking
 from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.basics import Button
 from kdviewer.workspace.pins import Pin
 
 _GAP = 8
-_TAB_HEIGHT = 22
+_TAB_HEIGHT = 21
 
 
 class FigureGrid(QWidget):
@@ -26,8 +28,11 @@ class FigureGrid(QWidget):
 
     def __init__(self, layout: Sequence[str], names: Mapping[str, str] | None = None) -> None:
         super().__init__()
-        self._cells = np.array(layout_cells(layout))
-        self.cards = {key: Card(key) for key in figure_keys(layout)}
+        self._layout = layout
+        self.looking = Looking(self)
+        self.figures: dict[str, Figure] = {}  # Without their pins
+        self._pins: list[tuple[Pin, str]] = []
+        self.cards = {key: Card(key, self.looking) for key in figure_keys(layout)}
         self.tabs = {
             key: Button((names or {}).get(key, key.capitalize()), "", partial(self.raise_card, key))
             for key in self.cards
@@ -45,18 +50,18 @@ class FigureGrid(QWidget):
             self.tabs[key].setCheckable(True)
         look().changed.connect(self._arrange)
 
-    @property
-    def figures(self) -> dict[str, Figure]:
-        return {key: card.figure for key, card in self.cards.items() if card.figure}
-
-    def show_figures(self, figures: Mapping[str, Figure], pins: Sequence[Pin] = ()) -> None:
+    def show_figures(self, figures: Mapping[str, Figure]) -> None:
         for key, figure in figures.items():
-            ghosts = (
-                [g for number, pin in enumerate(pins) for g in pin.ghosts(key, figure, number)]
-                if isinstance(figure, Plot)
-                else []
-            )
-            self.cards[key].show_figure(figure, ghosts)
+            if figure is not self.figures.get(key):
+                self.figures[key] = figure
+                self._draw(key)
+
+    def show_pins(self, pins: Sequence[Pin], values: Mapping[str, str]) -> None:
+        """Each is named by how it differs from the live `values`."""
+        if (named := [(pin, pin.name(values)) for pin in pins]) != self._pins:
+            self._pins = named
+            for key in self.figures:
+                self._draw(key)
 
     def enlarge(self, card: Card | None) -> None:
         """Let this card fill the grid, or put it back if it already does."""
@@ -65,6 +70,13 @@ class FigureGrid(QWidget):
             each.enlarge.show_icon("arrow-collapse" if each is self.enlarged else "arrow-expand")
         self._arrange()
         self.enlarged_changed.emit()
+
+    def in_front(self) -> list[str]:
+        return [key for key, card in self.cards.items() if not card.isHidden()]
+
+    def behind_tabs(self) -> list[Card]:
+        shared = (key for keys, _ in self._places() for key in keys if key in self.figures)
+        return [self.cards[key] for key in shared if self.cards[key].isHidden()]
 
     def raise_card(self, key: str) -> None:
         self._order.sort(key=lambda other: other != key)
@@ -79,6 +91,13 @@ class FigureGrid(QWidget):
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
 
+    def _draw(self, key: str) -> None:
+        figure = self.figures[key]
+        for age, (pin, name) in enumerate(reversed(self._pins)):
+            if pinned := pin.figures.get(key):
+                figure = compared(figure, pinned, name, age)
+        self.cards[key].show_figure(figure)
+
     def _arrange(self) -> None:
         shown, tabbed = set[str](), set[str]()
         for keys, area in self._places():
@@ -86,6 +105,7 @@ class FigureGrid(QWidget):
             shown.add(top)
             if len(keys) > 1:
                 tabbed.update(keys)
+                area.setTop(max(area.top() - _GAP + 1, 0))  # The tabs part the cards well enough.
                 self._place_tabs(keys, top, area)
                 area = area.adjusted(0, theme().size(_TAB_HEIGHT), 0, 0)
             for key in keys:
@@ -98,9 +118,10 @@ class FigureGrid(QWidget):
         if self.enlarged:
             yield [self.enlarged.key], self.rect()
             return
-        pitch = (np.array([self.height(), self.width()]) + _GAP) / self._cells.shape
-        for slot in dict.fromkeys(self._cells.ravel().tolist()):
-            cells = np.argwhere(self._cells == slot)
+        grid = np.array(layout_cells(fitted_layout(self._layout, self.height() / theme().scale)))
+        pitch = (np.array([self.height(), self.width()]) + _GAP) / grid.shape
+        for slot in dict.fromkeys(grid.ravel().tolist()):
+            cells = np.argwhere(grid == slot)
             corner, size = cells.min(axis=0) * pitch, (np.ptp(cells, axis=0) + 1) * pitch
             for keys, *edges in share_room(slot.split("|"), *(size / theme().scale)):
                 (top, left), (bottom, right) = np.rint(corner + size * edges).astype(int)

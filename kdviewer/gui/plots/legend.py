@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QWidget
 from kdviewer.figures.elements import LINE_STYLES, Series
 from kdviewer.gui.theme import theme
 
-GHOST_OPACITY = 0.45
+GHOST_OPACITY = 0.35
 _DASHES = {"dash": (3.5, 2), "dot": (1, 1.5), "dashdot": (5, 1.5, 1, 1.5)}
 
 
@@ -24,13 +24,12 @@ def series_pen(series: Series, opacity: float = 1.0, boost: float = 1.0) -> QPen
 class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._entries: list[tuple[Series, float]] = []
+        self._entries: list[Series] = []
         self._looks: object = None
 
-    def show_series(self, live: Sequence[Series], ghosts: Sequence[Series]) -> None:
-        self._entries = [(series, 1.0) for series in live if series.label]
-        self._entries += [(series, GHOST_OPACITY) for series in ghosts if series.label]
-        looks = theme(), [(s.label, s.color, s.style) for s, _ in self._entries]
+    def show_series(self, series: Sequence[Series]) -> None:
+        self._entries = [each for each in series if each.label]
+        looks = theme(), [(s.label, s.color, s.style) for s in self._entries]
         if looks != self._looks:
             self._looks = looks
             self._fit()
@@ -44,14 +43,15 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(look.font(11))
-            for (series, opacity), area in zip(self._entries, self._areas(), strict=True):
+            for series, area in zip(self._entries, self._areas(), strict=True):
+                opacity = GHOST_OPACITY if series.faint else 1.0
                 middle = QPointF(area.left() + look.size(9), area.center().y())
                 if series.style in LINE_STYLES:
                     reach = QPointF(look.size(9), 0)
                     painter.setPen(series_pen(series, opacity))
                     painter.drawLine(QLineF(middle - reach, middle + reach))
                 else:
-                    color = look.color(series.color)
+                    color = look.color(series.color, opacity)
                     painter.setPen(QPen(color, 1.5))
                     painter.setBrush(look.color("surface") if series.style == "rings" else color)
                     painter.drawEllipse(middle, look.size(3), look.size(3))
@@ -67,7 +67,7 @@ class Legend(QWidget):
     def _areas(self) -> list[QRectF]:
         size, metrics = theme().size, QFontMetrics(theme().font(11))
         areas, x, y = [], 0, 0
-        for series, _ in self._entries:
+        for series in self._entries:
             width = min(size(24) + metrics.horizontalAdvance(series.label), self.width())
             if x and x + width > self.width():
                 x, y = 0, y + size(15)

@@ -1,8 +1,8 @@
-"""A widget as PNG, PDF or SVG."""
+"""Widgets and what is drawn around them, as PNG, PDF or SVG."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Protocol
 
 import pyqtgraph as pg
 from PyQt6.QtCore import (
@@ -12,6 +12,7 @@ from PyQt6.QtCore import (
     QMarginsF,
     QPoint,
     QPointF,
+    QRect,
     QRectF,
     QSize,
     QSizeF,
@@ -39,67 +40,92 @@ from kdviewer.gui.plots.card import Card
 from kdviewer.gui.theme import FONT_FAMILY, theme
 from kdviewer.gui.widgets.basics import set_flag
 
+_DOTS_PER_INCH = 96
 _MAX_PIXELS = 200_000_000
 _SHARPNESS = 4  # Image pixels for each page unit: viewers would blur a picture of few pixels.
 
 
-def to_image(widget: QWidget, scale: float) -> QImage:
-    size = widget.size() * scale
+class Drawing(Protocol):
+    @property
+    def size(self) -> QSize: ...
+
+    def paint(self, painter: QPainter) -> None: ...
+
+
+def to_image(drawing: Drawing, scale: float) -> QImage:
+    size = drawing.size * scale
     if size.width() * size.height() > _MAX_PIXELS:
         raise InputError(f"{size.width():,}×{size.height():,} pixels is too large a picture.")
     image = QImage(size, QImage.Format.Format_RGB32)
-    _paint(widget, image, scale)
+    with painting(image) as painter:
+        painter.scale(scale, scale)
+        drawing.paint(painter)
     return image
 
 
-def to_bytes(widget: QWidget, format: str, scale: float = 1.0) -> bytes:
-    buffer = QBuffer()
+def to_bytes(drawing: Drawing, format: str, scale: float = 1.0) -> bytes:
+    buffer, size = QBuffer(), drawing.size
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     if format == "png":
-        to_image(widget, scale).save(buffer, "PNG")
-    elif format == "pdf":
-        writer = QPdfWriter(buffer)
-        writer.setResolution(widget.logicalDpiX())
-        inches = QSizeF(widget.size()) / widget.logicalDpiX()
-        writer.setPageSize(
-            QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
-        )
-        writer.setPageMargins(QMarginsF())
-        _paint(widget, writer, 1.0)
-    else:
-        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-        generator.setOutputDevice(buffer)
-        generator.setResolution(widget.logicalDpiX())
-        generator.setSize(widget.size())
-        generator.setViewBox(widget.rect())
-        generator.setTitle("kdviewer")
-        _paint(widget, generator, 1.0)
-        family = f'font-family="{FONT_FAMILY}'.encode()
-        return buffer.data().data().replace(family, family + b", Helvetica, Arial, sans-serif")
-    return buffer.data().data()
+        to_image(drawing, scale).save(buffer, "PNG")
+        return buffer.data().data()
+    if format == "pdf":
+        with painting(pdf_writer(buffer, size)) as painter:
+            drawing.paint(painter)
+        return buffer.data().data()
+    generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    generator.setOutputDevice(buffer)
+    generator.setResolution(_DOTS_PER_INCH)
+    generator.setSize(size)
+    generator.setViewBox(QRect(QPoint(), size))
+    generator.setTitle("kdviewer")
+    with painting(generator) as painter:
+        drawing.paint(painter)
+    family = f'font-family="{FONT_FAMILY}'.encode()
+    return buffer.data().data().replace(family, family + b", Helvetica, Arial, sans-serif")
 
 
-def _paint(widget: QWidget, device: QPaintDevice, scale: float) -> None:
-    with QPainter(device) as target, _for_export(widget):
-        target.setRenderHints(
-            QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing
-        )
-        target.fillRect(QRectF(0, 0, device.width(), device.height()), theme().color("surface"))
-        relay = _Relay(widget, _RelayEngine(target, scale, widget.devicePixelRatioF()))
-        with QPainter(relay) as painter:
-            widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
+def pdf_writer(output: QIODevice, size: QSize) -> QPdfWriter:
+    """For pages of this many pixels, with no margins."""
+    writer, inches = QPdfWriter(output), QSizeF(size) / _DOTS_PER_INCH
+    writer.setResolution(_DOTS_PER_INCH)
+    writer.setCreator("kdviewer")
+    exact = QPageSize.SizeMatchPolicy.ExactMatch
+    writer.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", exact))
+    writer.setPageMargins(QMarginsF())
+    return writer
+
+
+@contextmanager
+def painting(device: QPaintDevice) -> Iterator[QPainter]:
+    with QPainter(device) as painter:
+        hints = QPainter.RenderHint
+        painter.setRenderHints(hints.Antialiasing | hints.TextAntialiasing)
+        painter.fillRect(QRectF(0, 0, device.width(), device.height()), theme().color("surface"))
+        yield painter
+
+
+def paint_widget(target: QPainter, widget: QWidget, corner: QPoint) -> None:
+    place = QTransform.fromTranslate(corner.x(), corner.y()) * target.transform()
+    relay = _Relay(widget, _RelayEngine(target, place, widget.devicePixelRatioF()))
+    with _for_export(widget), QPainter(relay) as painter:
+        widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
 
 @contextmanager
 def _for_export(widget: QWidget) -> Iterator[None]:
-    """No hover tools or highlights, and points drawn as shapes instead of cached pictures."""
+    """No tools, hints or highlights, and points drawn as shapes instead of cached pictures."""
     cards = [widget] if isinstance(widget, Card) else widget.findChildren(Card)
     lit = [card for card in cards if card.property("lit")]
     for card in cards:
-        card.tools.hide()
-        card.reading.hide()
-        card.hint.hide()
+        card.looking.set_hover(None)
+        for aid in card.tools, card.reading:
+            aid.hide()
         set_flag(card, "lit", False)
+        card.set_exporting(True)
+    tabs = [tab for tab in widget.findChildren(QWidget, "tab") if not tab.isHidden()]
+    for tab in tabs:
+        tab.hide()
     views = widget.findChildren(pg.GraphicsView)
     points = [
         item for view in views for item in view.items() if isinstance(item, pg.ScatterPlotItem)
@@ -110,8 +136,10 @@ def _for_export(widget: QWidget) -> Iterator[None]:
         yield
     finally:
         for card in cards:
-            card.fit_hint()
+            card.set_exporting(False)
             set_flag(card, "lit", card in lit)
+        for tab in tabs:
+            tab.show()
         for item in points:
             item.setExportMode(False)
 
@@ -142,9 +170,10 @@ class _RelayEngine(QPaintEngine):
     such strokes into slabs, and an enlarged PNG would leave them hair-thin.
     """
 
-    def __init__(self, target: QPainter, scale: float, pixel_ratio: float) -> None:
+    def __init__(self, target: QPainter, place: QTransform, pixel_ratio: float) -> None:
         super().__init__(QPaintEngine.PaintEngineFeature.AllFeatures)
-        self._target, self._scale, self._pixel_ratio = target, scale, pixel_ratio
+        self._target, self._place, self._pixel_ratio = target, place, pixel_ratio
+        self._scale = place.m11()
 
     def begin(self, device: QPaintDevice | None) -> bool:
         return True
@@ -205,8 +234,9 @@ class _RelayEngine(QPaintEngine):
     def _drawing(self) -> Iterator[tuple[QPainter, QTransform]]:
         source = self.painter()
         assert source is not None
-        to_page = source.deviceTransform() * QTransform.fromScale(self._scale, self._scale)
+        to_page = source.deviceTransform() * self._place
         self._target.save()
+        self._target.resetTransform()
         if source.hasClipping():
             self._target.setClipRect(to_page.mapRect(source.clipBoundingRect()))
         yield source, to_page

@@ -1,114 +1,88 @@
-"""Draws `Pictures`: tiles with square pixels, captions, and boxes that can be dragged."""
+"""Shows `Pictures`: tiles with square pixels, which zoom, and boxes that can be dragged."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QWidget
 
 from kdviewer.figures.elements import Box, Changes, Pictures, Tile
+from kdviewer.figures.zoom import WHOLE_PICTURE
 from kdviewer.gui.plots.colors import to_qimage
+from kdviewer.gui.plots.looking import ARROWS, Looking, Navigator, Viewport
+from kdviewer.gui.plots.tile_painting import paint_marker, paint_tag, paint_tile
+from kdviewer.gui.plots.tile_places import TAG_HEIGHT, Place, place_tiles
 from kdviewer.gui.theme import theme
-
-_SHORTEST_CAPTION = 6  # Characters. A caption cut shorter than this is unreadable.
-_ARROWS = {
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-}
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Where a tile lies in the widget."""
-
-    area: QRectF
-    zoom: float
-    caption: QRectF
-
-    def pixel(self, point: QPointF) -> tuple[float, float]:
-        inside = (point - self.area.topLeft()) / self.zoom
-        return inside.y(), inside.x()
-
-    def point(self, row: float, col: float) -> QPointF:
-        return self.area.topLeft() + QPointF(col, row) * self.zoom
 
 
 class PicturesView(QWidget):
     pointed = pyqtSignal(object, object)  # The changes, and the gesture that they belong to
     hovered = pyqtSignal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, key: str = "", looking: Looking | None = None) -> None:
+        """Without `looking`, it is a plain picture that does not zoom."""
         super().__init__()
-        self.setMouseTracking(True)
+        self._key, self._looking = key, looking or Looking(self)
         self._figure = Pictures("", ())
         self._images: list[QImage] = []
         self._drag: Callable[[QPointF], Changes] | None = None
         self._gesture = object()
         self._held = 0  # Which of the movable boxes the arrow keys move
+        self._under: int | None = None  # The tile under the pointer
+        self._is_marked = False
+        self._navigator = Navigator(looking, self._viewport_at, self) if looking else None
+        if self._navigator:
+            self.setMouseTracking(True)
+            self._navigator.space_tapped.connect(self._take_next_box)
+        self._looking.zoomed.connect(self.update)
+        self._looking.hovered.connect(self._follow_hover)
+
+    @property
+    def scenes(self) -> set[str]:
+        return set(map(self._scene_of, self._figure.tiles))
 
     def show_figure(self, figure: Pictures) -> None:
-        earlier = self._figure
-        known = {id(t.image): image for t, image in zip(earlier.tiles, self._images, strict=True)}
-        if figure.scale != earlier.scale:
-            known = {}
+        earlier = zip((*self._figure.tiles, *self._figure.pinned), self._images, strict=True)
+        is_alike = figure.scale == self._figure.scale
+        known = {id(tile.image): image for tile, image in earlier if is_alike}
         self._images = [
             known.get(id(tile.image))
             or to_qimage(tile.image, figure.scale if tile.scaled else None)
-            for tile in figure.tiles
+            for tile in (*figure.tiles, *figure.pinned)
         ]
         self._figure = figure
-        policy = Qt.FocusPolicy
-        self.setFocusPolicy(policy.StrongFocus if self._movable_boxes() else policy.NoFocus)
+        if self._navigator:
+            self._navigator.arrows_are_taken = bool(self._movable_boxes())
         self.update()
 
-    def places(self) -> list[_Place]:
-        tiles, size = self._figure.tiles, theme().size
-        if not tiles:
-            return []
-        gap, caption = size(6), max(len(tile.caption.splitlines()) for tile in tiles)
-        caption = caption and size(2 + 14 * caption)
-        aspect = max(tile.image.shape[0] / tile.image.shape[1] for tile in tiles)
-
-        def width_with(columns: int) -> float:
-            rows = -(-len(tiles) // columns)
-            tall = (self.height() + gap) / rows - gap - caption
-            return max(1, min((self.width() + gap) / columns - gap, tall / aspect))
-
-        columns = self._figure.columns or max(range(len(tiles), 0, -1), key=width_with)
-        width = width_with(columns)
-        # Captions may use the room that the height leaves over.
-        pitch_x = min((self.width() + gap) / columns, width + gap + 2 * caption)
-        pitch_y = width * aspect + caption + gap
-        left = (self.width() - columns * pitch_x) / 2
-        top = (self.height() + gap + (len(tiles) // -columns) * pitch_y) / 2
-        places = []
-        for index, tile in enumerate(tiles):
-            x, y = left + index % columns * pitch_x, top + index // columns * pitch_y
-            zoom = width / tile.image.shape[1]
-            area = QRectF(x + (pitch_x - width) / 2, y, width, zoom * tile.image.shape[0])
-            area.translate(0, (width * aspect - area.height()) / 2)
-            places.append(_Place(area, zoom, QRectF(x, area.bottom(), pitch_x, caption)))
-        return places
+    def places(self) -> list[Place]:
+        zooms = self._looking.zooms
+        return [
+            replace(place, view=zooms.get(self._scene_of(place.tile), WHOLE_PICTURE))
+            for place in place_tiles(self._figure, QRectF(self.rect()))
+        ]
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        figure, places = self._figure, self.places()
         with QPainter(self) as painter:
-            if not self._figure.tiles:
+            if not places:
                 painter.setFont(theme().font(12))
                 painter.setPen(theme().color("muted"))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect(), flags, self._figure.absent)
-            for tile, image, place in zip(
-                self._figure.tiles, self._images, self.places(), strict=True
-            ):
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, place.zoom < 1.25)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                painter.drawImage(place.area, image)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                _decorate(painter, tile, place)
+                painter.drawText(self.rect(), flags, figure.absent)
+            for place, image in zip(places, self._images, strict=True):
+                paint_tile(painter, place, image)
+            if figure.pinned and figure.tiles:
+                up = QPointF(0, theme().size(TAG_HEIGHT))
+                paint_tag(painter, places[0].area.topLeft() - up, "Now", "accent")
+                paint_tag(painter, places[len(figure.tiles)].area.topLeft() - up, "Pinned", "muted")
+            scene, x, y = self._looking.hover or ("", 0, 0)
+            for index, place in enumerate(places):
+                if index == self._under or (scene and place.tile.scene == scene):
+                    height, width = place.tile.image.shape[:2]
+                    paint_marker(painter, place, int(y * height), int(x * width))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and event.button() == Qt.MouseButton.LeftButton:
@@ -118,57 +92,86 @@ class PicturesView(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         assert event is not None
         if self._drag:
+            self.leaveEvent(None)
             self.pointed.emit(self._drag(event.position()), self._gesture)
-            return
-        text, shape = "", Qt.CursorShape.ArrowCursor
-        if found := self._tile_at(event.position()):
-            tile, place = found
-            last = np.array(tile.image.shape[:2]) - 1
-            row, col = np.minimum(np.array(place.pixel(event.position()), int), last)
-            values = np.atleast_1d(tile.image[row, col])
-            if tile.reading:
-                text = tile.reading(row, col)
-            elif not np.isnan(values[0]):
-                text = f"({row}, {col}): " + ", ".join(f"{value:.2g}" for value in values)
-            if any(box.move for box in tile.boxes):
-                shape = Qt.CursorShape.OpenHandCursor
-            elif tile.pointer:
-                shape = Qt.CursorShape.PointingHandCursor
-        self.setCursor(shape)
-        self.hovered.emit(text)
+        elif found := self._place_at(event.position()):
+            self._under, place = found
+            self._hover(place.tile, *place.pixel(event.position()))
+        else:
+            self.leaveEvent(None)
+            self.unsetCursor()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         self._drag = None
 
     def leaveEvent(self, event: QEvent | None) -> None:
+        self._under = None
+        self._looking.set_hover(None)
         self.hovered.emit("")
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         assert event is not None
-        boxes = self._movable_boxes()
-        if boxes and event.key() == Qt.Key.Key_Space:
-            self._held += 1
-            self.hovered.emit(f"Arrow keys move {boxes[self._held % len(boxes)].label}")
-        elif boxes and event.key() in _ARROWS:
-            box, (down, right) = boxes[self._held % len(boxes)], _ARROWS[Qt.Key(event.key())]
+        if (boxes := self._movable_boxes()) and event.key() in ARROWS:
+            box, (down, right) = boxes[self._held % len(boxes)], ARROWS[Qt.Key(event.key())]
             step = 8 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
             assert box.move is not None
             self.pointed.emit(box.move(box.top + step * down, box.left + step * right), self)
         else:
             super().keyPressEvent(event)
 
+    def _scene_of(self, tile: Tile) -> str:
+        return tile.scene or self._key
+
+    def _viewport_at(self, point: QPointF | None) -> Viewport | None:
+        found = self._place_at(point) if point else next(enumerate(self.places()), None)
+        if found is None:
+            return None
+        tile = found[1].tile
+        takes_drags = bool(tile.pointer or any(box.move for box in tile.boxes))
+        return Viewport(self._scene_of(tile), found[1].area, WHOLE_PICTURE, True, takes_drags)
+
+    def _hover(self, tile: Tile, *pixel: float) -> None:
+        shape = np.array(tile.image.shape[:2])
+        row, col = np.clip(np.array(pixel, int), 0, shape - 1).tolist()
+        values = np.atleast_1d(tile.image[row, col])
+        text = f"Row {row}, column {col}: " + ", ".join(f"{value:.2g}" for value in values)
+        self.hovered.emit(
+            tile.reading(row, col) if tile.reading else text * (not np.isnan(values[0]))
+        )
+        self._looking.set_hover((tile.scene, (col + 0.5) / shape[1], (row + 0.5) / shape[0]))
+        shapes = Qt.CursorShape
+        cursor = shapes.PointingHandCursor if tile.pointer else shapes.ArrowCursor
+        self.setCursor(shapes.OpenHandCursor if any(box.move for box in tile.boxes) else cursor)
+
+    def _follow_hover(self) -> None:
+        if self._looking.hover is None:
+            self._under = None
+        scene = self._looking.hover[0] if self._looking.hover else ""
+        was_marked, self._is_marked = (
+            self._is_marked,
+            self._under is not None or scene in self.scenes,
+        )
+        if was_marked or self._is_marked:
+            self.update()
+
+    def _take_next_box(self) -> None:
+        if boxes := self._movable_boxes():
+            self._held += 1
+            self.hovered.emit(f"Arrow keys move {boxes[self._held % len(boxes)].label}")
+
     def _movable_boxes(self) -> list[Box]:
         return [box for tile in self._figure.tiles for box in tile.boxes if box.move]
 
-    def _tile_at(self, point: QPointF) -> tuple[Tile, _Place] | None:
-        tiles = zip(self._figure.tiles, self.places(), strict=True)
-        return next(((tile, place) for tile, place in tiles if place.area.contains(point)), None)
+    def _place_at(self, point: QPointF) -> tuple[int, Place] | None:
+        return next(
+            (each for each in enumerate(self.places()) if each[1].area.contains(point)), None
+        )
 
     def _grab(self, point: QPointF) -> Callable[[QPointF], Changes] | None:
         """What a drag from here does: it takes the nearest box, or else points at the tile."""
-        if (found := self._tile_at(point)) is None:
+        if (found := self._place_at(point)) is None:
             return None
-        tile, place = found
+        place, tile = found[1], found[1].tile
         pixel = np.array(place.pixel(point))
         if boxes := [box for box in tile.boxes if box.move]:
             corners = np.array([(box.top, box.left) for box in boxes])
@@ -181,58 +184,3 @@ class PicturesView(QWidget):
             return move and (lambda to: move(*(place.pixel(to) - grip).tolist()))
         pointer, last = tile.pointer, np.array(tile.image.shape[:2]) - 1e-6
         return pointer and (lambda to: pointer(*np.clip(place.pixel(to), 0, last).tolist()))
-
-
-def _decorate(painter: QPainter, tile: Tile, place: _Place) -> None:
-    look = theme()
-    for lines in tile.lines:
-        painter.setPen(QPen(look.color(lines.color, lines.opacity), look.scale))
-        painter.drawLines(
-            [QLineF(place.point(*ends[:2]), place.point(*ends[2:])) for ends in lines.ends.tolist()]
-        )
-    if tile.outline:
-        painter.setPen(QPen(look.color(tile.outline), 2 * look.scale))
-        painter.drawRect(place.area.adjusted(1, 1, -1, -1))
-    painter.setFont(look.font(11, bold=True))
-    for box in tile.boxes:
-        corner = place.point(box.top, box.left)
-        area = QRectF(corner, place.point(box.top + box.height, box.left + box.width))
-        area = area.intersected(place.area)
-        if box.filled:
-            painter.fillRect(area.adjusted(1, 1, -1, -1), look.color(box.color, 0.45))
-            continue
-        # The halo keeps a box visible on any colour.
-        for color, width in ("surface", 3.5), (box.color, 2):
-            painter.setPen(
-                QPen(look.color(color), width * look.scale, join=Qt.PenJoinStyle.MiterJoin)
-            )
-            painter.drawRect(area)
-        if box.label:
-            tag = QRectF(
-                0, 0, painter.fontMetrics().horizontalAdvance(box.label) + 7, look.size(14)
-            )
-            # B's tag hangs below, so that it cannot cover A's.
-            below = box.color == "b" and area.bottom() + tag.height() <= place.area.bottom()
-            above = not below and area.top() - tag.height() >= place.area.top()
-            tag.moveTopLeft(
-                QPointF(area.left() - 1, area.top() - tag.height() if above else area.bottom())
-            )
-            painter.fillRect(tag, look.color(box.color))
-            painter.setPen(look.color("surface"))
-            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, box.label)
-    if tile.caption:
-        painter.setFont(look.font(11))
-        painter.setPen(look.color("muted"))
-        lines = (
-            _fitted(painter, line, place.caption.width()) for line in tile.caption.splitlines()
-        )
-        painter.drawText(place.caption, Qt.AlignmentFlag.AlignCenter, "\n".join(lines))
-
-
-def _fitted(painter: QPainter, line: str, room: float) -> str:
-    metrics = painter.fontMetrics()
-    if metrics.horizontalAdvance(line) <= room:
-        return line
-    # Cut captions fill their room, and would touch their neighbours.
-    text = metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, int(room) - theme().size(6))
-    return text if len(text) > _SHORTEST_CAPTION else ""

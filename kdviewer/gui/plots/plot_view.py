@@ -1,20 +1,22 @@
 """Draws a `Plot` with pyqtgraph, into items that are made once and reused."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QMouseEvent, QPainter, QPen, QPolygonF, QResizeEvent
 from PyQt6.QtWidgets import QGraphicsPolygonItem
 
 from kdviewer.figures.elements import LINE_STYLES, Axis, Plot, Series, Values
+from kdviewer.figures.zoom import Zoom
 from kdviewer.gui.plots import axes
 from kdviewer.gui.plots.colors import to_rgba
 from kdviewer.gui.plots.legend import GHOST_OPACITY, series_pen
+from kdviewer.gui.plots.looking import Looking, Navigator, Viewport
 from kdviewer.gui.plots.plot_frame import PlotFrame, fit_frame
 from kdviewer.gui.theme import theme
 
@@ -53,11 +55,14 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
     pointed = pyqtSignal(object, object)  # The changes, and the gesture that they belong to
     hovered = pyqtSignal(str)
 
-    def __init__(self) -> None:
+    def __init__(self, key: str, looking: Looking) -> None:
+        self._key, self._looking = key, looking
         self._figure = Plot("", Axis(), Axis())
-        self._frame: PlotFrame | None = None
+        self.frame: PlotFrame | None = None
         super().__init__()
-        self._ghosts: Sequence[Series] = ()
+        self._marked: tuple[float, float] | None = None  # The point or cell under the pointer
+        self._is_marked = False
+        self._zoom: Zoom | None = None
         self._link = ""
         self._gesture: object = None
         self._pools: dict[Callable[[], Any], list[Any]] = defaultdict(list)
@@ -68,10 +73,22 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         self.setCacheMode(self.CacheModeFlag.CacheNone)  # A cached background exports as pixels.
         # One update for each figure is asked for by hand; Qt would add a second.
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        Navigator(looking, self._viewport_at, self, self.viewport())
+        looking.zoomed.connect(self._follow_zoom)
+        looking.hovered.connect(self._follow_hover)
 
-    def show_figure(self, figure: Plot, ghosts: Sequence[Series] = ()) -> None:
-        self._figure, self._ghosts = figure, ghosts
+    @property
+    def scenes(self) -> set[str]:
+        return {self._scene}
+
+    @property
+    def _scene(self) -> str:
+        """With other axes, a plot starts with no zoom."""
+        figure = self._figure
+        return f"{self._key}: {'log ' * figure.y.log}{figure.y.label}, {figure.x.label}"
+
+    def show_figure(self, figure: Plot) -> None:
+        self._figure = figure
         self._used.clear()
         self._fit_frame()
         if figure.heat:
@@ -82,11 +99,11 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
             if figure.heat.marked:
                 y, x = (figure.heat.marked + _CELL_OUTLINE).T
                 self._draw_series(Series("", x, y, "a", weight=1.4), 1.0)
-        for ghost in ghosts:
-            self._draw_series(ghost, GHOST_OPACITY)
         any_lit = self._link and any(series.link == self._link for series in figure.series)
-        for series in figure.series:
-            if any_lit and series.link == self._link:
+        for series in sorted(figure.series, key=lambda series: not series.faint):
+            if series.faint:
+                self._draw_series(series, GHOST_OPACITY)
+            elif any_lit and series.link == self._link:
                 self._draw_series(replace(series, weight=1.6 * series.weight), 1.0)
             else:
                 self._draw_series(series, _UNLIT_OPACITY if any_lit else 1.0)
@@ -101,23 +118,25 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
     def light(self, link: str) -> None:
         if link != self._link:
             self._link = link
-            self.show_figure(self._figure, self._ghosts)
+            self.show_figure(self._figure)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
-        if self._frame:
-            self.show_figure(self._figure, self._ghosts)
+        if self.frame:
+            self.show_figure(self._figure)
 
     def drawBackground(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, theme().color("surface"))
-        if self._frame and not self._figure.diagram:
-            self._frame.paint(painter)
+        if self.frame and not self._figure.diagram:
+            self.frame.paint(painter)
 
     def drawForeground(self, painter: QPainter, area: QRectF) -> None:
         figure, look = self._figure, theme()
         painter.setFont(look.font(11))
         for note in figure.notes:
             x, y = axes.to_view(figure.x, [note.x])[0], axes.to_view(figure.y, [note.y])[0]
+            if self._zoom and not self.box.viewRect().contains(x, y):
+                continue
             room = QRectF(0, 0, self.width(), look.size(16))
             room.moveCenter(self.box.mapViewToScene(QPointF(x, y)))
             if figure.heat:
@@ -131,10 +150,12 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                 room.translate(0, -room.height() / 2)
                 painter.setPen(look.color("ink"))
             painter.drawText(room, Qt.AlignmentFlag.AlignCenter, note.text)
+        self._draw_marker(painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._figure.pointer:
             self._gesture = object()
+            self.leaveEvent(event)
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -143,17 +164,64 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         if self._gesture and figure.pointer:
             x, y = axes.from_view(figure.x, place.x()), axes.from_view(figure.y, place.y())
             self.pointed.emit(figure.pointer(x, y), self._gesture)
+        elif self.box.viewRect().contains(place) and (nearest := self._nearest(place)):
+            self._marked, text = nearest
+            self._looking.set_hover((self._axis, *self._marked))
+            self.hovered.emit(text)
         else:
-            self.hovered.emit(self._reading(place) if self.box.viewRect().contains(place) else "")
+            self.leaveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._gesture = None
 
     def leaveEvent(self, event: QEvent) -> None:
+        self._looking.set_hover(None)
         self.hovered.emit("")
 
     def wheelEvent(self, event: QEvent) -> None:
         event.ignore()
+
+    def keyPressEvent(self, event: QEvent) -> None:
+        event.ignore()
+
+    @property
+    def _axis(self) -> str:
+        """Plots of curves along one axis mark the same place on it."""
+        has_curves = any(s.style in LINE_STYLES and len(s.x) > 2 for s in self._figure.series)
+        return f"Along {self._figure.x.label}" if has_curves else self._scene
+
+    def _viewport_at(self, point: QPointF | None) -> Viewport | None:
+        frame, takes_drags = self.frame, self._figure.pointer is not None
+        if frame and (point is None or frame.area.contains(point)):
+            return Viewport(self._scene, frame.area, frame.whole, frame.from_top, takes_drags)
+        return None
+
+    def _follow_zoom(self) -> None:
+        if self._zoom != self._looking.zooms.get(self._scene):
+            self.show_figure(self._figure)
+
+    def _follow_hover(self) -> None:
+        hover, was_marked = self._looking.hover, self._is_marked
+        self._is_marked = hover is not None and hover[0] == self._axis
+        if hover is None or hover[1:] != self._marked:
+            self._marked = None
+        if was_marked or self._is_marked:
+            self.viewport().update()
+
+    def _draw_marker(self, painter: QPainter) -> None:
+        if not (self._is_marked and (hover := self._looking.hover) and self.frame):
+            return
+        look, area = theme(), self.frame.area
+        point = self.box.mapViewToScene(QPointF(*hover[1:]))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._axis != self._scene and area.left() <= point.x() <= area.right():
+            painter.setPen(look.color("ink", 0.3))
+            painter.drawLine(QLineF(point.x(), area.top(), point.x(), area.bottom()))
+        if self._marked and area.adjusted(-1, -1, 1, 1).contains(point):
+            radius = look.size(11 if self._figure.heat else 5)
+            for color, width in ("surface", 4), ("ink", 1.6):
+                painter.setPen(QPen(look.color(color), width))
+                painter.drawEllipse(point, radius, radius)
 
     def _take(self, make: Callable[[], Any], depth: int = 0) -> Any:
         pool, index = self._pools[make], self._used[make]
@@ -187,7 +255,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
         elif series.style == "beams":
             beams = self._take(_Beams)
             beams.setOpts(pen=self._cosmetic(QPen(color, 1)))
-            beams.setOpts(x0=0, x1=x, y=y, height=0.62, brush=color)
+            beams.setOpts(x0=0, x1=x, y=y, height=0.62 * series.weight, brush=color)
         else:
             ring = series.style == "rings"
             self._take(_Points, 2).setData(
@@ -230,31 +298,38 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                 )
 
     def _fit_frame(self) -> None:
-        frame = fit_frame(self._figure, self._ghosts, QRectF(self.rect()))
-        if frame != self._frame:
-            self._frame = frame
+        self._zoom = self._looking.zooms.get(self._scene)
+        frame = fit_frame(self._figure, self._zoom, QRectF(self.rect()))
+        if frame != self.frame:
+            self.frame = frame
             self.box.setGeometry(frame.area)
             self.box.invertY(frame.from_top)
             self.box.setRange(xRange=frame.x.range, yRange=frame.y.range, padding=0)
         self.viewport().update()
 
-    def _reading(self, place: QPointF) -> str:
-        """The value under the pointer: a heat map's cell, or the nearest point of any series."""
+    def _nearest(self, place: QPointF) -> tuple[tuple[float, float], str] | None:
+        """A heat map's cell, or the nearest point of any series, with its value in words."""
         figure = self._figure
         if figure.heat:
             last = np.array(figure.heat.values.shape) - 1
-            row, col = np.clip(np.rint([place.y(), place.x()]), 0, last).astype(int)
+            row, col = np.clip(np.rint([place.y(), place.x()]), 0, last).astype(int).tolist()
             names = dict(figure.y.ticks).get(row, row), dict(figure.x.ticks).get(col, col)
-            return f"{names[0]}, {names[1]}: {figure.heat.values[row, col]:.3g}"
-        best, text = np.inf, ""
+            value = figure.heat.values[row, col]
+            return None if np.isnan(value) else ((col, row), f"{names[0]}, {names[1]}: {value:.3g}")
+        best, found = np.inf, None
         pixel_x, pixel_y = self.box.viewPixelSize()
         for series in figure.series:
             x, y = self._placed(series)
-            distances = np.fmin(
-                np.hypot((x - place.x()) / pixel_x, (y - place.y()) / pixel_y), np.inf
-            )
+            # A bar is as near as its middle line.
+            across = (x - place.x()) / pixel_x * (series.style != "beams")
+            down = (y - place.y()) / pixel_y * (series.style != "bars")
+            distances = np.fmin(np.hypot(across, down), np.inf)
             if len(x) and distances.min() < best:
                 best, index = distances.min(), distances.argmin()
                 at = dict(figure.x.ticks).get(series.x[index], f"{series.x[index]:.4g}")
-                text = f"{series.label} ({at}, {series.y[index]:.3g})".strip()
-        return text
+                value = f"{series.y[index]:.3g}"
+                if series.style == "beams":
+                    at, value = dict(figure.y.ticks).get(round(y[index]), ""), f"{x[index]:.3g}"
+                name = series.label or "Pinned" * series.faint
+                found = (float(x[index]), float(y[index])), f"{name} ({at}, {value})".strip()
+        return found

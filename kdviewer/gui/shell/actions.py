@@ -116,7 +116,7 @@ def menu_table(
             for name, entry in PAGES.items()
         ),
         SEPARATOR,
-        on_page("pin", "Pin curves", partial(pin, store), "Ctrl+P"),
+        on_page("pin", "Pin the page", partial(pin, store), "Ctrl+P"),
         Action("clear_pins", "Clear pins", unpin, "Ctrl+Shift+P", lambda: store.state.page_pins),
         Action("play", "Play or pause", play, "F5", lambda: pages.view and pages.view.player),
         Action("escape", "Stop, or go back", escape, "Esc"),

@@ -14,7 +14,11 @@ _TOOLBAR = {  # The id of an action or menu: text, icon, tooltip
     "samples": ("Samples", "image-multiple-outline", ""),
     "undo": ("", "undo", "Undo"),
     "redo": ("", "redo", "Redo"),
-    "pin": ("Pin", "pin-outline", "Freeze these curves for comparison"),
+    "pin": (
+        "Pin",
+        "pin-outline",
+        "Freeze this page, to compare it with other values or another image",
+    ),
     "clear_pins": ("", "pin-off-outline", "Clear this page's pins"),
     "export": ("Export", "export-variant", ""),
 }

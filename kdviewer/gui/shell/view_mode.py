@@ -14,7 +14,7 @@ from kdviewer.gui.widgets.basics import row
 from kdviewer.gui.widgets.form import ControlList
 
 _QUICK_CONTROLS = 4
-_NARROW, _LOW = 1150, 640  # Pixels
+_NARROW, _LOW = 1150, 850  # Pixels
 
 
 class ViewMode(QObject):
@@ -52,7 +52,8 @@ class ViewMode(QObject):
         look().present(self.presenting)
         self.presenting_changed.emit(self.presenting)
         self.arrange()
-        self._window.setWindowState(self._window.windowState() ^ Qt.WindowState.WindowFullScreen)
+        full, others = Qt.WindowState.WindowFullScreen, self._window.windowState()
+        self._window.setWindowState(others | full if self.presenting else others & ~full)
 
     def enlarge_next(self) -> None:
         if view := self._pages.view:
@@ -86,7 +87,7 @@ class ViewMode(QObject):
             self._explaining[self._is_crowded()], with_prose=not (bare or self._lessons.lesson)
         )
         self._navigation.set_compact(self._window.width() < _NARROW)
-        self._explain.setVisible(self._explain.is_open or not bare)
+        self._explain.setVisible(self._explain.is_open or not (bare or self._lessons.lesson))
         self._quick.setVisible(bare)
         self.refresh_controls()
         self._place_accuracy(bare)

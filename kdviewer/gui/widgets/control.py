@@ -13,7 +13,7 @@ from kdviewer.gui.store import Store
 from kdviewer.gui.theme import theme
 from kdviewer.gui.widgets.basics import Button, ComboBox, column, eliding_label, frame, row, tip
 from kdviewer.pages.settings import AppSettings
-from kdviewer.params.declare import declaration
+from kdviewer.params.declare import declaration, show_value
 
 _TICKS = 200
 _LEAST_LOG = 0.001  # Where a logarithmic slider starts if its range starts at zero
@@ -25,12 +25,6 @@ _SPELLINGS = {
     "rgb": "RGB",
     "bow": "Bag of words",
 }
-
-
-def show_value(value: Any) -> str:
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def make_control(store: Store, path: str) -> "Control":

@@ -69,6 +69,7 @@ def evidence_picture(
         f"{subject.photo.name}: {', '.join(filter(None, notes))}",
         pointer=lambda row, col: {"brush": (round(row / height, 4), round(col / width, 4))},
         reading=reading,
+        scene="photo",
     )
     title = f"Where it sees “{loaded.model.classes[label]}”"
     return Pictures(

@@ -121,6 +121,7 @@ def explain(settings: AppSettings) -> Explanation:
         "A region is orange if the class becomes less likely when its patches are left out. That "
         "shows what the model relies on, which need not be what you would look at.",
         "Brush over the most orange place, and see which class takes the lead.",
+        ("KPCA", "SVM"),
     )
 
 

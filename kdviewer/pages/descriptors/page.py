@@ -30,7 +30,7 @@ from kdviewer.pages.descriptors import robustness
 from kdviewer.pages.descriptors.robustness import cosines
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
-from kdviewer.pages.settings import AppSettings
+from kdviewer.pages.settings import DEFAULTS, AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.descriptors import (
     dense,
@@ -41,10 +41,12 @@ from kdviewer.pages.shared.descriptors import (
     measured_at,
     patch_descriptor,
 )
+from kdviewer.pages.wording import bo_ren_fox
 from kdviewer.progress import Progress
 
 _HEAT_CELLS = 75  # Along the longer side
 _QUICK_COST = 2 * 300**2 * 200 * 16 / 8  # Twice that of the defaults
+_BINS = 8
 _PAIRS = np.array([[0, 0], [0, 1], [1, 1]])
 
 
@@ -60,17 +62,22 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
     exact = match_kernel(patches, _PAIRS, spec.basis.attribute, spec.basis.gamma_p)
     similarities = {
         "Exact": exact[1] / (np.sqrt(exact[0] * exact[2]) or 1),
-        "Grid": float(cosines(*_grid_features(patches, spec))),
+        "Full basis": float(cosines(*_grid_features(patches, spec))),
         "KPCA": float(cosines(a, b)),
         "HOG": float(cosines(*hog)),
     }
     boxes = inputs.box("a", size), inputs.box("b", size)
     components = np.arange(1, len(a) + 1)
     figures: dict[str, Figure] = {
-        "image": Pictures("Drag the patches", (Tile(working.pixels, boxes=boxes),)),
+        "image": Pictures(
+            "Two patches, A and B",
+            (Tile(working.pixels, boxes=boxes, scene="photo"),),
+            hint="Drag them",
+        ),
+        "histogram": _histograms(working, corners, size),
         "attributes": _attributes(working, attributes, corners, size, kind),
         "vectors": Plot(
-            "Their descriptors",
+            "The descriptors of A and B",
             Axis("Component", (1, max(len(a), 2)), log=True),
             Axis("Value"),
             (
@@ -129,7 +136,26 @@ def _attributes(
             drawn = () if lines is None else (Lines(lines),)
             caption = f"{name.upper()} · {known.label}"
             tiles.append(Tile(picture, caption, lines=drawn, outline=name * (kind == chosen)))
-    return Pictures("Their pixel attributes", tuple(tiles), columns=2)
+    return Pictures(
+        "What is measured at each pixel",
+        tuple(sorted(tiles, key=lambda tile: tile.caption[0])),
+        columns=len(KINDS),
+    )
+
+
+@cache.cached
+def _histograms(working: ImageRef, corners: tuple[tuple[int, int], ...], size: int) -> Plot:
+    """What HOG keeps of a region: each pixel's gradient magnitude goes to its direction's bin."""
+    pixels = measured_at(working, attribute_of("gradient", DEFAULTS.get("gradient")), corners, size)
+    turns, weights = pixels.readings.reshape(2, -1) % 1, pixels.weights.reshape(2, -1)
+    series = []
+    for name, shift, own, weight in zip("ab", (-0.19, 0.19), turns, weights, strict=True):
+        votes = np.histogram(own, _BINS, (0, 1), weights=weight)[0]
+        shares, x = 100 * votes / (votes.sum() or 1), np.arange(_BINS) + 0.5 + shift
+        series.append(Series(f"Patch {name.upper()}", x, shares, name, "bars", 0.5))
+    ticks = tuple((k, f"{360 * k // _BINS}°") for k in range(_BINS + 1))
+    x_axis = Axis("Gradient direction", (0, _BINS), ticks=ticks)
+    return Plot("Histograms of gradient directions", x_axis, Axis("Share, %"), tuple(series))
 
 
 def _heat(inputs: PageInputs, spec: DescriptorSpec, reference: Values) -> Pictures:
@@ -151,8 +177,11 @@ def _heat(inputs: PageInputs, spec: DescriptorSpec, reference: Values) -> Pictur
                 move=lambda top, left: move((top + offset) * stride, (left + offset) * stride),
             )
         )
-    title = f"Likeness to A in {working.photo.name}" if inputs.second_photo else "Likeness to A"
-    return Pictures(title, (Tile(similarity, boxes=tuple(boxes)),), Scale(0, 1, "magma"))
+    title = f"How like A each patch {f'of {working.photo.name} ' * bool(inputs.second_photo)}is"
+    scene = "second" if inputs.second_photo else "photo"
+    return Pictures(
+        title, (Tile(similarity, boxes=tuple(boxes), scene=scene),), Scale(0, 1, "magma")
+    )
 
 
 @cache.cached
@@ -166,16 +195,17 @@ def _false_colors(working: ImageRef, spec: DescriptorSpec, stride: int) -> Pictu
     scores = flat @ axes
     colors = 0.5 + 0.5 * np.tanh(scores / (1.5 * scores.std(axis=0) + 1e-5))
     return Pictures(
-        "All descriptors in false colour", (Tile(colors.reshape(*vectors.shape[:2], 3)),)
+        "Alike descriptors get alike colours",
+        (Tile(colors.reshape(*vectors.shape[:2], 3), scene="photo"),),
     )
 
 
 def _similarity_bars(similarities: dict[str, float], kind: Kind) -> Plot:
     x, y = np.arange(4), np.array(list(similarities.values()))
     return Plot(
-        "Similarity of A and B",
+        "How alike A and B are, by four measures",
         Axis("Measure", (-0.6, 3.6), ticks=tuple(enumerate(similarities))),
-        Axis("Cosine", (-1.0 if y.min() < -0.05 else 0, 1.2)),
+        Axis("Similarity", (-1.0 if y.min() < -0.05 else 0, 1.2)),
         (Series("", x[:3], y[:3], kind, "bars"), Series("", x[3:], y[3:], "muted", "bars")),
         notes=tuple(Note(at, max(value, 0), f"{value:.2f}") for at, value in enumerate(y)),
     )
@@ -195,7 +225,7 @@ def _robustness(
         Series("HOG", tried, hog, "muted", "dash"),
     )
     limits = (-1.0 if ours.min() < -0.05 else 0, 1.05)
-    return Plot(f"A against itself under {change}", axis, Axis("Cosine", limits), series)
+    return Plot(f"How like itself A stays under {change}", axis, Axis("Similarity", limits), series)
 
 
 def controls(inputs: PageInputs) -> Controls:
@@ -210,7 +240,7 @@ def explain(settings: AppSettings) -> Explanation:
     kind = settings.view.kind
     attribute, weight = KINDS[kind].value_text, KINDS[kind].weight_text
     return Explanation(
-        KINDS[kind].source,
+        bo_ren_fox(KINDS[kind].source),
         (
             Term("K(A, B) =", "K", "the match kernel", "similarity"),
             Term(r"\sum_{z \in A} \sum_{z' \in B}", "z", "a pixel's position", "image"),
@@ -227,6 +257,7 @@ def explain(settings: AppSettings) -> Explanation:
         "Every pixel of A meets every pixel of B, so a small turn or shift costs little. "
         "HOG compares only pixels that share a cell and a bin, and falls off faster.",
         "Put A on an edge and raise γ: the bright parts of the map narrow to edges like it.",
+        ("HOG", "KPCA"),
     )
 
 
@@ -250,10 +281,11 @@ def script(inputs: PageInputs, _: None) -> str:
 
 
 PAGE = Page(
-    ("image heat colors attributes", "vectors similarity robustness attributes"),
+    (*["image heat"] * 6, *["attributes|histogram|colors|similarity|robustness|vectors:2"] * 5),
     controls,
     draw,
     explain,
     script,
     method=kind_method,
+    tabs={"attributes": "Pixels", "colors": "All patches", "vectors": "Descriptors"},
 )

@@ -13,9 +13,9 @@ from kdviewer.core.image import shrink, to_grey
 from kdviewer.features.arguments import arguments_of
 from kdviewer.figures.elements import (
     Axis,
-    Box,
     Changes,
     Figure,
+    Lines,
     Note,
     Pictures,
     Plot,
@@ -40,15 +40,17 @@ from kdviewer.pages.shared.codebook import (
     sets_code,
 )
 from kdviewer.pages.shared.descriptors import kind_controls, kind_method
+from kdviewer.pages.wording import reubold
 
 _LOOKS: dict[str, tuple[str, str, Style]] = {
     "bow": ("Bag", "2", "dot"),
     "fourier": ("Fourier", "3", "dashdot"),
-    "kmeans": ("k-means", "4", "dash"),
-    "cksvd": ("CKSVD", "1", "solid"),
+    "kmeans": ("EMK", "4", "dash"),
+    "cksvd": ("EMK, CKSVD", "1", "solid"),
 }
 _EXAMPLES = 16
-_MOST_BOXES = 60
+_MOST_COUNTED = 24
+_SQUARE = np.array([(0, 0, 0, 1), (0, 1, 1, 1), (1, 1, 1, 0), (1, 0, 0, 0)])
 
 
 def training(inputs: PageInputs) -> SetTraining:
@@ -75,12 +77,14 @@ def draw(inputs: PageInputs, found: Comparison) -> Iterator[Frame]:
     examples = nearest_pictures(pool, words[None, chosen], _EXAMPLES)[0]
     figures: dict[str, Figure] = {
         "maps": Pictures(
-            "Each patch tinted by its nearest word: click one",
+            "Each patch, tinted by its nearest word",
             tuple(
                 _word_map(codebook_spec, found.images[0], image, chosen) for image in found.images
             ),
+            hint="Click a patch",
         ),
         "examples": Pictures(f"Patches most like word {chosen + 1}", tuple(map(Tile, examples))),
+        "counts": _counts(found),
         "cells": _cells(found, emk.encoder, inputs.params.get("emk.pyramid")),
         "similarity": _similarities(found),
         "errors": _errors(found),
@@ -124,7 +128,7 @@ def _patch_at(image: Described, pixel: Values | float, axis: int) -> Values:
 def _word_map(codebook_spec: CodebookSpec, first: Described, image: Described, chosen: int) -> Tile:
     picture, labels, zoom = _tinted(codebook_spec, first, image)
     side, inset = image.stride * zoom, (image.size - image.stride) / 2
-    places = (np.argwhere(labels == chosen)[:_MOST_BOXES] * image.stride + inset) * zoom
+    places = (np.argwhere(labels == chosen) * image.stride + inset) * zoom
 
     def choose(row: float, col: float) -> Changes:
         return {
@@ -134,8 +138,28 @@ def _word_map(codebook_spec: CodebookSpec, first: Described, image: Described, c
             + 1
         }
 
-    boxes = tuple(Box(top, left, side, side, "ink") for top, left in places)
-    return Tile(picture, image.working.photo.name, boxes, pointer=choose)
+    ends = (np.tile(places, 2)[:, None] + side * _SQUARE).reshape(-1, 4)
+    outlines = Lines(ends, "surface", weight=3), Lines(ends, "ink", weight=1.4)
+    name, scene = image.working.photo.name, "photo" if image is first else "second"
+    return Tile(picture, name, lines=outlines, pointer=choose, scene=scene)
+
+
+def _counts(found: Comparison) -> Plot:
+    """The bag of words. With many words, only those that the first image uses most."""
+    spec, first, series = found.codebook_spec, found.images[0], []
+    count = min(total := len(spec.codebook().words), _MOST_COUNTED)
+    for image, shift, color in zip(found.images, (-0.19, 0.19), "ab", strict=True):
+        labels = _tinted(spec, first, image)[1]
+        shares = 100 * np.bincount(labels.ravel(), minlength=count)[:count] / labels.size
+        x = np.arange(1, count + 1) + shift
+        series.append(Series(image.working.photo.name, x, shares, color, "bars", 0.5))
+    return Plot(
+        "The bag of words: a histogram" + f", here of {count} of {total:,}" * (count < total),
+        Axis("Word", (0.4, count + 0.6), ticks=tuple((k, str(k)) for k in range(1, count + 1))),
+        Axis("Patches, %"),
+        tuple(series),
+        pointer=lambda x, _: {"view.word": min(max(round(x), 1), count)},
+    )
 
 
 @cached
@@ -148,7 +172,7 @@ def _cells(found: Comparison, encoder: str, finest: int) -> Pictures:
     tiles = (
         Tile(grid.reshape(n, n), f"{n}×{n}") for grid, n in zip(grids, pyramid.levels, strict=True)
     )
-    return Pictures("Similarity by pyramid cell", tuple(tiles), Scale(0, 1))
+    return Pictures("How alike the images are, region by region", tuple(tiles), Scale(0, 1))
 
 
 def _similarities(found: Comparison) -> Plot:
@@ -161,9 +185,9 @@ def _similarities(found: Comparison) -> Plot:
     ]
     level = Series("", np.array([-0.5, 4.5]), values[[0, 0]], "ink", "dash", weight=0.5)
     return Plot(
-        "How alike are they? k-means and CKSVD are EMK",
+        "How alike the images are, by five measures",
         Axis("Measure", (-0.5, 4.5), ticks=tuple(enumerate(names))),
-        Axis("Cosine", (min(0, values.min()), 1.2)),
+        Axis("Similarity", (min(0, values.min()), 1.2)),
         (*bars, level),
         notes=tuple(Note(at, max(value, 0), f"{value:.2f}") for at, value in enumerate(values)),
     )
@@ -174,17 +198,22 @@ def _errors(found: Comparison) -> Plot:
     for name, (label, color, style) in _LOOKS.items():
         errors = np.array(found.errors.get(name, ()))
         series.append(Series(label, np.array(SIZES[: len(errors)]), errors, color, style))
-    x = Axis("Basis size", (SIZES[0], SIZES[-1]), True, tuple((size, str(size)) for size in SIZES))
+    x = Axis("Words", (SIZES[0], SIZES[-1]), True, tuple((size, str(size)) for size in SIZES))
     pairs = comb(len(found.codebook_spec.examples.images()) + 2, 2)
-    return Plot(f"Error over {pairs} pairs of images", x, Axis("RMSE", log=True), tuple(series))
+    return Plot(
+        f"Error of each measure, over {pairs} pairs of images",
+        x,
+        Axis("RMSE", log=True),
+        tuple(series),
+    )
 
 
 def _objective(found: Comparison, iterations: int) -> Plot:
     series = Series("", np.arange(len(found.objectives)), np.array(found.objectives), "1")
     return Plot(
-        "CKSVD moves the words",
+        "CKSVD moves the words to fit the patches better",
         Axis("Step", (0, iterations)),
-        Axis("Share that the words miss"),
+        Axis("Share not represented"),
         (series,),
     )
 
@@ -208,7 +237,7 @@ def controls(inputs: PageInputs) -> Controls:
 
 def explain(settings: AppSettings) -> Explanation:
     return Explanation(
-        "Reubold, Eqs. 2 and 6",
+        reubold("Eqs. 2 and 6"),
         (
             Term("K(X, Y) =", "K", "the sum match kernel", "similarity"),
             Term(r"\frac{1}{|X||Y|} \sum_{x, y}", "X, Y", "two sets of descriptors", "maps"),
@@ -221,6 +250,7 @@ def explain(settings: AppSettings) -> Explanation:
         "A bag of words scores two patches 1 if they share a word and 0 if not, however close. "
         "EMK keeps the degree of likeness, so more words bring it nearer the exact kernel.",
         "Raise the number of words: EMK settles on the exact value while the bag drifts away.",
+        ("EMK", "CKSVD", "RMSE", "KPCA"),
     )
 
 
@@ -241,11 +271,12 @@ def script(inputs: PageInputs, found: Comparison) -> str:
 
 
 PAGE = Page(
-    ("maps:6 examples:3 cells:3", "similarity:5 errors:4 objective:3"),
+    (*["maps:8 examples:4"] * 6, *["counts|cells|objective|similarity|errors:12"] * 5),
     controls,
     draw,
     explain,
     script,
     training,
     method=kind_method,
+    tabs={"counts": "Histogram", "cells": "Pyramid", "objective": "CKSVD", "errors": "Error"},
 )

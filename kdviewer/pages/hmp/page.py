@@ -27,6 +27,7 @@ from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.examples import Examples
+from kdviewer.pages.wording import reubold
 
 _ATOMS_SHOWN = 4
 _REGIONS_SHOWN = 5
@@ -52,7 +53,11 @@ def draw(inputs: PageInputs, stages: HmpTrace) -> Iterator[Frame]:
     )
     strongest = np.argsort(-np.abs(values))
     figures: dict[str, Figure] = {
-        "image": Pictures("Drag the region", (Tile(stages.image, boxes=(inputs.box("a", side),)),)),
+        "image": Pictures(
+            "One region of the image",
+            (Tile(stages.image, boxes=(inputs.box("a", side),), scene="photo"),),
+            hint="Drag it",
+        ),
         **_first_layer(stages, row, col),
         "contrast": _contrast(stages),
         "atoms": _upper_atoms(stages, indices[strongest], values[strongest]),
@@ -63,7 +68,7 @@ def draw(inputs: PageInputs, stages: HmpTrace) -> Iterator[Frame]:
     numbers = (
         Number("length", "Feature length", len(feature), "{:,}"),
         Number("nonzero", "Not zero", 100 * np.count_nonzero(feature) / len(feature), "{:.0f}%"),
-        Number("contrast", "Strongest window over median", _spread(stages.lengths[1]), "{:.1f}×"),
+        Number("contrast", "Strongest window ÷ median", _spread(stages.lengths[1]), "{:.1f}×"),
         Number("time", "Time", 1000 * sum(stages.encoding.seconds.values()), "{:.0f} ms"),
     )
     origin = Examples.of(inputs).remark("atoms", stages.trained.is_models_own)
@@ -89,24 +94,24 @@ def _first_layer(stages: HmpTrace, row: int, col: int) -> dict[str, Pictures]:
     maps = np.array([codes.of_atom(atom).reshape(plan.reach, -1) for atom in used])
     limit = float(np.abs(maps).max()) or 1
     pictures = atom_pictures(atoms[used], network.architecture.patch_size)
-    scale = limit if pictures.ndim == 3 else 1
+    pictures = 0.5 + 0.5 * pictures if pictures.ndim == 3 else pictures
     assert upper.cells is not None
     pooled = plan.windows(upper.cells)[row, col] ** 2
     pooled = pooled.reshape(plan.size, plan.size, -1, 2).max(axis=3)
     pairs = [
-        (Tile(scale * picture, f"No. {atom + 1}"), Tile(code, "Codes"))
+        (Tile(picture, f"Atom {atom + 1}", scaled=False), Tile(code, "Its codes"))
         for atom, picture, code in zip(used, pictures, maps, strict=True)
     ]
     return {
         "codes": Pictures(
-            "1. Code every small patch",
-            tuple(tile for pair in pairs for tile in pair),
+            "1. The atoms that the region uses most, and where",
+            tuple(pair[k] for k in (0, 1) for pair in pairs),
             signed(limit),
             4,
         ),
         "pooling": Pictures(
-            "2. Keep each cell's largest",
-            tuple(Tile(pooled[..., atom], f"No. {atom + 1}") for atom in used),
+            "2. Each cell keeps an atom's largest code",
+            tuple(Tile(pooled[..., atom], f"Atom {atom + 1}") for atom in used),
             Scale(0, limit),
         ),
     }
@@ -115,10 +120,10 @@ def _first_layer(stages: HmpTrace, row: int, col: int) -> dict[str, Pictures]:
 def _contrast(stages: HmpTrace) -> Pictures:
     captions = "Before", "Unchanged" if stages.params.normalization == "none" else "After"
     tiles = (
-        Tile(lengths / (lengths.max() or 1), caption)
+        Tile(lengths / (lengths.max() or 1), caption, scene="photo")
         for lengths, caption in zip(stages.lengths, captions, strict=True)
     )
-    return Pictures("3. Even out windows' contrast", tuple(tiles), Scale(0, 1, "magma"))
+    return Pictures("3. Windows of cells get a like strength", tuple(tiles), Scale(0, 1, "magma"))
 
 
 def _upper_atoms(stages: HmpTrace, atoms: Values, values: Values) -> Pictures:
@@ -131,14 +136,16 @@ def _upper_atoms(stages: HmpTrace, atoms: Values, values: Values) -> Pictures:
         ):
             strip[:, number * (side + 2) :][:, :side] = region
         tiles.append(Tile(strip, f"Atom {atom + 1}: {value:+.2f}" if value else "None needed"))
-    return Pictures("4. Its upper atoms, by what excites them most", tuple(tiles))
+    return Pictures("4. Second-layer atoms, and regions like them", tuple(tiles))
 
 
 def _pyramid(stages: HmpTrace, atom: int) -> Pictures:
     grids = [level[..., 2 * atom : 2 * atom + 2].max(axis=2) for level in stages.encoding.pyramid]
     tiles = tuple(Tile(grid, f"{len(grid)}×{len(grid)}") for grid in grids)
     return Pictures(
-        f"5. The pyramid of atom {atom + 1}", tiles, Scale(0, float(grids[0].max()) or 1)
+        f"5. The largest code of atom {atom + 1}, by region",
+        tiles,
+        Scale(0, float(grids[0].max()) or 1),
     )
 
 
@@ -172,7 +179,7 @@ def explain(settings: AppSettings) -> Explanation:
         Term("m)^{1/2}", "m", "the mean squared norm", "contrast"),
     )
     return Explanation(
-        "Reubold, Eqs. 25 and 27",
+        reubold("Eqs. 25 and 27"),
         (
             Term("F_i =", "F", "a window's pooled codes", "pooling"),
             Term(r"\max_{j \in P}", "P", "a cell", "hmp.cell_size"),
@@ -180,9 +187,10 @@ def explain(settings: AppSettings) -> Explanation:
             Term(str(hmp.patch_nonzero), "K", "the sparsity", "hmp.patch_nonzero"),
             *(() if hmp.normalization == "none" else normalised),
         ),
-        "A maximum says that an atom is in a cell, but not where: that buys tolerance to shifts. "
+        "A maximum says that an atom is in a cell, but not where, so a small shift changes little. "
         "The second layer codes whole windows of cells, so its atoms are parts and textures.",
         "Switch the normalisation to None: busy regions then outweigh the quiet ones.",
+        ("HMP", "KDES"),
     )
 
 
@@ -203,11 +211,12 @@ def script(inputs: PageInputs, stages: HmpTrace) -> str:
 
 
 PAGE = Page(
-    ("image:3 codes:3 pooling:3 contrast:3", "atoms:4 pyramid:3 time:5"),
+    ("image:5 codes:7", "pooling|contrast|time|atoms|pyramid:12"),
     controls,
     draw,
     explain,
     script,
     training,
     method=lambda _: "hmp",
+    tabs={"atoms": "Second layer"},
 )

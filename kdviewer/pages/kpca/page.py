@@ -31,6 +31,7 @@ from kdviewer.pages.shared.descriptors import (
     kind_method,
     patch_descriptor,
 )
+from kdviewer.pages.wording import bo_ren_fox
 from kdviewer.progress import Progress
 
 _USUAL_SPAN = 625
@@ -66,7 +67,7 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
             fixed | _error_plots(settings, errors, spec, span),
             (
                 Number("rmse", f"{KINDS[kind].label} RMSE", rmse, "{:.2g}"),
-                Number("rank", "Rank", spec.kpca.rank, "{:,}"),
+                Number("rank", "Dimensions available", spec.kpca.rank, "{:,}"),
                 Number("pairs", "Patch pairs", done, "{:,}"),
             ),
             Progress("Comparing patch pairs", done, total) if done < total else None,
@@ -90,6 +91,7 @@ def _by_dimension(
         tuple(series),
         guide=min(settings.kpca.n_components, span),
         pointer=lambda x, _: {"kpca.n_components": min(max(round(x), 1), span)},
+        hint="Drag the line",
     )
 
 
@@ -118,10 +120,14 @@ def _error_plots(
         Series("", own.exact, own.running[:, spec.n_components - 1], kind, "points", weight=0.55),
     )
     return {
-        "rmse": _by_dimension("Error against the exact kernel", axis, kinds, settings, span),
-        "centring": _by_dimension("What centring costs", axis, centring, settings, span),
+        "rmse": _by_dimension(
+            "How far descriptors are from the exact kernel", axis, kinds, settings, span
+        ),
+        "centring": _by_dimension(
+            "Centring adds an error that stays", axis, centring, settings, span
+        ),
         "agreement": Plot(
-            f"Pair by pair, at {spec.n_components} dimensions",
+            f"Pairs of patches, at {spec.n_components} dimensions",
             Axis("Exact kernel"),
             Axis("Inner product"),
             agreement,
@@ -131,7 +137,9 @@ def _error_plots(
 
 def _spectrum(settings: AppSettings, curves: list[ErrorCurve], span: int) -> Plot:
     series = [_curve(curve.kind, curve.spec.kpca.spectrum[:span]) for curve in curves]
-    return _by_dimension("Spectrum", Axis("Eigenvalue", log=True), series, settings, span)
+    return _by_dimension(
+        "How much each dimension carries", Axis("Eigenvalue", log=True), series, settings, span
+    )
 
 
 @cached
@@ -152,7 +160,9 @@ def _gallery(spec: DescriptorSpec, kind: Kind) -> Pictures:
         y, x = divmod(np.abs(picture).argmax(), _TILE)
         image[-7:] = over_basis[shown] @ (taps[row, y] * taps[col, x])
         tiles.append(Tile(image / np.abs(picture).max()))
-    return Pictures(f"Components: position over {KINDS[kind].basis_text}", tuple(tiles), signed(1))
+    return Pictures(
+        f"First components, by place and by {KINDS[kind].basis_text}", tuple(tiles), signed(1)
+    )
 
 
 def controls(inputs: PageInputs) -> Controls:
@@ -174,7 +184,7 @@ def controls(inputs: PageInputs) -> Controls:
 def explain(settings: AppSettings) -> Explanation:
     kind = settings.view.kind
     return Explanation(
-        "Bo, Ren and Fox (2010), Eq. 12",
+        bo_ren_fox("Eq. 12"),
         (
             Term("K(P, Q)", "K", "the exact kernel", "agreement"),
             Term(r"\approx"),
@@ -185,14 +195,15 @@ def explain(settings: AppSettings) -> Explanation:
                 "kpca.n_components",
             ),
             Term(r"F^t(P) F^t(Q), \quad F^t(P) =", "F", "the descriptor", kind),
-            Term(r"\sum_{i,j} \alpha_{ij}^t", "α", "an eigenvector over √λ", "gallery"),
+            Term(r"\sum_{i,j} \alpha_{ij}^t", "α", "component t", "gallery"),
             Term(r"\sum_{z \in P} \tilde{w}(z)", "w̃", "pixel z's weight", f"{kind}.eps"),
             Term("k_a(a(z), x_i)", "kₐ", "the attribute kernel", f"{kind}.gamma"),
             Term("k_p(z, y_j)", "kₚ", "the position kernel", "position.gamma"),
         ),
-        "The error falls with the spectrum until the grid's own error is all that is left. "
+        "More dimensions lower the error, until only that of the basis grid is left. "
         "Centring removes the mean direction, and no number of dimensions brings it back.",
         "Drag the line down to 20 dimensions and watch the pairs leave the diagonal.",
+        ("KPCA", "RMSE"),
     )
 
 
@@ -220,10 +231,11 @@ def script(inputs: PageInputs, _: None) -> str:
 
 
 PAGE = Page(
-    ("rmse rmse spectrum", "agreement centring gallery"),
+    ("rmse:7 agreement|centring|gallery|spectrum:5",),
     controls,
     draw,
     explain,
     script,
     method=kind_method,
+    tabs={"agreement": "Pairs", "gallery": "Components", "spectrum": "Eigenvalues"},
 )

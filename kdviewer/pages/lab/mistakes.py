@@ -1,6 +1,6 @@
 """A run's confusion matrix, and pictures of a folder's images."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,6 +56,7 @@ def confusion_plot(classes: Sequence[str], counts: Ints, cell: Cell | None, titl
         notes=tuple(Note(col, row, f"{shares[row, col]:.0f}") for row, col in shown),
         heat=Heat(shares, Scale(0, 100), marked=cell),
         pointer=lambda x, y: {"cell": tuple(min(max(round(at), 0), last) for at in (y, x))},
+        hint="Click a cell",
     )
 
 
@@ -71,7 +72,7 @@ def cell_album(folder: Dataset, score: Score, cell: Cell) -> Album:
     surest = dict(sorted(zip(images[is_inside].tolist(), confidences.tolist(), strict=True)))
     verdict = "labelled rightly" if true == given else f"taken for {folder.classes[given]}"
     entries = [
-        (folder.paths[index], f"{surest[index]:.0%} · {folder.paths[index].stem}")
+        (folder.paths[index], f"{surest[index]:.0%}")
         for index in sorted(surest, key=surest.__getitem__, reverse=True)
     ]
     return Album(f"{folder.classes[true]} {verdict}" + ": none" * (not entries), entries)
@@ -115,6 +116,12 @@ def album_page(album: Album, images: Sequence[Floats], first: int) -> Pictures:
     def opener(path: Path) -> Pointer:
         return lambda *_: {"open": path}
 
+    def namer(path: Path) -> Callable[[int, int], str]:
+        return lambda *_: path.name
+
     shown = zip(images, album.entries[first:], strict=False)
-    tiles = tuple(Tile(image, caption, pointer=opener(path)) for image, (path, caption) in shown)
+    tiles = tuple(
+        Tile(image, caption, pointer=opener(path), reading=namer(path))
+        for image, (path, caption) in shown
+    )
     return Pictures(album.title, tiles)

@@ -9,7 +9,7 @@ from kdviewer import cache
 from kdviewer.core.sparse.omp import PursuitStep
 from kdviewer.core.sparse.patches import extract_patches
 from kdviewer.core.sparse.tree import TreeOmp
-from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Series, Tile, Values, signed
+from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Series, Tile, Values
 from kdviewer.figures.mosaic import Mosaic, atom_pictures, distinct_colors, mosaic
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Playback, Term
@@ -22,6 +22,7 @@ from kdviewer.pages.pursuit.rebuilding import (
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.dictionary import Atoms, Learned, dictionary_training, learning_code
+from kdviewer.pages.wording import reubold
 from kdviewer.progress import Progress
 
 
@@ -62,11 +63,15 @@ def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
         params.n_nonzero,
     )
     figures: dict[str, Figure] = {
-        "image": Pictures("Drag the patch", (Tile(noisy, boxes=(inputs.box("a", atoms.size),)),)),
+        "image": Pictures(
+            "The patch",
+            (Tile(noisy, boxes=(inputs.box("a", atoms.size),), scene="photo"),),
+            hint="Drag it",
+        ),
         "correlations": _correlations(run, len(atoms.record.atoms)),
-        "atoms": _chosen_atoms(run, atoms),
+        "atoms": _chosen_atoms(run, atoms, inputs.settings),
         "tree": _tree(run, atoms, params.groups),
-        "sum": _sum(run, atoms),
+        "sum": _sum(run, atoms, inputs.settings),
         "coefficients": _coefficients(run),
         "residual": _residual_norms(run),
     }
@@ -75,7 +80,9 @@ def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
     remark = "" if exact else "This patch is flat: there is nothing to code."
     if not cache.holds(rebuilt, *job, params.groups, stride):
         rough = rebuilt(*job, None, atoms.size)
-        figures["rebuilt"] = Pictures("Rebuilt, patch by patch", (Tile(rough.image),))
+        figures["rebuilt"] = Pictures(
+            "Rebuilt, patch by patch", (Tile(rough.image, scene="photo"),)
+        )
         yield Frame(figures, (residual,), Progress("Rebuilding the image"), remark)
     best, by_tree = rebuilt(*job, None, stride), rebuilt(*job, params.groups, stride)
     times = [
@@ -89,8 +96,12 @@ def draw(inputs: PageInputs, learned: Learned) -> Iterator[Frame]:
         Number("time", "Time per patch", times[0], "{:.2g} µs"),
         Number("tree_time", "Tree time", times[1], "{:.2g} µs"),
     )
-    title = f"Rebuilt at K = {params.n_nonzero}: {best.psnr:.1f} dB"
-    yield Frame(figures | {"rebuilt": Pictures(title, (Tile(best.image),))}, numbers, remark=remark)
+    title = f"Rebuilt from {params.n_nonzero} atoms per patch: {best.psnr:.1f} dB"
+    yield Frame(
+        figures | {"rebuilt": Pictures(title, (Tile(best.image, scene="photo"),))},
+        numbers,
+        remark=remark,
+    )
 
 
 def _correlations(run: _Run, n_atoms: int) -> Plot:
@@ -107,19 +118,19 @@ def _correlations(run: _Run, n_atoms: int) -> Plot:
         )
     limit = 1.08 * float(np.linalg.norm(run.signal)) or 1
     return Plot(
-        "Correlation with the residual",
+        "How well each atom fits the residual",
         Axis("Atom", (-0.03 * n_atoms, 1.03 * n_atoms + 1)),
         Axis("|Correlation|", (0, limit)),
         tuple(series),
     )
 
 
-def _chosen_atoms(run: _Run, atoms: Atoms) -> Pictures:
+def _chosen_atoms(run: _Run, atoms: Atoms, settings: AppSettings) -> Pictures:
     sheet = atoms.mosaic()
     boxes = [sheet.box(step.winner, "accent") for step in run.exact[: run.shown][:-1]]
     if run.step:
         boxes.append(sheet.box(run.step.winner, "a", str(run.shown)))
-    scale = None if atoms.color else signed(1)
+    scale = atoms.scale(settings)
     return Pictures("Atoms chosen so far", (Tile(sheet.image, boxes=tuple(boxes)),), scale)
 
 
@@ -140,12 +151,12 @@ def _tree(run: _Run, atoms: Atoms, groups: int) -> Pictures:
     sheet, places = _grouped(atoms, groups)
     exact = [step.winner for step in run.exact[: run.shown]]
     chosen = [step.winner for step in run.tree[: run.shown]]
-    boxes = tuple(sheet.box(places[atom], "ink", "" if atom in exact else "≠") for atom in chosen)
-    title = f"Tree OMP: {len(set(chosen) - set(exact))} of {len(chosen)} differ"
-    return Pictures(title, (Tile(sheet.image, "Atoms sorted and tinted by group", boxes),))
+    boxes = tuple(sheet.box(places[atom], "ink" if atom in exact else "danger") for atom in chosen)
+    title = f"Tree OMP chooses {len(set(chosen) - set(exact))} of {len(chosen)} differently (red)"
+    return Pictures(title, (Tile(sheet.image, "", boxes),))
 
 
-def _sum(run: _Run, atoms: Atoms) -> Pictures:
+def _sum(run: _Run, atoms: Atoms, settings: AppSettings) -> Pictures:
     """All on the patch's own scale, but for the atoms, whose weights are written beneath."""
     limit = float(np.abs(run.signal).max())
     parts = np.stack([run.signal, run.signal - run.residual, run.residual])
@@ -158,7 +169,7 @@ def _sum(run: _Run, atoms: Atoms) -> Pictures:
     tiles += [Tile(np.full_like(patch, np.nan))] * (
         len(run.exact) - run.shown
     )  # Keeps the layout still.
-    return Pictures("The patch as a sum of atoms", tuple(tiles), None if atoms.color else signed(1))
+    return Pictures("The patch as a sum of atoms", tuple(tiles), atoms.scale(settings))
 
 
 def _coefficients(run: _Run) -> Plot:
@@ -175,7 +186,7 @@ def _coefficients(run: _Run) -> Plot:
     ticks = tuple((order, str(order)) for order in range(1, run.n_nonzero + 1))
     x = Axis("Order chosen", (0.4, run.n_nonzero + 0.6), ticks=ticks)
     y = Axis("Coefficient", (every.min() - margin, every.max() + margin))
-    return Plot("Coefficients, all refitted", x, y, series)
+    return Plot("The chosen atoms' coefficients", x, y, series)
 
 
 def _residual_norms(run: _Run) -> Plot:
@@ -201,12 +212,13 @@ def _residual_norms(run: _Run) -> Plot:
 def controls(inputs: PageInputs) -> Controls:
     learning = (f"dictionary.{name}" for name in ("n_atoms", "patch_size", "color", "iterations"))
     more = () if inputs.dictionary.is_fixed else tuple(learning)
+    more += ("view.signed_atoms",) * (not inputs.settings.dictionary.color)
     return Controls(("pursuit.n_nonzero", "pursuit.noise", "pursuit.groups"), more)
 
 
 def explain(settings: AppSettings) -> Explanation:
     return Explanation(
-        "Reubold, Algorithm 1 and Eq. 24",
+        reubold("Algorithm 1 and Eq. 24"),
         (
             Term(r"k = \arg\max_j", "k", "the atom that joins the chosen set I", "atoms"),
             Term(r"|d_j^\top r|,", "dⱼ", "an atom", "correlations"),
@@ -220,6 +232,7 @@ def explain(settings: AppSettings) -> Explanation:
         "every chosen atom. Tree OMP searches only the best group: it can miss the best atom, "
         "and saves time only with thousands of atoms.",
         "Add noise of 0.1 and lower K: few atoms cannot express noise, so the PSNR rises.",
+        ("OMP", "PSNR"),
     )
 
 
@@ -253,11 +266,12 @@ def script(inputs: PageInputs, learned: Learned) -> str:
 
 
 PAGE = Page(
-    ("image correlations atoms tree", "sum coefficients residual rebuilt"),
+    ("atoms:7 image|rebuilt|tree:5", "atoms:7 sum|correlations|residual|coefficients:5"),
     controls,
     draw,
     explain,
     script,
     dictionary_training,
     Playback("view.step", lambda inputs: inputs.settings.pursuit.n_nonzero, 700),
+    tabs={"image": "Patch", "correlations": "Fit", "tree": "Tree OMP"},
 )

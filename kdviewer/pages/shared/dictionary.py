@@ -15,6 +15,7 @@ from kdviewer.core.sparse.omp import BatchOmp, Pursuit
 from kdviewer.core.sparse.patches import sample_patches
 from kdviewer.core.sparse.tree import TreeOmp
 from kdviewer.errors import InputError
+from kdviewer.figures.elements import Scale, signed
 from kdviewer.figures.mosaic import Mosaic, atom_pictures, mosaic
 from kdviewer.io.dataset.layout import find_images
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
@@ -22,6 +23,7 @@ from kdviewer.io.formats import refuse_overwriting
 from kdviewer.io.image.sources import ImageSource, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
 from kdviewer.pages.inputs import ImageRef, PageInputs
+from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 from kdviewer.pages.shared.examples import NO_SCRIPT, Examples
 from kdviewer.pages.sources import DictionarySource
@@ -45,6 +47,11 @@ class Atoms:
 
     def prepared(self, image: Floats) -> Floats:
         return _prepared(image, self.color)
+
+    def scale(self, settings: AppSettings) -> Scale | None:
+        if self.color:
+            return None
+        return signed(1) if settings.view.signed_atoms else Scale(-1, 1, "grey", ("−", "+"))
 
     @cached
     def pursuit(self, groups: int | None) -> Pursuit:
