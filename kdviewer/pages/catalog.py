@@ -25,6 +25,7 @@ class Entry:
     icon: str
     reads: tuple[InputKind, ...] = ("image",)
     opens: InputKind | None = None  # Opening this leads here, from a page that does not read it.
+    no_second: str = "Automatic"  # What stands in for a second image until one is chosen
     own_widget: bool = False  # `VIEW` in gui/NAME/page.py, instead of `PAGE` in pages/NAME
     adds_widgets: bool = False  # It has both, and its `VIEW` extends the usual host.
     follows_model: bool = False  # It shows the words or atoms of `PageInputs.followed`.
@@ -38,6 +39,8 @@ PAGES = {
                   "chart-ppf", warm_up=True),
     "descriptors": Entry("Kernel", "Descriptors", "What does a descriptor see?",
                          "eye-outline", reads=("image", "second"), opens="image", warm_up=True),
+    "match": Entry("Kernel", "Match", "Does a descriptor find the same place again?",
+                   "vector-line", reads=("image", "second"), no_second="A changed copy"),
     "emk": Entry("Kernel", "EMK", "Why not just count visual words?",
                  "chart-bubble", reads=("image", "second"), follows_model=True),
     "hkdes": Entry("Kernel", "Hierarchy", "What does a second layer add?",

@@ -77,6 +77,20 @@ class ViewParams(Group):
     word: int = parameter(4, "Word", "The word on show, counted from the most used.", 1, 100_000)
 
 
+class MatchParams(Group):
+    change: Literal["angle", "zoom", "dimming", "noise"] = parameter(
+        "angle", "Change to the copy", "How the copy differs from the photo."
+    )
+    angle: float = parameter(
+        15.0, "Angle, degrees", "How far the copy is turned.", 0, 180, slider_high=45
+    )
+    zoom: float = parameter(1.3, "Zoom factor", "How much the copy is enlarged.", 1, 2)
+    dimming: float = parameter(50.0, "Dimming, %", "How much light the copy loses.", 0, 99)
+    noise: float = parameter(
+        0.1, "Noise σ", "The standard deviation of the copy's noise, where white is 1.", 0, 0.45
+    )
+
+
 class ClassifyParams(Group):
     method: str = parameter(
         "kdes-a", "Method", "The method that is trained, unless a model is open.", text=_method_name
@@ -100,6 +114,7 @@ class AppSettings(MethodParams):
     view: ViewParams = ViewParams()
     patches: PatchPlaces = PatchPlaces()
     kernels: KernelsParams = KernelsParams()
+    match: MatchParams = MatchParams()
     classify: ClassifyParams = ClassifyParams()
 
 

@@ -81,6 +81,7 @@ class InputsPanel(QWidget):
             part.setVisible(name in page.reads)
         self._following.setVisible(page.follows_model and inputs.followed is not None)
         self._model.setText(f"Model: {inputs.followed.name}" if inputs.followed else "")
+        self.second.setItemText(0, page.no_second)
         self._show_reading()
         self._show_choices()
         if inputs.working() != self._working:

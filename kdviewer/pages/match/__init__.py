@@ -1,0 +1,3 @@
+from kdviewer.pages.match.page import PAGE
+
+__all__ = ["PAGE"]
