@@ -107,7 +107,7 @@ def explain(settings: AppSettings) -> Explanation:
             Term(
                 rf"; \; \text{{right if}} \; \|T(p) - q\| \le {steps.TOLERANCE}",
                 "T",
-                "the true map, for a copy",
+                "the true map",
                 "shares",
             ),
         ),
