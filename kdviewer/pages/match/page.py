@@ -91,7 +91,7 @@ def controls(inputs: PageInputs) -> Controls:
 def explain(settings: AppSettings) -> Explanation:
     kind = settings.view.kind
     return Explanation(
-        "Fischler and Bolles, “Random Sample Consensus”, Comm. ACM 24(6), 1981",
+        "Fischler and Bolles, Random Sample Consensus (Communications of the ACM, 1981)",
         (
             Term(r"q = \arg\max_{q'}", "q", "the match of corner p", "matches"),
             Term(r"\cos(F(p), F(q')), \;", "F", "the kernel descriptor", "likeness"),
@@ -101,7 +101,7 @@ def explain(settings: AppSettings) -> Explanation:
             Term(
                 str(settings.kpca.n_components),
                 "dim",
-                "after kernel principal component analysis (KPCA)",
+                "its length, after KPCA",
                 "kpca.n_components",
             ),
             Term(
@@ -115,6 +115,7 @@ def explain(settings: AppSettings) -> Explanation:
         "sample consensus (RANSAC). SIFT (scale-invariant feature transform) gets the same "
         "upright patches.",
         "Lower γ: a soft kernel forgives a turn.",
+        ("KPCA", "RANSAC", "SIFT"),
     )
 
 
@@ -162,10 +163,11 @@ def _calls(inputs: PageInputs, pair: ImagePair, spec: DescriptorSpec) -> str:
 
 
 PAGE = Page(
-    ("matches:4 likeness:2",) * 8 + ("shares:3 gamma:3",) * 7,
+    ("matches:4 likeness:2",) * 8 + ("shares|gamma:6",) * 7,
     controls,
     draw,
     explain,
     script,
+    tabs={"shares": "By change", "gamma": "By γ"},
     method=kind_method,
 )
