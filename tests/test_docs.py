@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import kdviewer as kd
-from kdviewer.workspace.lessons import open_lesson
+from kdviewer.workspace.lessons.file import open_lesson
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -68,7 +68,7 @@ def test_the_example_lesson_opens(tmp_path):
     first, second = open_lesson(tmp_path / "example.toml").steps
 
     assert f"{kd.worst_error('orientation', 5, 25):.2g}" == first.claims["worst_error"]
-    assert second.state.settings.gradient.gamma == 50
+    assert second.shot.state.settings.gradient.gamma == 50
 
 
 @every_page

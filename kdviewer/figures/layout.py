@@ -34,6 +34,13 @@ def fitted_layout(layout: Sequence[str], height: float) -> Sequence[str]:
     return (f"{first} {'|'.join(others)}",)
 
 
+def layout_of_few(keys: Sequence[str], height: float, width: float) -> Sequence[str]:
+    """In a row. In a high window, the second and third of three stand one above the other."""
+    if len(keys) == 3 and height / 2 > max(_LEAST_HEIGHT, width / 4):
+        return [f"{keys[0]}:3 {other}:2" for other in keys[1:]]
+    return [" ".join(keys)] if keys else []
+
+
 def share_room(
     keys: Sequence[str], height: float, width: float
 ) -> Iterator[tuple[list[str], Share, Share]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+SIZE = 17  # Of the type, in pixels
 INK = "#010203"  # A stand-in for the colour, which whoever draws replaces
 
 
@@ -19,6 +20,6 @@ def typeset(latex: str) -> Typeset:
     import ziamath  # It takes longer to import than the first page takes to draw.
 
     ziamath.config.svg2 = False  # Qt garbles the newer form.
-    drawing = ziamath.Latex(latex, size=17, color=INK)
+    drawing = ziamath.Latex(latex, size=SIZE, color=INK)
     _, top, width, height = map(float, drawing.svgxml().attrib["viewBox"].split())
     return Typeset(drawing.svg(), width, -top, height + top)

@@ -1,16 +1,12 @@
 import shutil
 
 import pytest
-from driving import click, drop, enter, numbers, press
-from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QFileDialog, QLineEdit, QPlainTextEdit
+from driving import click, drop, enter, press
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QFileDialog, QLineEdit
 
 import kdviewer as kd
-from kdviewer.gui.host.player import Player
-from kdviewer.gui.plots.card import Card
 from kdviewer.workspace.file import open_workspace
-from kdviewer.workspace.lessons import bundled_lessons, open_lesson
 
 
 @pytest.fixture
@@ -91,67 +87,3 @@ def test_a_running_windows_copy_is_not_taken_for_a_crashed_one(window, make_wind
 
     assert other.settled
     assert other.store.state.settings.gradient.gamma == 5
-
-
-@pytest.mark.parametrize("path", bundled_lessons(), ids=lambda path: path.stem)
-def test_a_lesson_plays_and_its_claims_hold(path, window, settle, monkeypatch):
-    monkeypatch.setattr(Player, "_tick", lambda _: None)  # A playback never ends by itself.
-    lesson = open_lesson(path)
-    window.menus.actions[f"lesson.{path.stem}"].trigger()
-    settle()
-    assert sum(bool(step.ask) for step in lesson.steps) >= 2
-
-    for step in lesson.steps:
-        if step is not lesson.steps[0]:
-            press(window, "PgDown")
-        if step.ask:
-            assert window.lessons.text.text().startswith("Predict")
-            cards = window.pages.view.grid.cards
-            assert {key for key in cards if cards[key].veil.isVisible()} == set(step.hide)
-            press(window, "PgDown")
-        view = settle()
-        if step.play:
-            assert view.player.playing
-            QTest.keyClick(view.player.slider, Qt.Key.Key_End)
-            settle()
-        assert not window.banner.message
-        assert window.store.state == step.state
-        for name, claimed in step.claims.items():
-            assert claimed in step.text
-            last_digit = 10 ** -len(claimed.partition(".")[2])
-            assert numbers(window)[name] == pytest.approx(
-                float(claimed.replace(",", "")), abs=0.6 * last_digit
-            ), step.text
-
-    press(window, "PgUp")
-    assert window.lessons.step != lesson.steps[-1]
-    window.lessons.end()
-    assert not any(card.property("lit") for card in window.findChildren(Card))
-
-
-def test_a_recorded_lesson_opens_without_its_image_file(window, qapp, answers, own_photo, tmp_path):
-    def record(text):
-        def fill_in():
-            dialog = qapp.activeModalWidget()
-            QTest.keyClicks(dialog.findChild(QPlainTextEdit), text)
-            dialog.accept()
-
-        QTimer.singleShot(0, fill_in)
-        window.menus.actions["record_step"].trigger()
-
-    record("First <b>look</b>")
-    window.store.set({"gradient.gamma": 7})
-    record("A mistake")
-    window.menus.actions["delete_step"].trigger()
-    window.store.set({"gradient.gamma": 7})
-    record("Now sharper")
-    answers += ["Save", tmp_path / "mine.toml"]
-    assert window.lessons.end()
-    pixels = kd.working_image(own_photo, 300)
-    own_photo.unlink()
-
-    first, second = open_lesson(tmp_path / "mine.toml").steps
-
-    assert (first.text, second.text) == ("First <b>look</b>", "Now sharper")
-    assert [step.state.settings.gradient.gamma for step in (first, second)] == [5, 7]
-    assert abs(second.state.inputs.working().pixels - pixels).max() < 1e-5

@@ -12,7 +12,7 @@ from kdviewer.features.methods import METHODS
 from kdviewer.params.tuning import Holdout
 from kdviewer.workspace.file import open_workspace
 from kdviewer.workspace.lab import LabSettings, RangeSettings, SweepSettings
-from kdviewer.workspace.lessons import Lesson, Step
+from kdviewer.workspace.lessons.steps import Lesson, Shot, Step
 from kdviewer.workspace.state import State
 
 
@@ -118,7 +118,7 @@ def test_choices_are_in_the_copy_that_outlives_a_crash(window, lab, qtbot):
 
 
 def test_lesson_steps_keep_the_choices(window, state):
-    window.lessons.begin(Lesson("Two", (Step(state, "One"), Step(State(), "Two"))))
+    window.lessons.begin(Lesson("Two", (Step(Shot(state), "One"), Step(Shot(State()), "Two"))))
     lab = window.pages.view
     click(go_to(lab, lab.runs).join)
 

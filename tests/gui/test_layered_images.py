@@ -3,7 +3,8 @@ import numpy as np
 import tifffile
 
 import kdviewer as kd
-from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson
+from kdviewer.workspace.lessons.file import open_lesson, save_lesson
+from kdviewer.workspace.lessons.steps import Lesson, Step
 
 DATA = np.random.default_rng(0).integers(0, 65535, (5, 4, 40, 40), np.uint16)
 
@@ -41,7 +42,7 @@ def test_channels_and_planes_are_offered_kept_and_recorded(window, settle, tmp_p
         open_lesson(tmp_path / "l.toml").steps, (DATA[2, 0], DATA[4, 0]), strict=True
     ):
         np.testing.assert_allclose(
-            65535 * step.state.inputs.working().pixels[..., 0], expected, atol=1
+            65535 * step.shot.state.inputs.working().pixels[..., 0], expected, atol=1
         )
 
     driving.drop(window, kd.photo_path("coffee"))

@@ -18,7 +18,7 @@ from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import FigurePage
 from kdviewer.gui.widgets.control import Control, NumberControl
 from kdviewer.pages.catalog import PAGES, finished_frame
-from kdviewer.workspace.lessons import bundled_lessons
+from kdviewer.workspace.lessons.file import bundled_lessons
 from kdviewer.workspace.state import State
 
 ACTIONS = int(os.environ.get("KDVIEWER_ACTIONS", 200))

@@ -16,7 +16,8 @@ from kdviewer.pages.catalog import finished_frame, learn, load_page
 from kdviewer.pages.shared.model import loaded_model, model_source
 from kdviewer.pages.sources import ModelFile
 from kdviewer.workspace.file import open_workspace, save_workspace
-from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson
+from kdviewer.workspace.lessons.file import open_lesson, save_lesson
+from kdviewer.workspace.lessons.steps import Lesson, Shot, Step
 from kdviewer.workspace.state import State
 
 PAGE = load_page("classify")
@@ -169,10 +170,15 @@ def test_workspaces_and_lessons_keep_the_model_the_folder_and_the_brush(tmp_path
         model=ModelFile.at(model), to_label=tmp_path, strokes=((0.1, ((0.2, 0.3), (0.4, 0.5))),)
     )
     save_workspace(tmp_path / "work.kdv", state)
-    save_lesson(tmp_path / "mine.toml", Lesson("Mine", (Step(state, "A"), Step(State(), "B"))))
+    save_lesson(
+        tmp_path / "mine.toml", Lesson("Mine", (Step(Shot(state), "A"), Step(Shot(State()), "B")))
+    )
 
     assert open_workspace(tmp_path / "work.kdv") == state
-    assert [step.state for step in open_lesson(tmp_path / "mine.toml").steps] == [state, State()]
+    assert [step.shot.state for step in open_lesson(tmp_path / "mine.toml").steps] == [
+        state,
+        State(),
+    ]
     assert "sample_data" not in (tmp_path / "work.kdv").read_text()
 
 

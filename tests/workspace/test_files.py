@@ -3,12 +3,14 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
 import kdviewer as kd
 from kdviewer.errors import InputError
+from kdviewer.figures.zoom import Zoom
 from kdviewer.io.image.sources import embedded_photo, file_photo
 from kdviewer.pages.catalog import finished_frame, load_page
 from kdviewer.pages.settings import DEFAULTS
@@ -16,7 +18,9 @@ from kdviewer.pages.sources import DictionarySource
 from kdviewer.params.tuning import Holdout
 from kdviewer.workspace.file import open_workspace, save_workspace
 from kdviewer.workspace.lab import LabSettings
-from kdviewer.workspace.lessons import Lesson, Step, open_lesson, save_lesson
+from kdviewer.workspace.lessons.file import open_lesson, save_lesson
+from kdviewer.workspace.lessons.steps import Lesson, Shot, Step
+from kdviewer.workspace.lessons.text import live_values
 from kdviewer.workspace.pins import pin_page
 from kdviewer.workspace.state import State
 
@@ -82,6 +86,9 @@ def test_a_damaged_workspace_names_the_file_and_the_field(change, message, tmp_p
         (LESSON + 'image = "dog"', "step 1: image must be one of"),
         (LESSON + "txet = 1", "step 1: txet is not a known field"),
         (LESSON + 'focus = "worts"', "step 1: focus names 'worts'.*worst"),
+        (LESSON + 'show = ["worts"]', "step 1: show names 'worts'"),
+        (LESSON + "pins = [1]", "step 1: pins names step 1"),
+        (LESSON + "zoom.photo = [1, 0, 0, 1]", "step 1: zoom.photo.*rising"),
         (LESSON + "page = kernels", "line 6"),
     ],
 )
@@ -98,25 +105,46 @@ def test_lesson_steps_build_on_each_other_however_paths_and_lines_are_written(tm
 
     last = open_lesson(tmp_path / "mine.toml").steps[-1]
 
-    assert last.state.settings == DEFAULTS.updated({"gradient.gamma": 7, "gradient.grid": 9})
+    assert last.shot.state.settings == DEFAULTS.updated({"gradient.gamma": 7, "gradient.grid": 9})
 
 
 def test_a_saved_lesson_holds_its_dictionary(tmp_path):
     atoms = shutil.copy(STORED / "dictionary.npz", tmp_path / "atoms.npz")
     state = State().with_inputs(dictionary=DictionarySource.at("file", atoms))
-    save_lesson(tmp_path / "mine.toml", Lesson("Mine", (Step(state, "Look."),)))
+    save_lesson(tmp_path / "mine.toml", Lesson("Mine", (Step(Shot(state), "Look."),)))
     atoms.unlink()
 
-    source = open_lesson(tmp_path / "mine.toml").steps[0].state.inputs.dictionary
+    source = open_lesson(tmp_path / "mine.toml").steps[0].shot.state.inputs.dictionary
 
     assert source.path.read_bytes() == (STORED / "dictionary.npz").read_bytes()
 
 
-def test_a_lesson_saved_with_a_step_taken_out_still_opens(tmp_path):
-    hiding = Step(State(page="kpca"), "So.", "Why?", hide=("rmse",))
-    save_lesson(tmp_path / "mine.toml", Lesson("Mine", (Step(State(), "Look."), hiding)))
+def test_a_saved_lesson_keeps_all_that_its_steps_show_in_any_order(tmp_path):
+    frame = finished_frame(load_page("descriptors"), State().inputs)
+    pinned = State(page="descriptors", pins=(pin_page("descriptors", frame.figures),))
+    first = Step(Shot(pinned, ("heat", "accuracy"), "", {"photo": Zoom(0.1, 0.6, 0.2, 0.7)}), "A")
+    asked_on = Shot(State(page="kpca").with_values({"gradient.gamma": 9}), ("rmse",))
+    second = Step(Shot(State(), (), "worst"), "B", "Why?", asked_on, hide=("rmse",), focus="gaps")
+    lab = State(page="lab", folder=tmp_path, lab=LabSettings(join=True), labels=tmp_path / "t.csv")
+    third = Step(Shot(lab, tab="sweep"), "C", "And?")
 
-    assert open_lesson(tmp_path / "mine.toml").steps[1] == replace(hiding, hide=())
+    for steps in permutations([first, second, third]):
+        save_lesson(tmp_path / "mine.toml", Lesson("Mine", steps))
+
+        assert open_lesson(tmp_path / "mine.toml").steps == steps
+
+
+def test_a_written_step_pins_an_earlier_one(tmp_path):
+    text = LESSON + '[[step]]\ntext = "Again."\nset.gradient.gamma = 50\npins = 1'
+    (tmp_path / "mine.toml").write_text(text)
+    before = finished_frame(load_page("kernels"), State().inputs)
+
+    state = open_lesson(tmp_path / "mine.toml").steps[1].shot.state
+
+    assert state.pins[0].figures["curves"].series[0].y == pytest.approx(
+        before.figures["curves"].series[0].y
+    )
+    assert live_values(state, ())["pinned.worst_error"] == before.numbers[0].text
 
 
 def test_the_stored_workspace_opens():
@@ -138,9 +166,9 @@ def test_the_state_needs_no_slow_import():
 def test_the_stored_lesson_opens():
     first, second = open_lesson(STORED / "lesson.toml").steps
 
-    assert (first.state.page, second.ask, second.state.settings.gradient.gamma) == (
+    assert (first.shot.state.page, second.ask, second.shot.state.settings.gradient.gamma) == (
         "kpca",
         "Why?",
         9,
     )
-    assert second.state.inputs.working().pixels.shape == (20, 24)
+    assert second.shot.state.inputs.working().pixels.shape == (20, 24)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from kdviewer.errors import InputError
-from kdviewer.workspace.lessons import bundled_lessons, open_lesson
-from kdviewer.workspace.slips import parse_lesson
+from kdviewer.workspace.lessons.file import bundled_lessons, open_lesson
+from kdviewer.workspace.lessons.slips import parse_lesson
 
 LESSON = """format = "kdviewer lesson"
 version = 1
@@ -71,7 +71,7 @@ def test_a_windows_path_finds_its_image(path, opened, tmp_path):
 
     lesson = opened(f'images.new.path = {path}\n{LESSON}image = "new"')
 
-    assert lesson.steps[1].state.inputs.photo.path == tmp_path / "pics" / "new.png"
+    assert lesson.steps[1].shot.state.inputs.photo.path == tmp_path / "pics" / "new.png"
 
 
 @pytest.mark.parametrize(

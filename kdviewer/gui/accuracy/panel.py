@@ -86,12 +86,16 @@ class AccuracyPanel(QFrame):
         self.enlarged_changed.emit()
 
     def present(self, large: bool, lit: bool, in_sight: bool) -> None:
-        """Beside the figures or in the side bar. A lesson that lights it also unfolds it."""
-        self.is_open = self.is_open or (lit and not self._lit)
+        """Beside the figures or in the side bar. A lesson that uses it also unfolds it."""
+        self.is_open = self.is_open or (lit and not self._lit) or large
         self._lit, self._in_sight = lit, in_sight
         set_flag(self, "large", large)
         set_flag(self, "lit", lit)
         self.refresh()
+
+    def veil(self, is_veiled: bool) -> None:
+        self.card.veil.setVisible(is_veiled)
+        self._show()
 
     def refresh(self) -> None:
         state, view = self._store.state, self._pages.view
@@ -195,7 +199,7 @@ class AccuracyPanel(QFrame):
         ends = [f"{100 * end:.0f}" for end in score.interval] if score else []
         self.band.setText(" to ".join(ends))
         for each in self.number, self.band:
-            each.setVisible(self.is_open)
+            each.setVisible(self.is_open and self.card.veil.isHidden())
         self.stop.setVisible(follower.busy)
         self.resume.setVisible(follower.stopped)
         if not self.is_open:

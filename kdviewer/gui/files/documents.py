@@ -34,7 +34,9 @@ from kdviewer.pages.patch_places import textured_places
 from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.sources import DictionarySource, ModelFile
 from kdviewer.params.image import READING_PATHS
-from kdviewer.workspace import file, lessons
+from kdviewer.workspace import file
+from kdviewer.workspace.lessons import file as lessons
+from kdviewer.workspace.lessons.steps import Lesson
 from kdviewer.workspace.references import MissingImageError, Relinks
 from kdviewer.workspace.state import State
 
@@ -48,7 +50,7 @@ _MOST_RECENT = 8
 class Documents(QObject):
     failed = pyqtSignal(str)
     told = pyqtSignal(str)
-    lesson_opened = pyqtSignal(lessons.Lesson)
+    lesson_opened = pyqtSignal(Lesson)
     changed = pyqtSignal()  # The file's name, whether there is unsaved work, or what is loading
 
     def __init__(self, store: Store, window: QWidget) -> None:
@@ -58,7 +60,7 @@ class Documents(QObject):
         self._saved: State | None = store.state
         self.runner = Runner(self)
         self.runner.idle.connect(self.changed)
-        self.recovery: Recovery | None = None
+        self.recovery: Recovery[State] | None = None
         store.changed.connect(self._note_change)
 
     @property
@@ -156,7 +158,7 @@ class Documents(QObject):
 
     def protect(self, recover: bool) -> None:
         """Keep a copy of unsaved work from now on. With `recover`, open one that a crash left."""
-        self.recovery = Recovery(self)
+        self.recovery = Recovery(self, file.SUFFIX, file.save_workspace)
         self.recovery.failed.connect(self.failed)
         if recover and (orphan := self.recovery.claim_orphan()):
             self._open_workspace(orphan, {}, self.recovery)
@@ -210,7 +212,7 @@ class Documents(QObject):
         self._store.push(replace(state, page=page_for(opened, state.page)), f"Open {opened}")
 
     def _open_workspace(
-        self, path: Path, relinks: Relinks, recovery: Recovery | None = None
+        self, path: Path, relinks: Relinks, recovery: Recovery[State] | None = None
     ) -> None:
         def use(state: State) -> None:
             if recovery:

@@ -9,7 +9,7 @@ from PyQt6.QtCore import QPoint, Qt, pyqtSignal
 from PyQt6.QtWidgets import QLabel, QWidget
 
 from kdviewer.errors import InputError
-from kdviewer.figures.elements import Changes, Pictures
+from kdviewer.figures.elements import Changes
 from kdviewer.gui.files.documents import Documents
 from kdviewer.gui.host.controller import PageController, Runners
 from kdviewer.gui.host.player import Player
@@ -18,9 +18,7 @@ from kdviewer.gui.store import Store
 from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row, tip
 from kdviewer.gui.widgets.form import Form
-from kdviewer.pages.catalog import PAGES
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page
-from kdviewer.pages.settings import DEFAULTS
 from kdviewer.progress import Progress
 from kdviewer.workspace.values import values_in_use
 
@@ -46,6 +44,7 @@ class PageView(QWidget):
     grid: FigureGrid  # The visible figures, for pinning and export
     player: Player | None = None
     is_out_of_date = False
+    tab_name = ""  # Of a page that has tabs of its own
     numbers: tuple[Number, ...] = ()
 
     def __init__(self, store: Store) -> None:
@@ -75,18 +74,7 @@ class PageView(QWidget):
 
     def values(self, only_telling: bool = False) -> dict[str, str]:
         """What the figures depend on, in words; or just the main values and those changed."""
-        state, controls = self._store.state, self.controls()
-        played = [self.player.path] if self.player else []
-        reads_image = "image" in PAGES[state.page].reads
-        others = [*controls.more, *played, *["image.max_size"] * reads_image]
-        if only_telling:
-            others = [path for path in others if state.settings.get(path) != DEFAULTS.get(path)]
-        values = values_in_use(state, [*controls.main, *others])
-        for figure in self.grid.figures.values():
-            for tile in figure.tiles if isinstance(figure, Pictures) else ():
-                for box in (box for box in tile.boxes if box.move and box.label):
-                    values.setdefault(f"Patch {box.label}", f"({box.top:.0f}, {box.left:.0f})")
-        return values
+        return values_in_use(self._store.state, self.controls(), self.grid.figures, only_telling)
 
     def show_pins(self) -> None:
         pins = self._store.state.page_pins
@@ -188,7 +176,8 @@ class FigurePage(PageView):
 
     def veil(self, keys: Sequence[str]) -> None:
         super().veil(keys)
-        self._remark.setVisible(not keys)
+        for telling in self._remark, self.number_line:
+            telling.setVisible(not keys)
 
     def leave(self) -> None:
         self.controller.forget()

@@ -16,7 +16,6 @@ class Player(QWidget):
     def __init__(self, store: Store, playback: Playback) -> None:
         super().__init__()
         self._store, self._playback = store, playback
-        self.path = playback.path
         self._noun = declaration(AppSettings, playback.path).label
         self._timer = QTimer(self)
         self._timer.setInterval(playback.milliseconds)

@@ -59,6 +59,16 @@ class LabPage(PageView):
         return self.tabs[self.tab_bar.currentIndex()]
 
     @property
+    def tab_name(self) -> str:
+        return self.tab_bar.tabText(self.tab_bar.currentIndex()).lower()
+
+    @tab_name.setter
+    def tab_name(self, name: str) -> None:
+        for index, tab in enumerate(self.tabs):
+            if self.tab_bar.tabText(index).lower() == name:
+                self.show_tab(tab)
+
+    @property
     def trial(self) -> Trial | None:
         """The run that the equation, the numbers and the script are about."""
         return self.tab.trial or self.runs.trial

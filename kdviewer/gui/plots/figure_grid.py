@@ -10,7 +10,13 @@ from PyQt6.QtWidgets import QWidget
 
 from kdviewer.figures.comparing import compared
 from kdviewer.figures.elements import Figure
-from kdviewer.figures.layout import figure_keys, fitted_layout, layout_cells, share_room
+from kdviewer.figures.layout import (
+    figure_keys,
+    fitted_layout,
+    layout_cells,
+    layout_of_few,
+    share_room,
+)
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.plots.looking import Looking
 from kdviewer.gui.theme import look, theme
@@ -29,6 +35,7 @@ class FigureGrid(QWidget):
     def __init__(self, layout: Sequence[str], names: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self._layout = layout
+        self._only: list[str] = []
         self.looking = Looking(self)
         self.figures: dict[str, Figure] = {}  # Without their pins
         self._pins: list[tuple[Pin, str]] = []
@@ -70,6 +77,12 @@ class FigureGrid(QWidget):
             each.enlarge.show_icon("arrow-collapse" if each is self.enlarged else "arrow-expand")
         self._arrange()
         self.enlarged_changed.emit()
+
+    def show_only(self, keys: Sequence[str]) -> None:
+        """These fill the grid. With none, all the figures are back."""
+        if (only := [key for key in keys if key in self.cards]) != self._only:
+            self._only = only
+            self._arrange()
 
     def in_front(self) -> list[str]:
         return [key for key, card in self.cards.items() if not card.isHidden()]
@@ -118,7 +131,9 @@ class FigureGrid(QWidget):
         if self.enlarged:
             yield [self.enlarged.key], self.rect()
             return
-        grid = np.array(layout_cells(fitted_layout(self._layout, self.height() / theme().scale)))
+        height, width = self.height() / theme().scale, self.width() / theme().scale
+        chosen = layout_of_few(self._only, height, width) or fitted_layout(self._layout, height)
+        grid = np.array(layout_cells(chosen))
         pitch = (np.array([self.height(), self.width()]) + _GAP) / grid.shape
         for slot in dict.fromkeys(grid.ravel().tolist()):
             cells = np.argwhere(grid == slot)

@@ -12,15 +12,15 @@ from PyQt6.QtWidgets import QMenu, QWidget
 from kdviewer.gui.host.page_stack import PageStack
 from kdviewer.gui.host.page_view import Context, PageView
 from kdviewer.gui.host.pinning import clear_pins, pin
+from kdviewer.gui.lessons.staging import Staging
 from kdviewer.gui.shell import help
 from kdviewer.gui.shell.exports import Exports
-from kdviewer.gui.shell.lesson_panel import LessonPanel
 from kdviewer.gui.shell.view_mode import ViewMode
 from kdviewer.gui.theme import Choice, look
 from kdviewer.io.image.sources import sample_photo
 from kdviewer.io.samples import PHOTOS, SETS, set_path
 from kdviewer.pages.catalog import PAGES
-from kdviewer.workspace.lessons import bundled_lessons, lesson_title
+from kdviewer.workspace.lessons.file import bundled_lessons, lesson_title
 
 SEPARATOR = None
 Keys = QKeySequence.StandardKey
@@ -52,11 +52,12 @@ def menu_table(
     context: Context,
     pages: PageStack,
     exports: Exports,
-    lessons: LessonPanel,
+    staging: Staging,
     view_mode: ViewMode,
     escape: Callable[[], object],
 ) -> list[Menu]:
     store, documents = context.store, context.documents
+    lessons, editor = staging.player, staging.editor
     undo, redo = store.history.createUndoAction(window), store.history.createRedoAction(window)
     assert undo is not None
     assert redo is not None
@@ -137,8 +138,10 @@ def menu_table(
         in_lesson("end_lesson", "End lesson", lessons.end),
         SEPARATOR,
         Action("open_lesson", "Open lesson…", documents.browse_lesson),
-        Action("record_step", "Record this as a step…", lessons.record, "Ctrl+R"),
-        in_lesson("delete_step", "Delete this step", lessons.delete_step),
+        Action("record_step", "Record this as a step", editor.record, "Ctrl+R"),
+        in_lesson("edit_lesson", "Edit lesson", partial(editor.set_open, True)),
+        in_lesson("record_again", "Record this step again", editor.record_again, "Ctrl+Shift+R"),
+        in_lesson("delete_step", "Delete this step", editor.delete),
         in_lesson("save_lesson", "Save lesson…", lessons.save),
     ]
     about = [

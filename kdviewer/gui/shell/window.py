@@ -14,12 +14,13 @@ from kdviewer.gui.files.documents import Documents
 from kdviewer.gui.host.explain import ExplainPanel
 from kdviewer.gui.host.page_stack import PageStack
 from kdviewer.gui.host.page_view import Context, PageView
+from kdviewer.gui.lessons.player import LessonPlayer
+from kdviewer.gui.lessons.staging import Staging
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.shell.actions import menu_table
 from kdviewer.gui.shell.banner import Banner
 from kdviewer.gui.shell.exports import Exports
 from kdviewer.gui.shell.inputs_panel import InputsPanel
-from kdviewer.gui.shell.lesson_panel import LessonPanel
 from kdviewer.gui.shell.menus import Menus
 from kdviewer.gui.shell.navigation import Navigation
 from kdviewer.gui.shell.side_bar import SideBar
@@ -36,6 +37,7 @@ from kdviewer.workspace.state import State
 _DECORATION = QSize(0, 40)  # Room for a title bar
 _WARM_UP_MILLISECONDS = 1000
 _TOLD_MILLISECONDS = 4000
+_RECOVERED = "The lesson that you were writing has been brought back. It is not saved yet."
 
 
 class Window(QMainWindow):
@@ -48,7 +50,7 @@ class Window(QMainWindow):
         self.store = Store(state, self)
         self.documents = Documents(self.store, self)
         context = Context(self.store, self.documents)
-        self.pages, self.lessons = PageStack(context), LessonPanel(context)
+        self.pages, self.lessons = PageStack(context), LessonPlayer(context, self)
         self.exports = Exports(self.store, self.pages, self)
         self.inputs_panel = InputsPanel(context)
         self.side = SideBar(self.store, self.inputs_panel)
@@ -56,9 +58,10 @@ class Window(QMainWindow):
         self.explain, self.status = ExplainPanel(), Status()
         self.quick_controls = ControlList(self.store, across=True)
         self.accuracy = AccuracyPanel(self.store, self.pages)
+        self.staging = Staging(self.store, self.pages, self.accuracy, self.lessons)
         panels = self.explain, self.navigation, self.side, self.quick_controls, self.accuracy
-        self.view_mode = ViewMode(self, self.pages, self.lessons, *panels)
-        parts = self.pages, self.exports, self.lessons, self.view_mode
+        self.view_mode = ViewMode(self, self.pages, self.staging, *panels)
+        parts = self.pages, self.exports, self.staging, self.view_mode
         self.menus = Menus(self, menu_table(self, context, *parts, self.escape))
         self._lay_out()
         self._connect()
@@ -66,7 +69,9 @@ class Window(QMainWindow):
 
     @property
     def progress(self) -> Progress | None:
-        opening = Progress("Opening") if self.documents.runner.busy else None
+        opening = (
+            Progress("Opening") if self.documents.runner.busy or self.lessons.runner.busy else None
+        )
         return opening or self.exports.progress or self.pages.progress
 
     @property
@@ -91,7 +96,8 @@ class Window(QMainWindow):
             self.resize(self.size().boundedTo(room))
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self.show()
-        self.documents.protect(recover=path is None)
+        for owner in self.documents, self.lessons:
+            owner.protect(recover=path is None)
         self.documents.runner.idle.connect(apply_flags)
         if path:
             self.documents.open(path)
@@ -103,6 +109,8 @@ class Window(QMainWindow):
         for runner in self.exports.runner, self.explain.runner, self.inputs_panel.runner:
             runner.close()
         self.accuracy.follower.close()
+        self.staging.editor.steps.runner.close()
+        self.lessons.shut_down()
         self.documents.shut_down()
         self.pages.shut_down()
 
@@ -141,10 +149,12 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self._title, self._question = label(role="title"), eliding_label(role="question")
         header = row(self._title, (self._question, 1), self.menus.toolbar, spacing=12)
-        below = self.quick_controls, self.lessons, self.explain
+        below = self.quick_controls, self.staging.panel, self.staging.editor.words, self.explain
         stage = self.view_mode.stage
         middle = column(header, self.banner, (stage, 1), *below, spacing=6, margins=(12, 8))
-        self.setCentralWidget(frame(row(self.navigation, (middle, 1), self.side, spacing=0)))
+        self.setCentralWidget(
+            frame(row(self.navigation, self.staging.editor, (middle, 1), self.side, spacing=0))
+        )
         self.centralWidget().setFocus()
         self.resize(1366, 768)
 
@@ -170,6 +180,8 @@ class Window(QMainWindow):
         self.accuracy.card.menu_asked.connect(self._show_figure_menu)
         self.status.stop_asked.connect(self.stop)
         self.lessons.changed.connect(self.menus.refresh)
+        self.lessons.runner.idle.connect(self._show_progress)
+        self.lessons.recovered.connect(lambda: self.banner.say(_RECOVERED, error=False))
         for bar in self.menuBar(), self.menus.toolbar:
             self.view_mode.presenting_changed.connect(bar.setHidden)
 
@@ -205,7 +217,7 @@ class Window(QMainWindow):
             about_the_photo.setVisible(not {"folder", "model"} & {*PAGES[name].reads})
         self.side.show_panel(self.pages.view.panel if self.pages.view else None)
         self._follow()
-        self.view_mode.enter_page()
+        self.view_mode.arrange()
 
     def _show_page_error(self, message: str) -> None:
         if message or self.banner.message == self._page_error:

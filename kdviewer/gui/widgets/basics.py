@@ -76,7 +76,7 @@ class Button(QPushButton):
         self.setAccessibleName(text.strip() or help)
         self.setToolTip(tip(help) if help else "")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setCheckable(role in ("page", "chip-button", "segment"))
+        self.setCheckable(role in ("page", "chip-button", "segment", "toggle"))
         self.setAutoExclusive(role == "page")
         if isinstance(action, QMenu):
             self.setMenu(action)

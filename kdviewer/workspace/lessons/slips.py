@@ -58,8 +58,8 @@ def parse_lesson(text: str) -> dict[str, Any]:
         document = _lower_keys(tomllib.loads(_TOKEN.sub(_mended, text)))
     except tomllib.TOMLDecodeError as error:
         raise InputError(_explained(str(error), text)) from None
-    if document.get("version") in ("1", "1.0", 1.0):
-        document["version"] = 1
+    if whole := re.fullmatch(r"(\d)(\.0)?", str(document.get("version"))):
+        document["version"] = int(whole[1])
     if isinstance(steps := document.get("step"), list):
         document["step"] = [_step(step) if isinstance(step, dict) else step for step in steps]
     return document
@@ -96,7 +96,8 @@ def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
 
 def _step(written: dict[str, Any]) -> dict[str, Any]:
     step = _lower_keys(written)
-    return step | {"hide": [step["hide"]]} if isinstance(step.get("hide"), str) else step
+    lone = (key for key in ("hide", "show", "pins") if isinstance(step.get(key), str | int))
+    return step | {key: [step[key]] for key in lone}
 
 
 def _explained(complaint: str, text: str) -> str:

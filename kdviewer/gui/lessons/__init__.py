@@ -1,0 +1,1 @@
+"""Playing, editing and handing out lessons."""

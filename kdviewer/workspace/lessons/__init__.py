@@ -1,0 +1,1 @@
+"""Lessons: their steps, their file, and the Markdown of their text."""
