@@ -92,7 +92,7 @@ def pictures() -> None:
     first, *rest = (frame for inputs in all_inputs for frame in inputs)
     pauses = [2000 if frame is inputs[-1] else 600 for inputs in all_inputs for frame in inputs]
     first.save(
-        DOCS.parent / "assets" / "tour.gif",
+        DOCS / "images" / "tour.gif",
         save_all=True,
         append_images=rest,
         duration=pauses,

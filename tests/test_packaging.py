@@ -12,10 +12,10 @@ ROOT = Path(__file__).parent.parent
 HOMES = {"kdviewer": "kdviewer", "assets": "kdviewer/assets", "sample_data": "kdviewer/sample_data"}
 
 
-def test_the_wheel_holds_every_file_and_finds_its_samples(tmp_path):
+def test_the_wheel_holds_every_file_and_finds_its_samples_and_manual(tmp_path):
     # Building from a copy keeps an earlier build's leftovers out.
     source = tmp_path / "source"
-    for folder in HOMES:
+    for folder in *HOMES, "docs":
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", ".*")
         )
@@ -27,6 +27,8 @@ def test_the_wheel_holds_every_file_and_finds_its_samples(tmp_path):
         for path in (source / folder).rglob("*")
         if path.is_file()
     }
+    manual = (path for path in (source / "docs").rglob("*") if path.suffix in (".md", ".png"))
+    expected |= {f"kdviewer/{path.relative_to(source).as_posix()}" for path in manual}
 
     subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", tmp_path, source], check=True)
 
@@ -37,6 +39,9 @@ def test_the_wheel_holds_every_file_and_finds_its_samples(tmp_path):
     code = "from kdviewer.io.samples import photo_path; print(photo_path())"
     found = subprocess.check_output([sys.executable, "-c", code], cwd=installed, text=True)
     assert Path(found.strip()).samefile(installed / "kdviewer/sample_data/photos/astronaut.png")
+    code = "from kdviewer.gui.manual.text import MANUAL; print(MANUAL)"
+    found = subprocess.check_output([sys.executable, "-c", code], cwd=installed, text=True)
+    assert Path(found.strip()).samefile(installed / "kdviewer/docs")
 
 
 @pytest.mark.skipif(not shutil.which("readelf") or sys.platform != "linux", reason="reads ELF")

@@ -14,6 +14,7 @@ from kdviewer.errors import InputError
 if TYPE_CHECKING:
     from PyQt6.QtWidgets import QApplication
 
+_PAGE_SETTING = "page"
 _NO_DISPLAY = (
     "There is no display to open the window on. "
     "`kdviewer render --page all --out DIR` draws the pages to files without one."
@@ -65,10 +66,13 @@ def run(
 
     from kdviewer.gui.shell.window import Window
     from kdviewer.gui.theme import THEME_SETTING, look
+    from kdviewer.pages.catalog import PAGES
     from kdviewer.workspace.state import State
 
     look().choose(QSettings().value(THEME_SETTING, "system"))
-    window = Window(State())
+    first = page or QSettings().value(_PAGE_SETTING)
+    # A file leads to the page that suits it.
+    window = Window(State() if path else State(page=first if first in PAGES else "start"))
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -79,4 +83,5 @@ def run(
     sys.excepthook = report
     window.begin(path, changes or {}, page)
     application.exec()
+    QSettings().setValue(_PAGE_SETTING, window.store.state.page)
     window.shut_down()

@@ -32,6 +32,8 @@ class Entry:
 
 
 PAGES = {
+    "start": Entry("", "Start", "How does a photo become a label?",
+                   "map-outline", adds_widgets=True),
     "kernels": Entry("Kernel", "Kernels", "How few basis vectors reproduce a kernel?",
                      "chart-bell-curve", reads=()),
     "kpca": Entry("Kernel", "KPCA", "How many dimensions does a descriptor need?",

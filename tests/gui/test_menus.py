@@ -85,12 +85,12 @@ def test_shortcuts_are_distinct_and_listed(window, monkeypatch, settle):
     keys = [action.shortcut().toString() for action in window.menus.actions.values()]
     keys = list(filter(None, keys))
 
-    press(window, "F1")
+    press(window, "Ctrl+/")
     press(window, "Ctrl+2")
 
     assert len(set(keys)) == len(keys)
     assert all(f"<b>{key}</b>" in shown[0] for key in keys)
-    assert window.store.state.page == list(PAGES)[1]
+    assert window.store.state.page == "kpca"
 
 
 def test_menus_that_change_are_filled_anew_each_time(window, settle):

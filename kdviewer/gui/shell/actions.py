@@ -24,6 +24,7 @@ from kdviewer.workspace.lessons import bundled_lessons, lesson_title
 
 SEPARATOR = None
 Keys = QKeySequence.StandardKey
+_PAGE_KEYS = {"start": "Alt+Home", "classify": "Ctrl+K", "lab": "Ctrl+L"}  # The rest take digits.
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def menu_table(
     photos = [(name, partial(documents.open_photo, partial(sample_photo, name))) for name in PHOTOS]
     sets = [(name, partial(documents.open, set_path(name), labelled=True)) for name in SETS]
     unpin, play = partial(clear_pins, store), lambda: pages.view.player.toggle()
-    page_keys = chain((f"Ctrl+{digit}" for digit in "1234567890"), repeat(""))
+    digits = chain((f"Ctrl+{digit}" for digit in "1234567890"), repeat(""))
+    page_keys = {name: _PAGE_KEYS.get(name) or next(digits) for name in PAGES}
     samples = [
         *(Action(f"photo.{name}", name.capitalize(), do) for name, do in photos),
         SEPARATOR,
@@ -112,7 +114,7 @@ def menu_table(
     ]
     view = [
         *(
-            Action(f"page.{name}", entry.title, partial(store.show_page, name), next(page_keys))
+            Action(f"page.{name}", entry.title, partial(store.show_page, name), page_keys[name])
             for name, entry in PAGES.items()
         ),
         SEPARATOR,
@@ -142,7 +144,9 @@ def menu_table(
         in_lesson("save_lesson", "Save lesson…", lessons.save),
     ]
     about = [
-        Action("shortcuts", "Keyboard shortcuts", list_shortcuts, "F1"),
+        Action("manual", "Manual", lambda: help.read_about(window, store.state.page), "F1"),
+        Action("glossary", "Glossary", partial(help.read, window, "glossary.md"), "Shift+F1"),
+        Action("shortcuts", "Keyboard shortcuts", list_shortcuts, "Ctrl+/"),
         Action("about", "About kdviewer", partial(help.about, window)),
     ]
     table = [

@@ -1,4 +1,4 @@
-"""The Help menu's two boxes."""
+"""What the Help menu opens."""
 
 from collections.abc import Iterable
 from html import escape
@@ -7,10 +7,27 @@ from importlib.metadata import version
 from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QMessageBox, QWidget
 
+from kdviewer.gui.manual.reader import ManualReader
+from kdviewer.gui.manual.text import anchor_of
+from kdviewer.pages.catalog import PAGES
+
 _OTHER_KEYS = {
     "Arrow keys": "Move a focused slider, or the patch in a focused picture (Shift: by 8)",
     "Space": "In a focused picture, switch to the other patch",
 }
+
+
+def read(parent: QWidget, link: str) -> None:
+    """Show a place in the manual, in the window's one reader."""
+    reader = parent.findChild(ManualReader) or ManualReader(parent)
+    reader.showNormal() if reader.isMinimized() else reader.show()
+    reader.raise_()
+    reader.activateWindow()
+    reader.go(link)
+
+
+def read_about(parent: QWidget, page: str) -> None:
+    read(parent, f"pages.md#{anchor_of(PAGES[page].title)}")
 
 
 def list_shortcuts(

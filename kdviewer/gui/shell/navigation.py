@@ -23,9 +23,10 @@ class Navigation(QFrame):
         layout = column(brand, spacing=2, margins=(8, 10))
         self.buttons: dict[str, Button] = {}
         for section, names in groupby(PAGES, lambda name: PAGES[name].section):
-            layout.addSpacing(12)
-            self._words.append(label(section.upper(), "section"))
-            layout.addLayout(row(self._words[-1], margins=(9, 2)))
+            layout.addSpacing(10)
+            if section:
+                self._words.append(label(section.upper(), "section"))
+                layout.addLayout(row(self._words[-1], margins=(9, 2)))
             for name in names:
                 entry, show = PAGES[name], partial(store.show_page, name)
                 self.buttons[name] = Button(entry.title, entry.icon, show, entry.question, "page")

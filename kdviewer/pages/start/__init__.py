@@ -1,0 +1,3 @@
+from kdviewer.pages.start.page import PAGE
+
+__all__ = ["PAGE"]
