@@ -103,7 +103,8 @@ def test_paging_and_playing_leave_nothing_to_save(window, lessons, settle, qtbot
     player.pause()
     window.store.set({"view.iteration": 1})
 
-    assert not (window.documents.unsaved or lessons.unsaved)
+    assert not window.documents.unsaved
+    assert not lessons.unsaved
 
 
 def test_each_edit_can_be_undone_and_a_moved_step_changes_no_other(window, lessons, editor):

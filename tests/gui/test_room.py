@@ -66,7 +66,7 @@ def faults_of(grid, qapp):
         yield from (f"{key}: {fault}" for fault in faults)
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [name for name in PAGES if name != "start"])  # A map
 def test_figures_have_room_from_720_to_1080_lines_and_in_presentation(name, window, settle, qapp):
     window.store.set(QUICK)
     grid, faults = settle(name).grid, []

@@ -99,11 +99,13 @@ class PageView(QWidget):
 class FigurePage(PageView):
     """Shows any `Page` from `kdviewer.pages`."""
 
+    grid_kind = FigureGrid
+
     def __init__(self, page: Page, runners: Runners, name: str, context: Context) -> None:
         super().__init__(context.store)
         self.name, self.page = name, page
         self.controller = PageController(page, runners, self)
-        self.grid = FigureGrid(page.layout, page.tabs)
+        self.grid = self.grid_kind(page.layout, page.tabs)
         self.panel = self.form = Form(self._store)
         self.pin_note = eliding_label(role="small")
         self.pin_note.hide()
