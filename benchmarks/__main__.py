@@ -10,7 +10,17 @@ import cyclopts
 
 from benchmarks.timing import Row
 
-PARTS = ("descriptors", "sparse", "recognition", "libraries", "growth", "startup", "window", "live")
+PARTS = (
+    "descriptors",
+    "sparse",
+    "denoising",
+    "recognition",
+    "libraries",
+    "growth",
+    "startup",
+    "window",
+    "live",
+)
 
 
 def _rows(part: str) -> Iterator[Row]:
@@ -52,7 +62,8 @@ def main(*parts: str, scene15: Path | None = None, minutes: float = 0) -> None:
     Parameters
     ----------
     parts
-        Some of descriptors, sparse, recognition, libraries, growth, startup, window and live.
+        Some of descriptors, sparse, denoising, recognition, libraries, growth, startup, window
+        and live.
     scene15
         A folder of Scene-15, to time kdes-a from files to score.
     minutes

@@ -4,6 +4,8 @@ from .core.kdes.finite import worst_error as worst_error
 from .errors import InputError as InputError
 from .estimators.classifier import ImageClassifier as ImageClassifier
 from .estimators.classifier import load_model as load_model
+from .estimators.denoising import denoise as denoise
+from .estimators.denoising import estimate_noise as estimate_noise
 from .estimators.descriptor import KernelDescriptor as KernelDescriptor
 from .estimators.emk import EMK as EMK
 from .estimators.fisher import FisherVector as FisherVector

@@ -20,10 +20,12 @@ def dense(codes, n_atoms):
     return np.stack([codes.of_atom(atom) for atom in range(n_atoms)], axis=1)
 
 
-def omp(signal, atoms, n_nonzero, tree=None):
+def omp(signal, atoms, n_nonzero, tree=None, tol=0):
     atoms, residual, chosen = atoms.astype(float), signal, []
     code = np.zeros(len(atoms))
     while len(chosen) < n_nonzero and np.linalg.norm(residual) > 1e-6 * np.linalg.norm(signal):
+        if residual @ residual <= tol:
+            break
         sizes = np.abs(atoms @ residual)
         sizes[chosen] = -1
         if tree:
@@ -45,6 +47,25 @@ def ksvd_iteration(signals, atoms, n_nonzero, update):
         atoms[atom] = direction / np.linalg.norm(direction) * np.sign(direction @ atoms[atom])
         codes[users, atom] = target @ atoms[atom]
     return atoms
+
+
+def denoise(noisy, atoms, sigma, tol, n_nonzero, stride):
+    """The image, and the atoms that each patch took. Atoms are in (channel, row, col) order."""
+    planes, trust = np.atleast_3d(noisy).transpose(2, 0, 1).astype(float), 30 / (255 * sigma)
+    total, weight = trust * planes, np.full(planes.shape, trust)
+    tops, lefts = (sorted({*range(0, side - 7, stride), side - 8}) for side in noisy.shape[:2])
+    n_used = np.zeros((len(tops), len(lefts)))
+    for row, col in np.ndindex(n_used.shape):
+        place = np.s_[:, tops[row] : tops[row] + 8, lefts[col] : lefts[col] + 8]
+        signal = (planes[place] - planes[place].mean(axis=(1, 2), keepdims=True)).ravel()
+        code = omp(signal, atoms, n_nonzero, tol=tol)
+        residual = signal - code @ atoms
+        total[place] += planes[place] - min(1, tol / (residual @ residual)) * residual.reshape(
+            -1, 8, 8
+        )
+        weight[place] += 1
+        n_used[row, col] = np.count_nonzero(code)
+    return (total / weight).transpose(1, 2, 0).reshape(noisy.shape), n_used
 
 
 def hmp(image, network):

@@ -18,9 +18,7 @@ _BITS_OF_ONE = 0x3F800000
 
 def as_image(array: ArrayLike) -> Floats:
     """The image that an array shows, with alpha put over white. A valid image is not copied."""
-    samples = np.asarray(array) if isinstance(array, np.ndarray) else _as_array(array)
-    _check_shape(samples.shape)
-    image = _to_unit_range(samples)
+    image = to_unit_range(as_samples(array))
     if image.ndim == 3 and image.shape[2] != 3:
         if image.shape[2] > 1:
             opacity = image[..., -1:]
@@ -28,6 +26,13 @@ def as_image(array: ArrayLike) -> Floats:
         if image.shape[2] == 1:
             image = image[..., 0]
     return np.ascontiguousarray(image)
+
+
+def as_samples(array: ArrayLike) -> NDArray[Any]:
+    """An array in the shape of an image, with its values as they are."""
+    samples = np.asarray(array) if isinstance(array, np.ndarray) else _as_array(array)
+    _check_shape(samples.shape)
+    return samples
 
 
 def over_white(premultiplied: Floats, opacity: Floats) -> Floats:
@@ -65,7 +70,7 @@ def _check_shape(shape: tuple[int, ...]) -> None:
         )
 
 
-def _to_unit_range(samples: NDArray[Any]) -> Floats:
+def to_unit_range(samples: NDArray[Any]) -> Floats:
     kind = samples.dtype.kind
     # Read as integers, negative numbers and NaN lie above 1.0, so one pass checks everything.
     if samples.dtype == np.float32 and samples.view(np.uint32).max() <= _BITS_OF_ONE:

@@ -18,11 +18,12 @@ from kdviewer.errors import InputError
 from kdviewer.estimators.base import Seed, seed_from
 from kdviewer.io import StrPath
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
-from kdviewer.params.declare import AUTO, Auto, declaration
+from kdviewer.params.declare import AUTO, Auto, Parameter, declaration
 from kdviewer.params.sparse import MAX_ATOMS, DictionaryParams, PursuitParams
 
 _DEFAULTS = DictionaryParams()
 _FLOATS = (np.float64, np.float32)
+_TOL = Parameter(None, "Tolerance", "The squared residual that is enough.", 0, np.inf)
 _SAFE_SIZE = 1e20  # Within this factor of one, float32 has room for every intermediate value.
 
 
@@ -30,6 +31,7 @@ def omp(
     signals: ArrayLike,
     atoms: ArrayLike,
     n_nonzero: int = _DEFAULTS.n_nonzero,
+    tol: float | None = None,
     *,
     groups: int | Auto | None = None,
 ) -> csr_array:
@@ -43,6 +45,8 @@ def omp(
         The dictionary. Its rows may have any lengths.
     n_nonzero : int, default=5
         The most atoms that a signal takes. It takes fewer once none can improve it.
+    tol : float or None, default=None
+        A signal also stops once its squared residual is under this. It may then take no atom.
     groups : int, "auto" or None, default=None
         Search approximately, in a tree with this many groups of atoms.
 
@@ -59,6 +63,7 @@ def omp(
     """
     signals, atoms = _matrix(signals, "signals"), _matrix(atoms, "atoms")
     n_nonzero = _checked("n_nonzero", n_nonzero)
+    tol = None if tol is None else _TOL.check(tol, "tol")
     if signals.shape[1] != atoms.shape[1]:
         raise InputError(
             f"Signals and atoms must be rows of one length, but their shapes are {signals.shape} "
@@ -68,7 +73,7 @@ def omp(
         raise InputError("There are no atoms.")
     _check_finite(atoms, "atoms")
     units = unit_rows(atoms)
-    codes = _encode_at_any_scale(_pursuit(units, groups), signals, n_nonzero)
+    codes = _encode_at_any_scale(_pursuit(units, groups), signals, n_nonzero, tol)
     lengths = np.einsum("ij,ij->i", units, atoms)
     if not np.allclose(lengths, 1, rtol=0, atol=1e-6):
         codes.values[:] /= np.where(lengths > 0, lengths, 1)[codes.indices]
@@ -235,16 +240,20 @@ def _pursuit(atoms: Floats, groups: int | Auto | None) -> Pursuit:
     return TreeOmp(atoms, declaration(PursuitParams, "groups").check(groups, "groups"))
 
 
-def _encode_at_any_scale(pursuit: Pursuit, signals: Floats, n_nonzero: int) -> Codes:
+def _encode_at_any_scale(
+    pursuit: Pursuit, signals: Floats, n_nonzero: int, tol: float | None
+) -> Codes:
     """Signals are checked only if their first coefficient is extreme or NaN, to save a pass."""
     with np.errstate(all="ignore"):
-        codes = pursuit.encode(signals, n_nonzero)
+        codes = pursuit.encode(signals, n_nonzero, tol)
     values = codes.values.astype(np.promote_types(signals.dtype, np.float32), copy=False)
     sizes = np.abs(codes.values[:, 0])
     doubtful = np.flatnonzero(~((sizes > 1 / _SAFE_SIZE) & (sizes < _SAFE_SIZE)))
     peaks = np.abs(signals[doubtful]).max(axis=1, keepdims=True)
     _check_finite(peaks, "signals")
     doubtful, peaks = doubtful[peaks[:, 0] > 0], peaks[peaks[:, 0] > 0]
-    rescaled = pursuit.encode(signals[doubtful] / peaks, n_nonzero)
+    with np.errstate(over="ignore"):
+        bounds = None if tol is None else np.square(np.sqrt(tol) / peaks[:, 0])
+    rescaled = pursuit.encode(signals[doubtful] / peaks, n_nonzero, bounds)
     codes.indices[doubtful], values[doubtful] = rescaled.indices, rescaled.values * peaks
     return Codes(codes.indices, values)

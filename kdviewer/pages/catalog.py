@@ -46,6 +46,7 @@ PAGES = {
                         "view-grid-outline", reads=("image", "dictionary"), opens="dictionary"),
     "pursuit": Entry("Sparse", "Pursuit", "Which atoms does OMP choose, and why?",
                      "target", reads=("image", "dictionary")),
+    "denoise": Entry("Sparse", "Denoise", "What is a learned dictionary good for?", "blur-off"),
     "hmp": Entry("Sparse", "HMP", "How do sparse codes become an image feature?",
                  "sitemap-outline", follows_model=True),
     "classify": Entry("Recognition", "Classify", "Why does this image get this label?",

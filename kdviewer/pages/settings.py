@@ -97,6 +97,7 @@ class ClassifyParams(Group):
 class AppSettings(MethodParams):
     dictionary: sparse.DictionaryParams = sparse.DictionaryParams()
     pursuit: sparse.PursuitParams = sparse.PursuitParams()
+    denoise: sparse.DenoiseParams = sparse.DenoiseParams()
     view: ViewParams = ViewParams()
     patches: PatchPlaces = PatchPlaces()
     kernels: KernelsParams = KernelsParams()

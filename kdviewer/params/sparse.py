@@ -68,6 +68,19 @@ class PursuitParams(Group):
     )
 
 
+class DenoiseParams(Group):
+    noise: Literal["added", "own"] = parameter(
+        "added", "Noise", "Add noise to a clean photo, or estimate and remove the photo's own."
+    )
+    sigma: float = parameter(
+        0.1, "Noise σ", "Standard deviation of the added noise; white is 1.", 0, 1, slider_high=0.3
+    )
+    strength: float = parameter(
+        1.0, "Strength", "The denoisers assume this many times σ.", 0, 10, slider_high=3
+    )
+    color: bool = parameter(False, "Colour", "Denoise in RGB, not in grey.")
+
+
 class HmpParams(Group):
     layers: int = parameter(2, "Layers", "Rounds of coding before the final pyramid.", 1, 3)
     color: Literal["auto", "grey", "rgb", "both"] = parameter(

@@ -48,6 +48,8 @@ VARIANTS = [
     ("kpca", {"kpca.centred": True, "view.relative": False}),
     ("dictionary", {"dictionary.color": True, "dictionary.init": "sampled", "view.iteration": 2}),
     ("pursuit", {"dictionary.color": True, "pursuit.noise": 0.05, "view.step": 3}),
+    ("denoise", {"denoise.color": True, "denoise.strength": 1.2}),
+    ("denoise", {"denoise.noise": "own"}),
 ]
 every_variant = pytest.mark.parametrize(("name", "changes"), VARIANTS, ids=str)
 

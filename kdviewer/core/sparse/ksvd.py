@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -48,20 +47,9 @@ def ksvd_steps(
     scale = 1.0 if peak == 0 or 1e-6 < peak < 1e6 else peak
     signals = np.ascontiguousarray(signals if scale == 1 else signals / scale, np.float32)
     residuals = np.empty_like(signals)
-    errors = np.empty(len(signals), np.float32)
-
-    def encode_chunk(pursuit: BatchOmp, start: int) -> Codes:
-        rows = slice(start, start + _CHUNK)
-        codes = pursuit.encode(signals[rows], n_nonzero)
-        _subtract(
-            signals[rows], pursuit.atoms, codes.indices, codes.values, residuals[rows], errors[rows]
-        )
-        return codes
-
     for remaining in reversed(range(iterations + 1)):
         pursuit = BatchOmp(atoms)
-        parts = parallel_map(partial(encode_chunk, pursuit), range(0, len(signals), _CHUNK))
-        codes = Codes.joined(parts)
+        codes, errors = _coded(signals, pursuit, n_nonzero, None, residuals)
         usage = codes.usage(len(atoms))
         error = scale * float(np.sqrt(errors.sum(dtype=np.float64) / signals.size))
         yield Iteration(pursuit.atoms, error, usage)
@@ -69,6 +57,33 @@ def ksvd_steps(
             with one_blas_thread():
                 atoms = _updated(pursuit.atoms, codes, usage, residuals, update)
                 _replace_useless(atoms, usage, signals, errors)
+
+
+def ksvd_round(signals: Floats, atoms: Floats, n_nonzero: int, tol: float) -> Floats:
+    """The atoms after one round on float32 signals, each coded to a squared residual of `tol`.
+
+    None is replaced: on noisy signals, the worst fitted one would bring its noise along.
+    """
+    residuals = np.empty_like(signals)
+    codes, _ = _coded(signals, BatchOmp(atoms), n_nonzero, tol, residuals)
+    return _updated(atoms, codes, codes.usage(len(atoms)), residuals, "approximate")
+
+
+def _coded(
+    signals: Floats, pursuit: BatchOmp, n_nonzero: int, tol: float | None, residuals: Floats
+) -> tuple[Codes, Floats]:
+    """The codes and their squared errors. Fills `residuals`."""
+    errors = np.empty(len(signals), np.float32)
+
+    def encode_chunk(start: int) -> Codes:
+        rows = slice(start, start + _CHUNK)
+        codes = pursuit.encode(signals[rows], n_nonzero, tol)
+        subtract(
+            signals[rows], pursuit.atoms, codes.indices, codes.values, residuals[rows], errors[rows]
+        )
+        return codes
+
+    return Codes.joined(parallel_map(encode_chunk, range(0, len(signals), _CHUNK))), errors
 
 
 def coherence(atoms: Floats) -> Floats:
@@ -116,15 +131,18 @@ def _replace_useless(atoms: Floats, usage: Ints, signals: Floats, errors: Floats
 
 
 @_kernel
-def _subtract(
+def subtract(
     signals: Floats, atoms: Floats, indices: Ints, values: Floats, residuals: Floats, errors: Floats
 ) -> None:
+    """Fill `residuals` with what the codes leave of the signals, and `errors` with its energy."""
     n_signals, length = signals.shape
     for row in range(n_signals):
         for i in range(length):
             residuals[row, i] = signals[row, i]
         for step in range(values.shape[1]):
             atom, value = np.uintp(indices[row, step]), values[row, step]
+            if value == 0:
+                continue
             for i in range(length):
                 residuals[row, i] -= value * atoms[atom, i]
         error = np.float32(0)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.sparse.omp_loops import TILE, batch_omp, multiply, new_fit
+from kdviewer.core.sparse.omp_loops import TILE, batch_omp, bounded_omp, energies, multiply, new_fit
 from kdviewer.core.threads import one_blas_thread, parallel_map
 
 _CACHE_LINE = 16  # In float32 values.
@@ -74,10 +74,15 @@ class Pursuit(ABC):
         with one_blas_thread():  # BLAS's own threads would spin on afterwards, and slow the coding.
             parallel_map(lambda rows: self._correlate(self.atoms[rows], self._table[rows]), parts)
 
-    def encode(self, signals: Floats, n_nonzero: int) -> Codes:
-        """Code the rows of `signals`, in float32. No signal takes more atoms than can help it."""
+    def encode(self, signals: Floats, n_nonzero: int, tol: float | Floats | None = None) -> Codes:
+        """Code the rows of `signals`, in float32. No signal takes more atoms than can help it.
+
+        A signal also stops once its squared residual is under `tol`, which may differ by signal.
+        """
         shape = (len(signals), min(n_nonzero, *self.atoms.shape))
-        codes = Codes(np.empty(shape, np.int32), np.empty(shape, np.float32))
+        new = np.empty if tol is None else np.zeros
+        codes = Codes(new(shape, np.int32), new(shape, np.float32))
+        bounds = None if tol is None else np.broadcast_to(tol, len(signals))
         # A chunk's correlations stay in the cache, unless the product needs more rows to be fast.
         chunk = max(_LEAST_ROWS, 2**18 // self._table.shape[1])
 
@@ -85,7 +90,8 @@ class Pursuit(ABC):
             rows = slice(start, start + chunk)
             part = np.ascontiguousarray(signals[rows], np.float32)
             self._correlate(part, products := self._new_products(len(part)))
-            self._pursue(part, products, codes.indices[rows], codes.values[rows])
+            excess = None if bounds is None else energies(part) - bounds[rows]
+            self._pursue(part, products, excess, codes.indices[rows], codes.values[rows])
 
         parallel_map(encode_chunk, range(0, len(signals), chunk))
         return codes
@@ -114,8 +120,15 @@ class Pursuit(ABC):
             np.matmul(signals, self._probes, out=products[:, : self._probes.shape[1]])
 
     @abstractmethod
-    def _pursue(self, signals: Floats, correlations: Floats, indices: Ints, values: Floats) -> None:
-        """Fill `indices` and `values`."""
+    def _pursue(
+        self,
+        signals: Floats,
+        correlations: Floats,
+        excess: Floats | None,
+        indices: Ints,
+        values: Floats,
+    ) -> None:
+        """Fill `indices` and `values`. A signal stops once it has lost its `excess` of energy."""
 
 
 class BatchOmp(Pursuit):
@@ -124,8 +137,19 @@ class BatchOmp(Pursuit):
     def __init__(self, atoms: Floats) -> None:
         super().__init__(atoms, probes=atoms)
 
-    def _pursue(self, signals: Floats, correlations: Floats, indices: Ints, values: Floats) -> None:
-        batch_omp(correlations, self._table, indices, values, new_fit(values.shape[1]))
+    def _pursue(
+        self,
+        signals: Floats,
+        correlations: Floats,
+        excess: Floats | None,
+        indices: Ints,
+        values: Floats,
+    ) -> None:
+        fit = new_fit(values.shape[1])
+        if excess is None:
+            batch_omp(correlations, self._table, indices, values, fit)
+        else:
+            bounded_omp(correlations, self._table, excess, indices, values, fit)
 
 
 def _aligned_rows(n_rows: int, length: int, multiple: int) -> Floats:

@@ -27,6 +27,7 @@ from kdviewer.core.simd import (
 TILE = 4 * LANES  # Atoms searched at once; tables are padded to whole tiles.
 _NEGLIGIBLE = 2e-6  # A correlation this small, relative to a signal's first, is rounding error.
 _DEPENDENT = 2e-6  # An atom this near the span of those chosen, in squared distance, adds nothing.
+_ROUNDING = 2e-6  # The share of a signal's energy that its fit may seem to explain, and not.
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
 _step = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -156,6 +157,20 @@ def _refit(step: int, fit: Fit) -> None:
 
 
 @_step
+def _choose(
+    step: int, first: int, lane: int, correlations: Floats, gram: Floats, indices: Ints, fit: Fit
+) -> None:
+    """Hand the winner of a lane's search to `_refit`."""
+    signal, atom = np.uintp(first + lane), _winner(fit, lane, len(gram))
+    indices[signal, step] = atom
+    fit.offsets[_at(step, lane)] = atom * gram.shape[1]
+    fit.projections[_at(step, lane)] = correlations[signal, np.uintp(atom)]
+    for earlier in range(step):
+        product = gram.flat[np.uintp(fit.offsets[_at(earlier, lane)] + atom)]
+        fit.factor[_at(step * indices.shape[1] + earlier, lane)] = product
+
+
+@_step
 def _batch_step(
     step: int, first: int, lanes: int, correlations: Floats, gram: Floats, indices: Ints, fit: Fit
 ) -> None:
@@ -163,19 +178,13 @@ def _batch_step(
     for lane in range(lanes):
         _search(correlations, first + lane, gram, fit, lane, step)
     for lane in range(lanes):
-        signal, atom = np.uintp(first + lane), _winner(fit, lane, len(gram))
-        indices[signal, step] = atom
-        fit.offsets[_at(step, lane)] = atom * gram.shape[1]
-        fit.projections[_at(step, lane)] = correlations[signal, np.uintp(atom)]
-        for earlier in range(step):
-            product = gram.flat[np.uintp(fit.offsets[_at(earlier, lane)] + atom)]
-            fit.factor[_at(step * indices.shape[1] + earlier, lane)] = product
+        _choose(step, first, lane, correlations, gram, indices, fit)
     _refit(step, fit)
 
 
 @_step
-def _report(first: int, lanes: int, fit: Fit, values: Floats) -> None:
-    for step in range(values.shape[1]):
+def _report(first: int, lanes: int, steps: int, fit: Fit, values: Floats) -> None:
+    for step in range(steps):
         for lane in range(lanes):
             values[np.uintp(first + lane), step] = -fit.weights[_at(step, lane)]
 
@@ -197,7 +206,60 @@ def batch_omp(correlations: Floats, gram: Floats, indices: Ints, values: Floats,
             _batch_step(np.intp(3), *block)
         for step in range(4, n_nonzero):
             _batch_step(step, *block)
-        _report(first, lanes, fit, values)
+        _report(first, lanes, n_nonzero, fit, values)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def energies(signals: Floats) -> Floats:
+    """Squared lengths in float64, raised a little so that rounding never ends a pursuit early."""
+    totals = np.empty(len(signals))
+    for row in range(len(signals)):
+        total = 0.0
+        for i in range(signals.shape[1]):
+            total += np.float64(signals[row, i]) ** 2
+        totals[row] = total * (1 + _ROUNDING)
+    return totals
+
+
+@_step
+def _offer_nothing(step: int, fit: Fit) -> None:
+    """A lane that is then given no atom keeps its fit through `_refit`."""
+    store(fit.projections, step * LANES, splat(0))
+    for earlier in range(step):
+        store(fit.factor, step * len(fit.weights) + earlier * LANES, splat(0))
+
+
+@_step
+def _deduct(step: int, first: int, lanes: int, fit: Fit, excess: Floats) -> bool:
+    """Take off the energy that this step explained, and tell whether any signal needs more."""
+    unfinished = False
+    for lane in range(lanes):
+        signal, gain = np.uintp(first + lane), np.float64(fit.projections[_at(step, lane)]) ** 2
+        excess[signal] = excess[signal] - gain if gain > 0 else 0
+        unfinished |= excess[signal] > 0
+    return unfinished
+
+
+@_kernel
+def bounded_omp(
+    correlations: Floats, gram: Floats, excess: Floats, indices: Ints, values: Floats, fit: Fit
+) -> None:
+    """`batch_omp` into zeros, until each signal has lost its `excess` of energy."""
+    n_signals, n_nonzero = values.shape
+    for first in range(0, n_signals, LANES):
+        lanes = min(LANES, n_signals - first)
+        for step in range(n_nonzero):
+            _offer_nothing(step, fit)
+            for lane in range(lanes):
+                if excess[np.uintp(first + lane)] > 0:
+                    _search(correlations, first + lane, gram, fit, lane, step)
+            for lane in range(lanes):
+                if excess[np.uintp(first + lane)] > 0:
+                    _choose(step, first, lane, correlations, gram, indices, fit)
+            _refit(step, fit)
+            if not _deduct(step, first, lanes, fit, excess):
+                break
+        _report(first, lanes, step + 1, fit, values)
 
 
 @njit(forceinline=True, fastmath={"reassoc", "contract"})
@@ -230,17 +292,23 @@ def tree_omp(
     values: Floats,
     fit: Fit,
     residual: Floats,
+    excess: Floats | None,
 ) -> None:
     """Fill `indices` and `values` (n, K) from Cᵀy (n, width) and DᵀC (m, width).
 
-    The atoms of group g are `members[starts[g] : starts[g + 1]]`.
+    The atoms of group g are `members[starts[g] : starts[g + 1]]`. `excess` is as in
+    `bounded_omp`; without it, numba compiles its branches away.
     """
     n_signals, n_nonzero = values.shape
     for first in range(0, n_signals, LANES):
         lanes = LANES if first + LANES <= n_signals else n_signals - first
         for step in range(n_nonzero):
+            if excess is not None:
+                _offer_nothing(step, fit)
             for lane in range(lanes):
                 row = first + lane
+                if excess is not None and not excess[row] > 0:
+                    continue
                 signal = signals[row]
                 for i in range(len(signal)):
                     residual[i] = signal[i]
@@ -259,4 +327,6 @@ def tree_omp(
                         atoms[atom], atoms[indices[row, earlier]]
                     )
             _refit(step, fit)
-        _report(first, lanes, fit, values)
+            if excess is not None and not _deduct(step, first, lanes, fit, excess):
+                break
+        _report(first, lanes, step + 1, fit, values)

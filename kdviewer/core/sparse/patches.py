@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.sparse.omp import Pursuit
 from kdviewer.errors import InputError
 
@@ -63,11 +63,7 @@ def rebuild_image(
 ) -> Floats:
     """Code overlapping patches and average what their codes give back at each pixel."""
     squares = windows(image, size)
-    # A last row and column of patches reach the edges whatever the stride.
-    tops, lefts = (
-        np.union1d(np.arange(0, count, min(stride, size)), [count - 1])
-        for count in squares.shape[:2]
-    )
+    tops, lefts = (patch_starts(count, min(stride, size)) for count in squares.shape[:2])
     total = np.zeros(np.atleast_3d(image).shape, np.float32)
     n_bands = 1 + len(tops) * len(lefts) * squares[0, 0].size // _BAND_VALUES
     for band in np.array_split(tops, min(n_bands, len(tops))):
@@ -77,9 +73,22 @@ def rebuild_image(
         coded = (coded + patches.means).reshape(originals.shape)
         for row, col in np.ndindex(size, size):
             total[np.ix_(band + row, lefts + col)] += coded[:, :, row, col]
-    down, across = (np.convolve(np.bincount(starts), np.ones(size)) for starts in (tops, lefts))
-    total /= np.outer(down, across)[..., None]
+    average_overlaps(total, tops, lefts, size)
     return total.reshape(image.shape)
+
+
+def patch_starts(count: int, stride: int) -> Ints:
+    """Every `stride`-th of `count` places, and the last, so that patches reach the edge."""
+    return np.union1d(np.arange(0, count, stride), [count - 1])
+
+
+def average_overlaps(total: Floats, tops: Ints, lefts: Ints, size: int, extra: float = 0) -> None:
+    """Divide (H, W, C) sums in place by the number of patches on each pixel, plus `extra`."""
+    down, across = (
+        np.convolve(np.bincount(starts), np.ones(size)).astype(np.float32)
+        for starts in (tops, lefts)
+    )
+    total /= (np.outer(down, across) + extra)[..., None]
 
 
 def psnr(image: Floats, reference: Floats) -> float:

@@ -51,7 +51,14 @@ class TreeOmp(Pursuit):
         self._members = np.argsort(self.tree.groups, kind="stable")
         self._starts = np.concatenate([[0], np.bincount(self.tree.groups).cumsum()])
 
-    def _pursue(self, signals: Floats, correlations: Floats, indices: Ints, values: Floats) -> None:
+    def _pursue(
+        self,
+        signals: Floats,
+        correlations: Floats,
+        excess: Floats | None,
+        indices: Ints,
+        values: Floats,
+    ) -> None:
         dictionary = (self._table, self.atoms, self._members, self._starts)
         scratch = (new_fit(values.shape[1]), np.empty_like(self.atoms[0]))
-        tree_omp(signals, correlations, *dictionary, indices, values, *scratch)
+        tree_omp(signals, correlations, *dictionary, indices, values, *scratch, excess)

@@ -21,7 +21,7 @@ from kdviewer.pages.pursuit.rebuilding import (
 )
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
-from kdviewer.pages.shared.dictionary import Atoms, Learned, dictionary_training, learning_code
+from kdviewer.pages.shared.dictionary import Atoms, Learned, learning_code, noisy_training
 from kdviewer.progress import Progress
 
 
@@ -258,6 +258,6 @@ PAGE = Page(
     draw,
     explain,
     script,
-    dictionary_training,
+    noisy_training,
     Playback("view.step", lambda inputs: inputs.settings.pursuit.n_nonzero, 700),
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from kdviewer.cache import cached
 from kdviewer.core.arrays import Floats
+from kdviewer.core.sparse.noise import add_noise
 from kdviewer.core.sparse.patches import extract_patches, psnr, rebuild_image
 from kdviewer.pages.inputs import ImageRef
 from kdviewer.pages.shared.dictionary import Atoms
@@ -21,14 +22,8 @@ class Rebuilt:
 
 
 @cached
-def _unit_noise(shape: tuple[int, ...]) -> Floats:
-    return np.random.default_rng(0).standard_normal(shape, np.float32)
-
-
-@cached
 def noisy_image(working: ImageRef, atoms: Atoms, noise: float) -> Floats:
-    clean = atoms.prepared(working.pixels)
-    return clean + np.float32(noise) * _unit_noise(clean.shape)
+    return add_noise(atoms.prepared(working.pixels), noise)
 
 
 def fine_stride(working: ImageRef, atoms: Atoms) -> int:

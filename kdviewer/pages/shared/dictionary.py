@@ -11,6 +11,7 @@ from kdviewer.core.arrays import Floats
 from kdviewer.core.image import to_grey, to_rgb
 from kdviewer.core.sparse.dct import dct_atoms
 from kdviewer.core.sparse.ksvd import Iteration, kmeans_error, ksvd_steps, sampled_atoms
+from kdviewer.core.sparse.noise import add_noise
 from kdviewer.core.sparse.omp import BatchOmp, Pursuit
 from kdviewer.core.sparse.patches import sample_patches
 from kdviewer.core.sparse.tree import TreeOmp
@@ -83,6 +84,7 @@ class DictionaryTraining:
     photo: ImageSource | None  # Only where it is learned from
     reading: ImageParams
     examples: Examples  # The followed model, if the atoms are its own
+    noisy: tuple[ImageSource, float] | None = None  # A photo that may be seen only with this noise
 
     def steps(self) -> Iterator[tuple[Progress, Learned | None]]:
         params, start = self.params, None
@@ -99,6 +101,8 @@ class DictionaryTraining:
                 working = ImageRef(photo, self.reading)
                 working.require_patch(params.patch_size)
                 images[photo] = _prepared(working.pixels, params.color)
+                if sigma := self.noise_on(photo):
+                    images[photo] = add_noise(images[photo], sigma).clip(0, 1)
             except InputError:
                 if not images and photo is candidates[-1]:
                     raise
@@ -127,6 +131,9 @@ class DictionaryTraining:
         yield Progress("k-means, for comparison"), learned
         error = kmeans_error(signals, params.n_atoms)
         yield Progress("k-means, for comparison"), replace(learned, kmeans_error=error)
+
+    def noise_on(self, photo: ImageSource) -> float:
+        return self.noisy[1] if self.noisy and self.noisy[0].path == photo.path else 0
 
     def _candidates(self) -> list[ImageSource]:
         if self.photo:
@@ -167,6 +174,14 @@ def dictionary_training(inputs: PageInputs) -> DictionaryTraining:
     return DictionaryTraining(settings.dictionary, source, photo, reading, examples)
 
 
+def noisy_training(inputs: PageInputs) -> DictionaryTraining:
+    """Atoms that had seen the clean photo would flatter its denoising."""
+    training, sigma = dictionary_training(inputs), inputs.settings.pursuit.noise
+    if sigma == 0 or inputs.dictionary.is_fixed:
+        return training
+    return replace(training, noisy=(inputs.photo, sigma))
+
+
 def _first_layer(examples: Examples) -> StoredDictionary:
     if not ((loaded := examples.loaded) and (hmp := loaded.hmp())):
         raise InputError("No model with atoms is in use. Choose another dictionary.")
@@ -193,8 +208,14 @@ def learning_code(inputs: PageInputs, learned: Learned, atoms: Atoms) -> str:
         raise InputError(NO_SCRIPT)
     params, convert = inputs.settings.dictionary, "kd.to_rgb" if atoms.color else "kd.to_grey"
     images = "".join(
-        f"    {scripts.image_code(ImageRef(photo, atoms.training.reading))},\n"
+        f"    {convert}({scripts.image_code(ImageRef(photo, atoms.training.reading))}),\n"
         for photo in learned.photos
+    )
+    noising = "".join(
+        f"noise = np.random.default_rng(0).standard_normal(images[{index}].shape, np.float32)\n"
+        f"images[{index}] = np.clip(images[{index}] + {sigma!r} * noise, 0, 1)\n"
+        for index, photo in enumerate(learned.photos)
+        if (sigma := atoms.training.noise_on(photo))
     )
     sampling = f"size={atoms.size}, count={params.n_patches}, seed={params.seed}"
     if inputs.dictionary.origin == "file":
@@ -206,7 +227,7 @@ def learning_code(inputs: PageInputs, learned: Learned, atoms: Atoms) -> str:
         )
         ksvd = f"{fresh}.fit(patches)"
     return (
-        f"images = [\n{images}]\n"
-        f"patches = kd.sample_patches([{convert}(image) for image in images], {sampling})\n"
+        f"images = [\n{images}]\n{noising}"
+        f"patches = kd.sample_patches(images, {sampling})\n"
         f"atoms = {ksvd}.components_"
     )

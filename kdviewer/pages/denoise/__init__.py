@@ -1,0 +1,3 @@
+from kdviewer.pages.denoise.page import PAGE
+
+__all__ = ["PAGE"]

@@ -1,0 +1,121 @@
+"""One noisy image through three denoisers: a draft at once, then each result in turn."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from skimage.metrics import structural_similarity
+from skimage.restoration import denoise_nl_means
+
+from kdviewer import cache
+from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.image import to_grey
+from kdviewer.core.sparse.denoising import ROUNDS, SIZE, cosine_atoms, denoise_with, learning_rounds
+from kdviewer.core.sparse.noise import add_noise, noise_level
+from kdviewer.core.sparse.patches import psnr
+from kdviewer.pages.inputs import ImageRef
+from kdviewer.params.sparse import DenoiseParams
+from kdviewer.progress import Progress
+
+_DRAFT_VALUES = 6000  # A draft codes about this many grey patches, or a third as many in colour.
+
+
+@dataclass(frozen=True, eq=False)
+class Restored:
+    image: Floats
+    psnr: float | None = None  # None without a clean image, and in a draft
+    ssim: float | None = None
+    is_draft: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    sigma: float  # As added, or as estimated
+    noisy: Restored
+    dct: Restored
+    ksvd: Restored
+    non_local: Restored
+    atoms: Floats
+    n_used: Ints
+    curve: tuple[float, ...] = ()  # After each round: the PSNR, or else the atoms a patch takes
+
+
+def has_color(working: ImageRef, wanted: bool) -> bool:
+    return wanted and working.pixels.ndim == 3 and bool(np.ptp(working.pixels, axis=2).any())
+
+
+@cache.cached
+def _pixels(working: ImageRef, color: bool) -> Floats:
+    working.require_patch(SIZE)
+    return working.pixels if has_color(working, color) else to_grey(working.pixels)
+
+
+@cache.cached
+def _own_noise(working: ImageRef, color: bool) -> float:
+    return noise_level(_pixels(working, color))
+
+
+def compare(
+    working: ImageRef, params: DenoiseParams
+) -> Iterator[tuple[Progress | None, Comparison]]:
+    """Drafts borrow from this image's last comparison. The final one borrows nothing."""
+    key, latest = (compare, working, params), (compare, working, params.color)
+    if (state := cache.recall(key)) is None:
+        for progress, state in _steps(working, params, cache.recall(latest)):
+            cache.remember(latest, state)
+            yield progress, state
+        cache.remember(key, state)
+    cache.remember(latest, state)
+    yield None, state
+
+
+def _steps(
+    working: ImageRef, params: DenoiseParams, earlier: Comparison | None
+) -> Iterator[tuple[Progress, Comparison]]:
+    pixels, has_truth = _pixels(working, params.color), params.noise == "added"
+    sigma = params.sigma if has_truth else _own_noise(working, params.color)
+    noisy = add_noise(pixels, sigma) if has_truth else pixels
+    assumed, axis = sigma * params.strength, 2 if noisy.ndim == 3 else None
+
+    def scored(image: Floats) -> Restored:
+        if not has_truth:
+            return Restored(image)
+        ssim = structural_similarity(image, pixels, data_range=1, channel_axis=axis)
+        return Restored(image, psnr(image, pixels), float(ssim))
+
+    cosines = cosine_atoms(3 if axis else 1)
+    atoms = earlier.atoms if earlier else cosines
+    stride = min(SIZE, int(np.ceil(np.sqrt(noisy.size / _DRAFT_VALUES))))
+    fixed, learned = (denoise_with(noisy, each, assumed, stride) for each in (cosines, atoms))
+    images = noisy, fixed.image, learned.image, earlier.non_local.image if earlier else noisy
+    first, second, third, fourth = (Restored(image, is_draft=True) for image in images)
+    state = Comparison(sigma, first, second, third, fourth, atoms, learned.n_used)
+    yield Progress("K-SVD", 0, ROUNDS), state
+
+    history = []
+    for done, atoms in enumerate(learning_rounds(noisy, assumed)):
+        history.append(atoms)
+        if done % 5 == 0:
+            yield Progress("K-SVD", done, ROUNDS), state
+    learned = denoise_with(noisy, atoms, assumed)
+    state = replace(state, ksvd=scored(learned.image), atoms=atoms, n_used=learned.n_used)
+    yield Progress("Cosine atoms"), state
+    fixed = denoise_with(noisy, cosines, assumed)
+    state = replace(state, noisy=scored(noisy), dct=scored(fixed.image))
+    yield Progress("Non-local means"), state
+    state = replace(state, non_local=scored(non_local_means(noisy, assumed)))
+    for done, atoms in enumerate(history):
+        yield Progress("Scoring each iteration", done, ROUNDS), state
+        result = {0: fixed, ROUNDS: learned}.get(done) or denoise_with(noisy, atoms, assumed)
+        point = psnr(result.image, pixels) if has_truth else float(result.n_used.mean())
+        state = replace(state, curve=(*state.curve, point))
+    yield Progress("Scoring each iteration", ROUNDS, ROUNDS), state
+
+
+def non_local_means(noisy: Floats, sigma: float) -> Floats:
+    """scikit-image's, with 5 px patches from up to 6 px away."""
+    if sigma == 0:
+        return noisy
+    return denoise_nl_means(
+        np.array(noisy), 5, 6, 0.8 * sigma, sigma=sigma, channel_axis=2 if noisy.ndim == 3 else None
+    )
