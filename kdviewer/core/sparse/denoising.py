@@ -18,6 +18,7 @@ from kdviewer.core.sparse.ksvd import ksvd_round, subtract
 from kdviewer.core.sparse.omp import BatchOmp
 from kdviewer.core.sparse.patches import average_overlaps, patch_starts, windows
 from kdviewer.core.threads import parallel_stream
+from kdviewer.progress import Progress, Steps, finish
 
 SIZE = LANES
 N_ATOMS = 256
@@ -25,7 +26,6 @@ ROUNDS = 15
 _GAIN = 1.15  # A grey patch is coded until its residual is this many σ a pixel.
 _TRUST = 30 / 255  # Divided by σ, the number of patches that a noisy pixel counts as.
 _MOST_ATOMS = 32
-_MOST_ATOMS_LEARNING = 16
 _DRAWN, _KEPT = 60_000, 12_000  # Patches a round: those looked at, and the most that are coded.
 _BAND = 2048  # Patches that are coded together.
 
@@ -60,11 +60,15 @@ def learning_rounds(noisy: Floats, sigma: float) -> Iterator[Floats]:
         picks = rng.choice(rows * cols, min(_DRAWN, rows * cols), replace=False)
         count = _cut(planes, picks + picks // cols * (SIZE - 1), tol, signals)[0]
         if count:
-            atoms = ksvd_round(signals[:count], atoms, _MOST_ATOMS_LEARNING, tol)
+            atoms = ksvd_round(signals[:count], atoms, _MOST_ATOMS, tol)
         yield atoms
 
 
 def denoise_with(noisy: Floats, atoms: Floats, sigma: float, stride: int = 1) -> Denoised:
+    return finish(denoising_steps(noisy, atoms, sigma, stride))
+
+
+def denoising_steps(noisy: Floats, atoms: Floats, sigma: float, stride: int = 1) -> Steps[Denoised]:
     """Code every `stride`-th patch, band by band, and average the fits and the noisy image."""
     rows, cols, _, _, channels = windows(noisy, SIZE).shape
     tops, lefts = patch_starts(rows, stride), patch_starts(cols, stride)
@@ -95,6 +99,7 @@ def denoise_with(noisy: Floats, atoms: Floats, sigma: float, stride: int = 1) ->
     for band, (sums, n_used) in zip(bands, parallel_stream(fit_band, bands), strict=True):
         total[band[0] : band[-1] + SIZE] += sums
         counts.append(n_used)
+        yield Progress("Denoising", len(counts), len(bands))
     average_overlaps(total, tops, lefts, SIZE, trust)
     return Denoised(total.reshape(noisy.shape), np.concatenate(counts).reshape(len(tops), -1))
 

@@ -1,6 +1,6 @@
 """One noisy image through three denoisers: a draft at once, then each result in turn."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,14 +10,23 @@ from skimage.restoration import denoise_nl_means
 from kdviewer import cache
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.image import to_grey
-from kdviewer.core.sparse.denoising import ROUNDS, SIZE, cosine_atoms, denoise_with, learning_rounds
+from kdviewer.core.sparse.denoising import (
+    ROUNDS,
+    SIZE,
+    Denoised,
+    cosine_atoms,
+    denoise_with,
+    denoising_steps,
+    learning_rounds,
+)
 from kdviewer.core.sparse.noise import add_noise, noise_level
 from kdviewer.core.sparse.patches import psnr
 from kdviewer.pages.inputs import ImageRef
 from kdviewer.params.sparse import DenoiseParams
-from kdviewer.progress import Progress
+from kdviewer.progress import Progress, mapped_steps
 
-_DRAFT_VALUES = 6000  # A draft codes about this many grey patches, or a third as many in colour.
+_DRAFT_PATCHES = 5000  # In grey, at the usual σ. Colour and fainter noise cost more a patch.
+_USUAL_SIGMA = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +47,9 @@ class Comparison:
     atoms: Floats
     n_used: Ints
     curve: tuple[float, ...] = ()  # After each round: the PSNR, or else the atoms a patch takes
+
+
+_Step = tuple[Progress, Comparison]
 
 
 def has_color(working: ImageRef, wanted: bool) -> bool:
@@ -62,16 +74,15 @@ def compare(
     key, latest = (compare, working, params), (compare, working, params.color)
     if (state := cache.recall(key)) is None:
         for progress, state in _steps(working, params, cache.recall(latest)):
-            cache.remember(latest, state)
+            if state is not cache.recall(latest):
+                cache.remember(latest, state)
             yield progress, state
         cache.remember(key, state)
     cache.remember(latest, state)
     yield None, state
 
 
-def _steps(
-    working: ImageRef, params: DenoiseParams, earlier: Comparison | None
-) -> Iterator[tuple[Progress, Comparison]]:
+def _steps(working: ImageRef, params: DenoiseParams, earlier: Comparison | None) -> Iterator[_Step]:
     pixels, has_truth = _pixels(working, params.color), params.noise == "added"
     sigma = params.sigma if has_truth else _own_noise(working, params.color)
     noisy = add_noise(pixels, sigma) if has_truth else pixels
@@ -85,31 +96,34 @@ def _steps(
 
     cosines = cosine_atoms(3 if axis else 1)
     atoms = earlier.atoms if earlier else cosines
-    stride = min(SIZE, int(np.ceil(np.sqrt(noisy.size / _DRAFT_VALUES))))
+    affordable = _DRAFT_PATCHES * np.clip(assumed / _USUAL_SIGMA, 0.1, 1)
+    stride = min(SIZE, round(np.sqrt(noisy.size / affordable)) or 1)
     fixed, learned = (denoise_with(noisy, each, assumed, stride) for each in (cosines, atoms))
     images = noisy, fixed.image, learned.image, earlier.non_local.image if earlier else noisy
     first, second, third, fourth = (Restored(image, is_draft=True) for image in images)
     state = Comparison(sigma, first, second, third, fourth, atoms, learned.n_used)
     yield Progress("K-SVD", 0, ROUNDS), state
 
+    def in_full(atoms: Floats, progress: Progress) -> Generator[_Step, None, Denoised]:
+        """In short steps, so that a slider never waits for a whole image."""
+        return mapped_steps(lambda _: (progress, state), denoising_steps(noisy, atoms, assumed))
+
     history = []
     for done, atoms in enumerate(learning_rounds(noisy, assumed)):
         history.append(atoms)
-        if done % 5 == 0:
-            yield Progress("K-SVD", done, ROUNDS), state
-    learned = denoise_with(noisy, atoms, assumed)
+        yield Progress("K-SVD", done, ROUNDS), state
+    learned = yield from in_full(atoms, Progress("Denoising"))
     state = replace(state, ksvd=scored(learned.image), atoms=atoms, n_used=learned.n_used)
-    yield Progress("Cosine atoms"), state
-    fixed = denoise_with(noisy, cosines, assumed)
+    fixed = yield from in_full(cosines, Progress("Denoising"))
     state = replace(state, noisy=scored(noisy), dct=scored(fixed.image))
     yield Progress("Non-local means"), state
     state = replace(state, non_local=scored(non_local_means(noisy, assumed)))
     for done, atoms in enumerate(history):
-        yield Progress("Scoring each iteration", done, ROUNDS), state
-        result = {0: fixed, ROUNDS: learned}.get(done) or denoise_with(noisy, atoms, assumed)
+        progress = Progress("Scoring each iteration", done, ROUNDS)
+        result = {0: fixed, ROUNDS: learned}.get(done) or (yield from in_full(atoms, progress))
         point = psnr(result.image, pixels) if has_truth else float(result.n_used.mean())
         state = replace(state, curve=(*state.curve, point))
-    yield Progress("Scoring each iteration", ROUNDS, ROUNDS), state
+        yield progress, state
 
 
 def non_local_means(noisy: Floats, sigma: float) -> Floats:

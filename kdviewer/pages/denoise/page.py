@@ -1,11 +1,12 @@
 """What is a learned dictionary good for?"""
 
+import time
 from collections.abc import Iterator
 
 import numpy as np
 
 from kdviewer.core.image import to_grey
-from kdviewer.core.sparse.denoising import ROUNDS, SIZE
+from kdviewer.core.sparse.denoising import ROUNDS, SIZE, tolerance
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile
 from kdviewer.figures.mosaic import atom_pictures, mosaic
 from kdviewer.pages.denoise.comparison import Comparison, Restored, compare, has_color
@@ -15,22 +16,29 @@ from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts
 
 _SCENE = "photo"
+_BOUND = f"{tolerance(1, 1):.0f} in grey, {tolerance(1, 3):.0f} in colour"
 _REMOVED_RANGE = 3  # In σ, from mid grey to black or white
 _LEAST_SIGMA = 1 / 255
+_REPEAT_AFTER = 0.03  # Seconds. Work can be cancelled only at a frame, so frames are repeated.
 
 
 def draw(inputs: PageInputs, learned: None) -> Iterator[Frame]:
     params = inputs.settings.denoise
     has_truth = params.noise == "added"
+    shown, due = None, 0.0
     for progress, state in compare(inputs.working(), params):
-        figures: dict[str, Figure] = {
-            "results": _results(state, has_truth),
-            "removed": _removed(state),
-            "used": _used(state),
-            "atoms": _atoms(state),
-            "curve": _curve(state, has_truth),
-        }
+        if state is not shown:
+            figures: dict[str, Figure] = {
+                "results": _results(state, has_truth),
+                "removed": _removed(state),
+                "used": _used(state),
+                "atoms": _atoms(state),
+                "curve": _curve(state, has_truth),
+            }
+        elif progress and time.monotonic() < due:
+            continue
         yield Frame(figures, _numbers(state, has_truth), progress, _remark(inputs, has_truth))
+        shown, due = state, time.monotonic() + _REPEAT_AFTER
 
 
 def _named(state: Comparison) -> dict[str, tuple[str, Restored]]:
@@ -129,25 +137,24 @@ def explain(settings: AppSettings) -> Explanation:
         "M. Elad and M. Aharon, “Image denoising via sparse and redundant representations over "
         "learned dictionaries”, IEEE Transactions on Image Processing 15(12), 2006",
         (
-            Term(r"\min_x \|x\|_0", "‖x‖₀", "the number of atoms that a patch uses", "used"),
-            Term(r"\;\mathrm{with}\; \|"),
-            Term("y", "y", "a noisy 8×8 patch, less its mean", "results"),
-            Term("- D", "D", "the atoms", "atoms"),
-            Term(r"x\|^2 \le \tau \, ("),
+            Term(r"\min \|x\|_0", "x", "a patch's code, with the fewest atoms", "used"),
+            Term(r"\quad \mathrm{such\ that} \quad"),
+            Term(r"\|y", "y", "a noisy 8×8 patch, less its mean", "results"),
+            Term(r"- Dx\|^2", "D", "the atoms", "atoms"),
+            Term(r"\le \tau", "τ", _BOUND, "removed"),
+            Term("("),
             Term(f"{params.strength:g}", "s", "the strength", "denoise.strength"),
             Term(r"\cdot"),
             Term(f"{params.sigma:g}", "σ", "the noise added", "denoise.sigma")
             if added
             else Term(r"\sigma", "σ", "the noise, as estimated", "removed"),
-            Term(")^2,"),
-            Term(r"\quad \tau", "τ", "85 in grey, 228 in colour: noise seldom has more", "removed"),
+            Term(")^2"),
         ),
-        "A few atoms can express an edge but not noise, so each patch takes atoms only until the "
-        "rest could be noise. The discrete cosine transform (DCT) has fixed atoms; K-SVD learns "
-        "them from the noisy image, by singular value decompositions. Non-local means averages "
-        "similar patches. The clean image only scores: by peak signal-to-noise ratio (PSNR, in "
-        "decibels) and structural similarity (SSIM, at best 1).",
-        "Raise the strength to 1.5: edges appear in what was removed. At 0.7, noise stays.",
+        "A patch takes atoms until the rest could be noise. They are the waves of the discrete "
+        "cosine transform (DCT), or learned by singular value decompositions (K-SVD). The clean "
+        "photo only gives the scores: peak signal-to-noise ratio (PSNR) and structural "
+        "similarity (SSIM).",
+        "Raise the strength to 2: edges appear in what was removed.",
     )
 
 
