@@ -73,8 +73,25 @@ class ViewParams(Group):
     step: int | Auto = parameter(
         AUTO, "Step", "How many atoms OMP has chosen; auto is all.", 0, 1000, usual=1000
     )
+    signed_atoms: bool = parameter(
+        False, "Atoms in red and blue", "Draw positive values red and negative ones blue, not grey."
+    )
     atom: int = parameter(1, "Atom", "The atom shown enlarged, counted from 1.", 1, 100_000)
     word: int = parameter(4, "Word", "The word on show, counted from the most used.", 1, 100_000)
+
+
+class MatchParams(Group):
+    change: Literal["angle", "zoom", "dimming", "noise"] = parameter(
+        "angle", "Change to the copy", "How the copy differs from the photo."
+    )
+    angle: float = parameter(
+        15.0, "Angle, degrees", "How far the copy is turned.", 0, 180, slider_high=45
+    )
+    zoom: float = parameter(1.3, "Zoom factor", "How much the copy is enlarged.", 1, 2)
+    dimming: float = parameter(50.0, "Dimming, %", "How much light the copy loses.", 0, 99)
+    noise: float = parameter(
+        0.1, "Noise σ", "The standard deviation of the copy's noise, where white is 1.", 0, 0.45
+    )
 
 
 class ClassifyParams(Group):
@@ -101,6 +118,7 @@ class AppSettings(MethodParams):
     view: ViewParams = ViewParams()
     patches: PatchPlaces = PatchPlaces()
     kernels: KernelsParams = KernelsParams()
+    match: MatchParams = MatchParams()
     classify: ClassifyParams = ClassifyParams()
 
 

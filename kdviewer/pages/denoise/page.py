@@ -77,8 +77,10 @@ def _results(state: Comparison, has_truth: bool) -> Pictures:
         Tile(result.image, caption(label, result), scene=_SCENE)
         for label, result in _named(state).values()
     )
-    title = "Fixed cosine atoms (DCT) against learned atoms (K-SVD)"
-    return Pictures(title, tiles, hint="Higher scores are better" if has_truth else "")
+    title = "Fixed atoms (DCT) and learned ones (K-SVD)"
+    return Pictures(
+        title, tiles, hint="PSNR in dB, and SSIM: higher is better" if has_truth else ""
+    )
 
 
 def _removed(state: Comparison) -> Pictures:
@@ -134,8 +136,8 @@ def explain(settings: AppSettings) -> Explanation:
     params = settings.denoise
     added = params.noise == "added"
     return Explanation(
-        "M. Elad and M. Aharon, “Image denoising via sparse and redundant representations over "
-        "learned dictionaries”, IEEE Transactions on Image Processing 15(12), 2006",
+        "Elad and Aharon, Image Denoising via Sparse and Redundant Representations over Learned "
+        "Dictionaries (IEEE Transactions on Image Processing, 2006)",
         (
             Term(r"\min \|x\|_0", "x", "a patch's code, with the fewest atoms", "used"),
             Term(r"\quad \mathrm{such\ that} \quad"),
@@ -150,11 +152,11 @@ def explain(settings: AppSettings) -> Explanation:
             else Term(r"\sigma", "σ", "the noise, as estimated", "removed"),
             Term(")^2"),
         ),
-        "A patch takes atoms until the rest could be noise. They are the waves of the discrete "
-        "cosine transform (DCT), or learned by singular value decompositions (K-SVD). The clean "
-        "photo only gives the scores: peak signal-to-noise ratio (PSNR) and structural "
-        "similarity (SSIM).",
+        "A few atoms can express an edge but not noise, so a patch takes atoms only until the rest "
+        "could be noise. K-SVD learns them from the noisy photo; the clean one only gives the "
+        "scores. Non-local means averages similar patches instead.",
         "Raise the strength to 2: edges appear in what was removed.",
+        ("DCT", "K-SVD", "PSNR", "SSIM"),
     )
 
 
