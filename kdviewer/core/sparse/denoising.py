@@ -26,6 +26,7 @@ ROUNDS = 15
 _GAIN = 1.15  # A grey patch is coded until its residual is this many σ a pixel.
 _TRUST = 30 / 255  # Divided by σ, the number of patches that a noisy pixel counts as.
 _MOST_ATOMS = 32
+_MOST_ATOMS_LEARNING = {1: 16, 3: _MOST_ATOMS}  # By channels. In grey, more only take longer.
 _DRAWN, _KEPT = 60_000, 12_000  # Patches a round: those looked at, and the most that are coded.
 _BAND = 2048  # Patches that are coded together.
 
@@ -60,7 +61,7 @@ def learning_rounds(noisy: Floats, sigma: float) -> Iterator[Floats]:
         picks = rng.choice(rows * cols, min(_DRAWN, rows * cols), replace=False)
         count = _cut(planes, picks + picks // cols * (SIZE - 1), tol, signals)[0]
         if count:
-            atoms = ksvd_round(signals[:count], atoms, _MOST_ATOMS, tol)
+            atoms = ksvd_round(signals[:count], atoms, _MOST_ATOMS_LEARNING[channels], tol)
         yield atoms
 
 

@@ -38,7 +38,7 @@ class Restored:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class DenoiserResults:
     sigma: float  # As added, or as estimated
     noisy: Restored
     dct: Restored
@@ -49,7 +49,7 @@ class Comparison:
     curve: tuple[float, ...] = ()  # After each round: the PSNR, or else the atoms a patch takes
 
 
-_Step = tuple[Progress, Comparison]
+_Step = tuple[Progress, DenoiserResults]
 
 
 def has_color(working: ImageRef, wanted: bool) -> bool:
@@ -69,7 +69,7 @@ def _own_noise(working: ImageRef, color: bool) -> float:
 
 def compare(
     working: ImageRef, params: DenoiseParams
-) -> Iterator[tuple[Progress | None, Comparison]]:
+) -> Iterator[tuple[Progress | None, DenoiserResults]]:
     """Drafts borrow from this image's last comparison. The final one borrows nothing."""
     key, latest = (compare, working, params), (compare, working, params.color)
     if (state := cache.recall(key)) is None:
@@ -82,7 +82,9 @@ def compare(
     yield None, state
 
 
-def _steps(working: ImageRef, params: DenoiseParams, earlier: Comparison | None) -> Iterator[_Step]:
+def _steps(
+    working: ImageRef, params: DenoiseParams, earlier: DenoiserResults | None
+) -> Iterator[_Step]:
     pixels, has_truth = _pixels(working, params.color), params.noise == "added"
     sigma = params.sigma if has_truth else _own_noise(working, params.color)
     noisy = add_noise(pixels, sigma) if has_truth else pixels
@@ -101,7 +103,7 @@ def _steps(working: ImageRef, params: DenoiseParams, earlier: Comparison | None)
     fixed, learned = (denoise_with(noisy, each, assumed, stride) for each in (cosines, atoms))
     images = noisy, fixed.image, learned.image, earlier.non_local.image if earlier else noisy
     first, second, third, fourth = (Restored(image, is_draft=True) for image in images)
-    state = Comparison(sigma, first, second, third, fourth, atoms, learned.n_used)
+    state = DenoiserResults(sigma, first, second, third, fourth, atoms, learned.n_used)
     yield Progress("K-SVD", 0, ROUNDS), state
 
     def in_full(atoms: Floats, progress: Progress) -> Generator[_Step, None, Denoised]:

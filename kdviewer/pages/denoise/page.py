@@ -9,7 +9,7 @@ from kdviewer.core.image import to_grey
 from kdviewer.core.sparse.denoising import ROUNDS, SIZE, tolerance
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile
 from kdviewer.figures.mosaic import atom_pictures, mosaic
-from kdviewer.pages.denoise.comparison import Comparison, Restored, compare, has_color
+from kdviewer.pages.denoise.comparison import DenoiserResults, Restored, compare, has_color
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings
@@ -41,7 +41,7 @@ def draw(inputs: PageInputs, learned: None) -> Iterator[Frame]:
         shown, due = state, time.monotonic() + _REPEAT_AFTER
 
 
-def _named(state: Comparison) -> dict[str, tuple[str, Restored]]:
+def _named(state: DenoiserResults) -> dict[str, tuple[str, Restored]]:
     return {
         "noisy_psnr": ("Noisy", state.noisy),
         "dct_psnr": ("DCT", state.dct),
@@ -50,7 +50,7 @@ def _named(state: Comparison) -> dict[str, tuple[str, Restored]]:
     }
 
 
-def _numbers(state: Comparison, has_truth: bool) -> tuple[Number, ...]:
+def _numbers(state: DenoiserResults, has_truth: bool) -> tuple[Number, ...]:
     numbers = [Number("sigma", "Added σ" if has_truth else "Estimated σ", state.sigma)]
     for name, (label, result) in _named(state).items():
         if result.psnr is not None:
@@ -67,7 +67,7 @@ def _remark(inputs: PageInputs, has_truth: bool) -> str:
     return "Shrinking has averaged some noise away. Raise the working size to see it all."
 
 
-def _results(state: Comparison, has_truth: bool) -> Pictures:
+def _results(state: DenoiserResults, has_truth: bool) -> Pictures:
     def caption(label: str, result: Restored) -> str:
         if result.psnr is not None:
             return f"{label}: {result.psnr:.1f} dB, SSIM {result.ssim:.2f}"
@@ -78,12 +78,10 @@ def _results(state: Comparison, has_truth: bool) -> Pictures:
         for label, result in _named(state).values()
     )
     title = "Fixed atoms (DCT) and learned ones (K-SVD)"
-    return Pictures(
-        title, tiles, hint="PSNR in dB, and SSIM: higher is better" if has_truth else ""
-    )
+    return Pictures(title, tiles, hint="Higher is better" if has_truth else "")
 
 
-def _removed(state: Comparison) -> Pictures:
+def _removed(state: DenoiserResults) -> Pictures:
     removed = state.noisy.image - state.ksvd.image
     picture = 0.5 + removed / (2 * _REMOVED_RANGE * max(state.sigma, _LEAST_SIGMA))
 
@@ -94,7 +92,7 @@ def _removed(state: Comparison) -> Pictures:
     return Pictures("What K-SVD removed", (tile,), hint="Ideally no trace of the photo")
 
 
-def _used(state: Comparison) -> Pictures:
+def _used(state: DenoiserResults) -> Pictures:
     """Each pixel shows the patch that is centred nearest to it."""
     rows, cols = (
         np.rint(np.interp(np.arange(side), (SIZE / 2, side - SIZE / 2), (0, count - 1))).astype(int)
@@ -105,14 +103,14 @@ def _used(state: Comparison) -> Pictures:
     return Pictures("Atoms used at each place", (Tile(counts, scene=_SCENE),), scale)
 
 
-def _atoms(state: Comparison) -> Pictures:
+def _atoms(state: DenoiserResults) -> Pictures:
     atoms = state.atoms.reshape(len(state.atoms), -1, SIZE**2).transpose(0, 2, 1)
     pictures = atom_pictures(atoms.reshape(len(atoms), -1), SIZE)
     sheet = mosaic(0.5 + 0.5 * pictures if pictures.ndim == 3 else pictures)
     return Pictures("Atoms learned from the noisy image", (Tile(sheet.image),))
 
 
-def _curve(state: Comparison, has_truth: bool) -> Plot:
+def _curve(state: DenoiserResults, has_truth: bool) -> Plot:
     values, ends = np.array(state.curve), np.array([0, ROUNDS])
     series = [Series("K-SVD", np.arange(len(values)), values, link="ksvd")]
     if state.curve:
