@@ -11,6 +11,7 @@ from PyQt6.QtTest import QTest
 
 import kdviewer as kd
 from kdviewer.figures.zoom import Zoom
+from kdviewer.gui.host.player import Player
 from kdviewer.gui.plots.card import Card
 from kdviewer.workspace.lessons.file import open_lesson
 
@@ -95,7 +96,8 @@ def test_a_student_predicts_before_the_answer_and_cannot_change_it_after(window,
     assert not panel.prediction.isVisible()
 
 
-def test_paging_and_playing_leave_nothing_to_save(window, lessons, settle, qtbot):
+def test_paging_and_playing_leave_nothing_to_save(window, lessons, settle, monkeypatch):
+    monkeypatch.setattr(Player, "_tick", lambda _: None)  # A playback never ends by itself.
     for _ in range(3):
         press(window, "PgDown")
     player = settle().player

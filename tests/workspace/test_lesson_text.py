@@ -18,7 +18,7 @@ from kdviewer.workspace.lessons.text import FORMULA, filled, to_html
 def test_markdown_and_mathematics_are_read_and_all_else_stays_text(text, html, n_formulas):
     found, formulas = to_html(text)
 
-    assert (found.strip(), len(formulas)) == (f"<p>{html}</p>", n_formulas)
+    assert (found, len(formulas)) == (f"<p>{html}</p>", n_formulas)
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def to_html(text: str) -> tuple[str, list[Typeset]]:
 
     marked = _MATHEMATICS.sub(take, text.replace(FORMULA, ""))
     marked = _PRODUCT.sub(lambda found: found[1] or r"\*", marked)
-    return _markdown().render(marked), formulas
+    return _markdown().render(marked).strip(), formulas
 
 
 @cache
