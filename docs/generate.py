@@ -64,6 +64,7 @@ def pictures() -> None:
     application = start_qt()
     look().choose("light")
     window = Window(State())
+    window.accuracy.set_open(True)
     window.show()
     window.cursor().setPos(window.mapToGlobal(window.rect().bottomLeft()))  # Over no figure
 

@@ -1,7 +1,8 @@
 """Where a page's figures go.
 
 A layout is rows of figure keys. A repeated key spans cells, and `key:3` stands for three. The
-figures of `a|b|c` share their cells: side by side where there is room, and otherwise as tabs.
+figures of `a|b|c` share their cells: side by side where there is room, and otherwise as tabs,
+with the first ones in front.
 """
 
 from collections.abc import Iterator, Sequence
@@ -53,6 +54,10 @@ def share_room(
         (shape for shape in fitting if shape[0] * shape[1] <= len(keys)),
         key=lambda shape: (shape[0] * shape[1], min(height / shape[0], width / shape[1])),
     )
-    for index, own in enumerate(np.array_split(keys, rows * cols)):
+    for index in range(rows * cols):
         row, col = divmod(index, cols)
-        yield own.tolist(), (row / rows, col / cols), ((row + 1) / rows, (col + 1) / cols)
+        yield (
+            list(keys[index :: rows * cols]),
+            (row / rows, col / cols),
+            ((row + 1) / rows, (col + 1) / cols),
+        )

@@ -184,7 +184,7 @@ def script(inputs: PageInputs, learned: Learned) -> str:
 
 
 PAGE = Page(
-    ("atoms:7 error|usage|firing|atom:5",),
+    ("atoms:7 error|firing|usage|atom:5",),
     controls,
     draw,
     explain,

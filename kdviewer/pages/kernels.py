@@ -268,7 +268,7 @@ def method(inputs: PageInputs) -> str:
 
 
 PAGE = Page(
-    ("curves:7 basis|binning|worst|gaps:5",),
+    ("curves:7 basis|worst|binning|gaps:5",),
     controls,
     draw,
     explain,

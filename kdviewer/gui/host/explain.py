@@ -150,7 +150,7 @@ class ExplainPanel(QFrame):
             return
         self.equation.setFixedHeight(theme().size(46))
         spelt = (f"{name}: {ABBREVIATIONS[name]}." for name in wanted.abbreviations)
-        self._source.setText(f"{' '.join(spelt)}\nSource: {wanted.source}".strip())
+        self._source.setText(f"{' '.join(spelt)}\n{wanted.source}".strip())
         self._notice.setText(f"<b>Notice.</b> {escape(wanted.notice)}")
         self._attempt.setText(f"<b>Try.</b> {escape(wanted.attempt)}")
         named = [index for index, term in enumerate(wanted.equation) if term.name]

@@ -144,6 +144,7 @@ class LessonEditor(QFrame):
         for box, text in (self.title, lesson.title), (self.ask, step.ask):
             if box.text() != text:
                 box.setText(text)
+                box.setCursorPosition(0)
         if self.text.toPlainText() != step.text:
             self.text.blockSignals(True)
             self.text.setPlainText(step.text)

@@ -281,7 +281,7 @@ def script(inputs: PageInputs, _: None) -> str:
 
 
 PAGE = Page(
-    (*["image heat"] * 6, *["attributes|histogram|colors|similarity|robustness|vectors:2"] * 5),
+    (*["image heat"] * 6, *["attributes|similarity|robustness|vectors|histogram|colors:2"] * 5),
     controls,
     draw,
     explain,

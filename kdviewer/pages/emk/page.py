@@ -271,7 +271,7 @@ def script(inputs: PageInputs, found: Comparison) -> str:
 
 
 PAGE = Page(
-    (*["maps:8 examples:4"] * 6, *["counts|cells|objective|similarity|errors:12"] * 5),
+    (*["maps:8 examples:4"] * 6, *["counts|similarity|cells|errors|objective:12"] * 5),
     controls,
     draw,
     explain,

@@ -211,7 +211,7 @@ def script(inputs: PageInputs, stages: HmpTrace) -> str:
 
 
 PAGE = Page(
-    ("image:5 codes:7", "pooling|contrast|time|atoms|pyramid:12"),
+    ("image:5 codes:7", "pooling|contrast|atoms|pyramid|time:12"),
     controls,
     draw,
     explain,

@@ -231,7 +231,7 @@ def script(inputs: PageInputs, _: None) -> str:
 
 
 PAGE = Page(
-    ("rmse:7 agreement|centring|gallery|spectrum:5",),
+    ("rmse:7 agreement|gallery|spectrum|centring:5",),
     controls,
     draw,
     explain,

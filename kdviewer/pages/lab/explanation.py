@@ -22,7 +22,7 @@ def explain(data: Data | None, trial: Trial | None) -> Explanation:
     score = trial and trial.validation
     value = [Term("="), Term(rf"{100 * score.balanced_accuracy:.1f}\%", link="A")] if score else []
     return Explanation(
-        "the usual balanced accuracy: the mean over classes, and then over validation splits",
+        "Balanced accuracy: the mean over classes, and then over validation splits",
         (
             Term("A =", "A", f"accuracy of {trial.setting.method}" if trial else "accuracy", "A"),
             Term(rf"\frac{{1}}{{{splits}}} \sum_{{s=1}}^{{{splits}}}", "s", "a split", "splits"),
