@@ -1,10 +1,11 @@
 """Real input events for the window."""
 
 from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
+NONE = Qt.KeyboardModifier.NoModifier
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -19,6 +20,12 @@ def drag(widget, *places, between=lambda: None):
         QTest.mouseMove(widget, place)
         between()
     QTest.mouseRelease(widget, LEFT, pos=places[-1])
+
+
+def wheel(widget, at, notches=0, pixels=None):
+    phase = Qt.ScrollPhase.ScrollUpdate if pixels else Qt.ScrollPhase.NoScrollPhase
+    turn = QPoint(*pixels or (0, 0)), QPoint(0, 120 * notches), Qt.MouseButton.NoButton
+    QApplication.sendEvent(widget, QWheelEvent(QPointF(at), QPointF(at), *turn, NONE, phase, False))
 
 
 def along(slider, *shares):

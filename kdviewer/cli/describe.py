@@ -12,10 +12,12 @@ from rich.console import Console
 from rich.progress import track
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
+from kdviewer.cli.report import ForceFlag
 from kdviewer.errors import InputError
 from kdviewer.features.attributes import Kind
 from kdviewer.features.params import DescriptorParams
-from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
+from kdviewer.io.formats import atomic_write
+from kdviewer.io.outputs import DESCRIPTORS
 from kdviewer.params.image import ImageParams
 
 
@@ -27,6 +29,7 @@ def describe(
     *images: Path,
     out: Path,
     kind: Kind = "gradient",
+    force: ForceFlag = False,
     workspace: WorkspaceFlag = None,
     flags: Annotated[_Options | None, Flags] = None,
 ) -> None:
@@ -54,8 +57,7 @@ def describe(
     paths = find_images(images)
     if not paths:
         raise InputError("No image was given or found.")
-    refuse_overwriting(out, [*paths, *filter(None, [workspace])])
-    check_writable(out)
+    DESCRIPTORS.check(out, [*paths, *filter(None, [workspace])], force)
     descriptor = DescriptorSpec.of(kind, params)
     descriptor.check()
     full_size, notes = not (workspace or "image.max_size" in given(flags)), Counter[str]()

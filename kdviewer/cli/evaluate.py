@@ -26,6 +26,7 @@ def evaluate(
     labels: report.LabelsFlag = None,
     method: report.MethodFlag = "kdes-a",
     csv: Path | None = None,
+    force: report.ForceFlag = False,
     as_json: report.JsonFlag = False,
     splitting: SplitFlags = None,
     workspace: WorkspaceFlag = None,
@@ -43,7 +44,8 @@ def evaluate(
     start = time.perf_counter()
     from kdviewer.features.methods import parts_of
     from kdviewer.io.dataset.folder import files_of
-    from kdviewer.io.formats import check_writable, refuse_overwriting, write_rows
+    from kdviewer.io.formats import check_writable, write_rows
+    from kdviewer.io.outputs import RESULTS
     from kdviewer.lab.evaluation import evaluation_steps
     from kdviewer.lab.image_results import image_rows
     from kdviewer.lab.images import set_notes
@@ -55,7 +57,7 @@ def evaluate(
         check_writable(csv)
     images = report.open_folder(folder, labels, splitting)
     if csv:
-        refuse_overwriting(csv, [*files_of(images), *filter(None, [workspace])])
+        RESULTS.check(csv, [*files_of(images), *filter(None, [workspace])], force)
     splits = draw_splits(images, splitting)
     notes = set_notes(images, splits[0].train, params.image)
     report.print_notes(notes, as_json)

@@ -29,6 +29,7 @@ def predict(
     tiles: Annotated[bool, Parameter(negative=())] = False,
     csv: Path | None = None,
     evidence: Path | None = None,
+    force: report.ForceFlag = False,
     as_json: report.JsonFlag = False,
     flags: Annotated[_ReadingFlags | None, Flags] = None,
 ) -> None:
@@ -51,8 +52,8 @@ def predict(
         Write a picture for each image to this folder, which shows what spoke for its label.
     """
     from kdviewer.io.dataset.layout import find_images, find_unread
-    from kdviewer.io.formats import check_writable, refuse_overwriting
-    from kdviewer.lab.evidence_pictures import picture_steps
+    from kdviewer.io.outputs import EVIDENCE, LABELS
+    from kdviewer.lab.evidence_pictures import picture_paths, picture_steps
     from kdviewer.lab.model import load_model
     from kdviewer.lab.verdicts import tile_steps, write_verdicts
 
@@ -61,10 +62,12 @@ def predict(
     if not paths:
         raise InputError("No image was given or found.")
     if csv:
-        check_writable(csv)
-        refuse_overwriting(csv, [model, *paths, *(file.path for file in unread)])
+        LABELS.check(csv, [model, *paths, *(file.path for file in unread)], force)
     if evidence:
         evidence.mkdir(parents=True, exist_ok=True)
+    pictures = picture_paths(paths, evidence) if evidence else {}
+    for picture in pictures.values():
+        EVIDENCE.check(picture, [model], force)
     stored = load_model(model)
     stored = replace(stored, params=stored.params.updated(given(flags)))
     if tiles:
@@ -81,7 +84,7 @@ def predict(
     if csv:
         write_verdicts(csv, stored, verdicts, maps)
     if evidence:
-        report.run(picture_steps(stored, [*verdicts], evidence))
+        report.run(picture_steps(stored, {path: pictures[path] for path in verdicts}))
     if as_json:
         report.print_json(
             [

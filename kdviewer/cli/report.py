@@ -26,6 +26,10 @@ _PIPE_WIDTH = 100_000  # A pipe has no edge, and a program that reads it needs e
 JsonFlag = Annotated[
     bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")
 ]
+ForceFlag = Annotated[
+    bool,
+    Parameter(negative=(), help="Replace a file that is not an earlier output of the same kind."),
+]
 LabelsFlag = Annotated[
     Path | None, Parameter(help="A CSV table that gives each image its class, in place of folders.")
 ]

@@ -32,6 +32,7 @@ def sweep(
     scheduler: str | None = None,
     csv: Path | None = None,
     predictions: Path | None = None,
+    force: report.ForceFlag = False,
     as_json: report.JsonFlag = False,
     budget: Annotated[Budget | None, Parameter(name="*", group="Search")] = None,
     holdout: Annotated[Holdout | None, Parameter(name="*", group="Splits")] = None,
@@ -61,6 +62,7 @@ def sweep(
         Write the chosen trial's result for each validation and test image to this CSV file.
     """
     from kdviewer.io.formats import check_writable, refuse_overwriting, write_rows
+    from kdviewer.io.outputs import RESULTS, TRIALS
     from kdviewer.tuning.executors.choice import open_executor
     from kdviewer.tuning.ranges import Range
     from kdviewer.tuning.sweeps import Sweep
@@ -93,8 +95,12 @@ def sweep(
         chosen = catalog.experiment_named(experiment) if experiment else None
         data = report.run(Data.steps(folder, holdout or Holdout(), labels))
         report.print_notes(data.notes(params.image), as_json)
-        for path in outputs:
-            refuse_overwriting(path, [*files_of(data.folder), *filter(None, [workspace])])
+        inputs = [*files_of(data.folder), *filter(None, [workspace])]
+        if study:
+            refuse_overwriting(study, inputs)
+        for table, kind in (csv, TRIALS), (predictions, RESULTS):
+            if table:
+                kind.check(table, inputs, force)
         if chosen:
             panels = chosen.panels(params, data)
             with closing(Tuner.open(data, executor)) as tuner:

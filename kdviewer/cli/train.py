@@ -18,6 +18,7 @@ def train(
     out: Path,
     labels: report.LabelsFlag = None,
     method: report.MethodFlag = "kdes-a",
+    force: report.ForceFlag = False,
     grouping: Annotated[Grouping | None, Parameter(name="*", group="Splits")] = None,
     workspace: WorkspaceFlag = None,
     flags: Annotated[MethodParams | None, Flags] = None,
@@ -33,7 +34,8 @@ def train(
     """
     from kdviewer.features.methods import parts_of, paths_used
     from kdviewer.io.dataset.folder import files_of
-    from kdviewer.io.formats import check_writable, refuse_overwriting
+    from kdviewer.io.formats import check_writable
+    from kdviewer.io.outputs import MODEL
     from kdviewer.lab.images import set_notes
     from kdviewer.lab.model import save_model
     from kdviewer.lab.training import training_steps
@@ -42,7 +44,7 @@ def train(
     parts_of(method)  # A mistyped name is refused before the images are read.
     check_writable(out)
     images = report.open_folder(folder, labels, grouping or Grouping())
-    refuse_overwriting(out, [*files_of(images), *filter(None, [workspace])])
+    MODEL.check(out, [*files_of(images), *filter(None, [workspace])], force)
     report.print_notes(set_notes(images, images.outside_test, params.image))
     model = report.run(training_steps(images, method, params))
     save_model(model, out)

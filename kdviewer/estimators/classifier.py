@@ -18,6 +18,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
 from kdviewer.io.dataset.summary import dataset_of
 from kdviewer.io.image.files import as_sources
+from kdviewer.io.outputs import MODEL
 from kdviewer.lab import model
 from kdviewer.lab.evidence import read_evidence
 from kdviewer.lab.training import training_steps
@@ -135,9 +136,13 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         found, size = read_evidence(self._model, image)
         return found.map(found.predicted if label is None else classes.index(label), size)
 
-    def save(self, path: StrPath) -> None:
-        """Write the .npz file that `kdviewer predict` and `load_model` read."""
+    def save(self, path: StrPath, force: bool = False) -> None:
+        """Write the .npz file that `kdviewer predict` and `load_model` read.
+
+        Only with `force` does it replace a file that is not a model.
+        """
         check_is_fitted(self)
+        MODEL.check(path, force=force, flag="force=True")
         model.save_model(self._model, path)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from kdviewer.errors import InputError
 from kdviewer.estimators.base import Seed, seed_from
 from kdviewer.io import StrPath
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
+from kdviewer.io.outputs import DICTIONARY
 from kdviewer.params.declare import AUTO, Auto, Parameter, declaration
 from kdviewer.params.sparse import MAX_ATOMS, DictionaryParams, PursuitParams
 
@@ -161,9 +162,13 @@ class KSVD(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
             raise InputError(f"Codes need {len(self.components_)} columns, not {codes.shape[1]}.")
         return np.asarray(codes @ self.components_)
 
-    def save(self, path: StrPath, *, patch_size: int | None = None) -> None:
-        """Write the dictionary as .npz. With a `patch_size`, the window can open it too."""
+    def save(self, path: StrPath, *, patch_size: int | None = None, force: bool = False) -> None:
+        """Write the dictionary as .npz. With a `patch_size`, the window can open it too.
+
+        Only with `force` does it replace a file that is not a dictionary.
+        """
         check_is_fitted(self)
+        DICTIONARY.check(path, force=force, flag="force=True")
         channels = None
         if patch_size is not None:
             patch_size = _checked("patch_size", patch_size)

@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import hashlib
 import io
 import json
 import os
@@ -24,12 +25,6 @@ MAX_NPZ_BYTES = 4 * 2**30
 
 _METADATA = "metadata"
 _FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-class OtherFormatError(InputError):
-    def __init__(self, message: str, found: object = None) -> None:
-        super().__init__(message)
-        self.found = found  # The format that the file says it has
 
 
 @contextmanager
@@ -80,6 +75,12 @@ def refuse_overwriting(output: StrPath, inputs: Iterable[StrPath]) -> None:
     for source in inputs:
         if Path(source).exists() and target.samefile(source):
             raise InputError(f"Writing {output} would overwrite the input {source}.")
+
+
+def file_digest(path: Path) -> str:
+    """Of the bytes, since a file can change and keep its size and time."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def relative(target: Path, holder: Path) -> str:
@@ -143,6 +144,14 @@ def read_npz(
     return metadata, arrays
 
 
+def npz_format(path: StrPath) -> object:
+    """The format that a file of `write_npz` says it has. For any other file, None."""
+    with suppress(Exception), zipfile.ZipFile(path) as archive:  # Each library has its own errors.
+        if (member := archive.getinfo(f"{_METADATA}.npy")).file_size <= MAX_JSON_BYTES:
+            return json.loads(_read_array(archive, member).tobytes())["format"]
+    return None
+
+
 def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = io.StringIO()
@@ -194,7 +203,7 @@ def check_format(path: StrPath, format_name: str, version: int, document: Any) -
     found = document.pop("format", None) if isinstance(document, dict) else None
     if found != format_name:
         actual = f": its format is {found!r:.60}" if found else ""
-        raise OtherFormatError(f"{path} is not a {format_name} file{actual}.", found)
+        raise InputError(f"{path} is not a {format_name} file{actual}.")
     stored = document.pop("version", None)
     if type(stored) is int and stored > version:
         raise InputError(

@@ -1,15 +1,17 @@
 """Evidence as picture files, one for each image."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from kdviewer.core.image import resize
 from kdviewer.io.formats import atomic_write
 from kdviewer.io.image.reader import Reader
+from kdviewer.io.outputs import EVIDENCE_MARK
 from kdviewer.lab.evidence import Evidence, overlay
 from kdviewer.lab.model import Model
 from kdviewer.progress import Progress, Steps
@@ -17,11 +19,12 @@ from kdviewer.progress import Progress, Steps
 _LEAST_SIDE = 256  # A thumbnail is enlarged to this.
 
 
-def picture_steps(model: Model, paths: Sequence[Path], folder: Path) -> Steps[None]:
-    reader = Reader(paths, model.reading)
-    for done, name in enumerate(_names(paths)):
-        yield Progress("Drawing the evidence", done, len(paths))
-        _write(folder / name, Evidence(model, reader.read(done)))
+def picture_steps(model: Model, pictures: Mapping[Path, Path]) -> Steps[None]:
+    """Write each image's picture."""
+    reader = Reader([*pictures], model.reading)
+    for done, picture in enumerate(pictures.values()):
+        yield Progress("Drawing the evidence", done, len(pictures))
+        _write(picture, Evidence(model, reader.read(done)))
 
 
 def _write(path: Path, found: Evidence) -> None:
@@ -29,12 +32,13 @@ def _write(path: Path, found: Evidence) -> None:
     zoom = -(-_LEAST_SIDE // max(height, width))
     size = zoom * height, zoom * width
     picture = overlay(resize(found.image, *size), found.map(found.predicted, size))
+    (mark := PngInfo()).add_text("Software", EVIDENCE_MARK)
     with atomic_write(path) as file:
-        Image.fromarray(np.rint(255 * picture).astype(np.uint8)).save(file, "PNG")
+        Image.fromarray(np.rint(255 * picture).astype(np.uint8)).save(file, "PNG", pnginfo=mark)
 
 
-def _names(paths: Sequence[Path]) -> list[str]:
-    """From the folders that tell the images apart. No name is an input's, or another's."""
+def picture_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:
+    """Named after the folders that tell the images apart. No name is an input's, or another's."""
     folders = [path.absolute().parent.parts for path in paths]
     shared = sum(1 for _ in takewhile(lambda own: len({*own}) == 1, zip(*folders, strict=False)))
     names, taken = [], {path.name.casefold() for path in paths}
@@ -43,4 +47,4 @@ def _names(paths: Sequence[Path]) -> list[str]:
         choices = (f"{stem}{f'-{k}' * (k > 1)}.png" for k in count(1))
         names.append(next(name for name in choices if name.casefold() not in taken))
         taken.add(names[-1].casefold())
-    return names
+    return {path: folder / name for path, name in zip(paths, names, strict=True)}

@@ -37,7 +37,7 @@ class ImageRef:
 
     @cached
     def load(self) -> LoadedImage:
-        return load_image(self.photo.path, self.params)
+        return load_image(self.photo.file, self.params)
 
     @property
     def pixels(self) -> Floats:

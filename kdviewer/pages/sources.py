@@ -1,5 +1,6 @@
 """Where a page's dictionary, labelled images and model come from, as cheap, hashable values."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,11 +17,12 @@ class DictionarySource:
 
     origin: Origin = "image"
     path: Path | None = None
-    modified: int = 0
+    stamp: int = 0
+    data: bytes | None = field(default=None, compare=False, repr=False)  # Of an embedded file
 
     @classmethod
     def at(cls, origin: Origin, path: Path | None = None) -> Self:
-        return cls(origin, path, _modified(path))
+        return cls(origin, path, _stamp(path))
 
     @property
     def is_fixed(self) -> bool:
@@ -40,11 +42,11 @@ class LabelledSet:
 @dataclass(frozen=True)
 class ModelFile:
     path: Path
-    modified: int = 0
+    stamp: int = 0
 
     @classmethod
     def at(cls, path: Path) -> Self:
-        return cls(path, _modified(path))
+        return cls(path, _stamp(path))
 
     @property
     def name(self) -> str:
@@ -68,5 +70,10 @@ class ModelRecipe:
 ModelSource = ModelFile | ModelRecipe
 
 
-def _modified(path: Path | None) -> int:
-    return path.stat().st_mtime_ns if path and path.exists() else 0
+def _stamp(path: Path | None) -> int:
+    """Changes with the file, or with any in the folder."""
+    statuses = []
+    for each in (path, *sorted(path.rglob("*"))) if path else ():
+        with suppress(OSError):  # Reading it will say what is wrong.
+            statuses.append(each.stat())
+    return hash(tuple((s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in statuses)) if path else 0

@@ -15,7 +15,12 @@ from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.models import ClassifyInputs, located_folder, stored_folder
 from kdviewer.workspace.pins import Pin
 from kdviewer.workspace.record import Record
-from kdviewer.workspace.references import DictionaryReference, Relinks, StoredImage
+from kdviewer.workspace.references import (
+    DictionaryReference,
+    MissingImageError,
+    Relinks,
+    StoredImage,
+)
 from kdviewer.workspace.state import State
 
 SUFFIX = ".kdv"
@@ -66,6 +71,8 @@ def open_workspace(path: Path, relinks: Relinks | None = None) -> State:
             try:
                 PageInputs(stored.parameters, photos[field]).working().load()
             except InputError as error:
+                if image.path and (named := located(image.path, path)) not in (relinks or {}):
+                    raise MissingImageError(path, named, f"{field}: {error}") from None
                 raise InputError(f"{path}: {field}: {error}") from None
     dictionary = stored.dictionary.source(path)
     inputs = PageInputs(

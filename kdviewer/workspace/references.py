@@ -9,13 +9,12 @@ import numpy as np
 from pydantic import Base64Bytes, model_validator
 
 from kdviewer.errors import InputError
+from kdviewer.io.embedded import embedded_path
 from kdviewer.io.formats import located, relative
 from kdviewer.io.image.sources import (
     ImageSource,
-    embedded_file,
     embedded_photo,
     file_photo,
-    is_embedded,
     sample_photo,
 )
 from kdviewer.io.samples import PHOTOS, set_image_name, set_images
@@ -27,10 +26,10 @@ Relinks = Mapping[Path, ImageSource]
 
 
 class MissingImageError(InputError):
-    """A stored file names an image that is not there. Relinks can say what to use instead."""
+    """A stored file names an image that is gone or unreadable. Relinks can replace it."""
 
-    def __init__(self, holder: Path, image: Path) -> None:
-        super().__init__(f"{holder}: its image {image} is missing.")
+    def __init__(self, holder: Path, image: Path, reason: str = "") -> None:
+        super().__init__(f"{holder}: {reason or f'its image {image} is missing.'}")
         self.image = image
 
 
@@ -58,7 +57,7 @@ class StoredImage(Record):
             return cls(sample=name)
         if photo.origin == "file":
             return cls(path=relative(photo.path, holder))
-        return cls(name=photo.name, data=base64.b64encode(photo.path.read_bytes()))
+        return cls(name=photo.name, data=base64.b64encode(photo.data or b""))
 
     @classmethod
     def copy_of(cls, image: ImageRef) -> Self:
@@ -96,13 +95,15 @@ class DictionaryReference(Record):
 
     @classmethod
     def of(cls, source: DictionarySource, holder: Path, embed: bool = False) -> Self:
-        if source.path and source.origin == "file" and (embed or is_embedded(source.path)):
-            return cls(origin="file", data=base64.b64encode(source.path.read_bytes()))
+        if source.path and source.origin == "file" and (embed or source.data is not None):
+            return cls(
+                origin="file", data=base64.b64encode(source.data or source.path.read_bytes())
+            )
         return cls(
             origin=source.origin, path=relative(source.path, holder) if source.path else None
         )
 
     def source(self, holder: Path) -> DictionarySource:
         if self.data is not None:
-            return DictionarySource("file", embedded_file(self.data))
+            return DictionarySource("file", embedded_path(self.data), data=self.data)
         return DictionarySource.at(self.origin, located(self.path, holder) if self.path else None)

@@ -2,23 +2,15 @@
 
 import numpy as np
 import pytest
-from driving import click, control, drag, drop, enter
+from driving import click, control, drag, drop, enter, wheel
 from PIL import Image
 from PyQt6.QtCore import QPoint, QPointF, Qt
-from PyQt6.QtGui import QNativeGestureEvent, QPointingDevice, QWheelEvent
+from PyQt6.QtGui import QNativeGestureEvent, QPointingDevice
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 import kdviewer as kd
 from kdviewer.workspace.file import open_workspace, save_workspace
-
-NONE = Qt.KeyboardModifier.NoModifier
-
-
-def wheel(widget, at, notches=0, pixels=None):
-    phase = Qt.ScrollPhase.ScrollUpdate if pixels else Qt.ScrollPhase.NoScrollPhase
-    turn = QPoint(*pixels or (0, 0)), QPoint(0, 120 * notches), Qt.MouseButton.NoButton
-    QApplication.sendEvent(widget, QWheelEvent(QPointF(at), QPointF(at), *turn, NONE, phase, False))
 
 
 def test_a_plot_zooms_about_the_pointer_keeps_the_view_and_resets_in_one_click(window, settle):

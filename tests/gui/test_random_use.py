@@ -2,13 +2,16 @@
 
 import os
 import random
+import shutil
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
-from driving import along, click, drag, drop, enter, press
+from driving import along, click, drag, drop, enter, press, wheel
 from PIL import Image
 from PyQt6.QtCore import QPoint
+from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 import kdviewer as kd
@@ -16,16 +19,20 @@ from kdviewer.errors import InputError
 from kdviewer.figures.elements import Plot
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import FigurePage
+from kdviewer.gui.widgets.basics import Button
 from kdviewer.gui.widgets.control import Control, NumberControl
 from kdviewer.pages.catalog import PAGES, finished_frame
 from kdviewer.workspace.lessons.file import bundled_lessons
 from kdviewer.workspace.state import State
 
 ACTIONS = int(os.environ.get("KDVIEWER_ACTIONS", 200))
-KEYS = [*(f"Ctrl+{key}" for key in "ZZYPFESVC"), "Ctrl+Shift+P", "Ctrl+Shift+C"]
-KEYS += ["F5", "F11", "Esc", "Esc", "PgDown", "PgUp", "Left", "Down"]
-MENU = ["paper_values", "reset", "end_lesson"]
+SAVED = {".kdv": "work.kdv"}
+STORED = Path(__file__).parents[1] / "stored"
+KEYS = [*(f"Ctrl+{key}" for key in "ZZYPPFESVCR"), "Ctrl+Shift+R", "Ctrl+Shift+P", "Ctrl+Shift+C"]
+KEYS += ["F5", "F11", "Esc", "Esc", "PgDown", "PgUp", "Left", "Down", "+", "0", "Ctrl+Left"]
+MENU = ["paper_values", "reset", "end_lesson", "edit_lesson", "save_lesson"]
 MENU += ["theme.dark", "theme.light", "photo.brick", "photo.coffee"]
+TYPED = ["$x^2$ ", "$\\frac{$", "{{rank}} ", "**<b>", "![a](b)"]
 
 
 def files_to_drop(folder):
@@ -33,7 +40,15 @@ def files_to_drop(folder):
     Image.new("RGB", (3, 2)).save(folder / "<b>x.png")
     Image.open(kd.photo_path("rocket")).resize((700, 90)).save(folder / "it's.jpg")
     (folder / "broken.png").write_bytes(b"\x89PNG")
-    return [*sorted(folder.iterdir()), folder / "work.kdv", *bundled_lessons()]
+    (folder / "broken.npz").write_bytes(b"PK")
+    shutil.copytree(
+        kd.set_path("signs") / "stop", folder / "new", ignore=lambda _, names: names[4:]
+    )
+    paths = sorted(kd.set_path("signs").glob("[ps][rt]*/00[0-3].jpg"))
+    model = kd.ImageClassifier("kdes-g", {"words.count": 20})
+    model.fit(paths, [path.parent.name for path in paths]).save(folder / "model.npz")
+    written = folder / "work.kdv", folder / "lesson.toml"
+    return [*sorted(folder.iterdir()), *written, STORED / "model.npz", *bundled_lessons()[:2]]
 
 
 class Driver:
@@ -44,7 +59,7 @@ class Driver:
         actions = (
             [self.use_control] * 5
             + [self.point, self.press_keys] * 2
-            + [self.turn_page, self.other]
+            + [self.turn_page, self.other, self.look, self.press_button, self.write]
         )
         self.chance.choice(actions)()
 
@@ -67,18 +82,47 @@ class Driver:
                 control.slider, *along(control.slider, *shares), between=QApplication.processEvents
             )
 
-    def point(self):
+    def figure(self):
+        """A figure's widget and three places on it, or a little beyond."""
         view = self.window.pages.view
-        if isinstance(view, FigurePage) and (
-            cards := [c for c in view.grid.cards.values() if c.view and c.isVisible()]
-        ):
-            target = self.chance.choice(cards).view
-            target = target.viewport() if hasattr(target, "viewport") else target
-            sides = target.width() + 20, target.height() + 20
-            drag(
-                target,
-                *(QPoint(*(self.chance.randrange(1, side) for side in sides)) for _ in range(3)),
-            )
+        cards = view.grid.cards.values() if isinstance(view, FigurePage) else ()
+        if not (cards := [card for card in cards if card.view and card.isVisible()]):
+            return None, []
+        target = self.chance.choice(cards).view
+        target = target.viewport() if hasattr(target, "viewport") else target
+        sides = target.width() + 20, target.height() + 20
+        return target, [QPoint(*(self.chance.randrange(1, n) for n in sides)) for _ in range(3)]
+
+    def point(self):
+        target, places = self.figure()
+        if target:
+            drag(target, *places)
+
+    def look(self):
+        target, places = self.figure()
+        if target:
+            wheel(target, places[0], self.chance.choice([-3, 2, 5, 40]))
+            wheel(target, places[1], pixels=(self.chance.randrange(-90, 90), 30))
+            QTest.mouseMove(target, places[2])
+
+    def press_button(self):
+        """One of the page's own, such as a tab or a stage, or one of the lesson's."""
+        view, staging = self.window.pages.view, self.window.staging
+        owners = [staging.panel, staging.editor, *[view] * isinstance(view, FigurePage)]
+        buttons = [each for owner in owners for each in owner.findChildren(Button)]
+        plain = [
+            b for b in buttons if b.isVisible() and b.isEnabled() and "export" not in b.toolTip()
+        ]
+        if plain:
+            self.chance.choice(plain).click()
+
+    def write(self):
+        editor, panel = self.window.staging.editor, self.window.staging.panel
+        boxes = editor.text, editor.ask, editor.title, panel.prediction
+        if shown := [box for box in boxes if box.isVisible()]:
+            QTest.keyClicks(self.chance.choice(shown), self.chance.choice(TYPED))
+        if editor.isVisible() and self.chance.random() < 0.3:
+            editor.steps.setCurrentRow(self.chance.randrange(editor.steps.count()))
 
     def press_keys(self):
         press(self.window, self.chance.choice(KEYS))
@@ -125,7 +169,9 @@ def test_random_use_raises_nothing_and_leaves_no_stale_figure(
 ):
     chance = random.Random(seed)
     monkeypatch.setattr(dialogs, "ask", lambda _, __, *answers: chance.choice(["", *answers]))
-    monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "work.kdv")
+    monkeypatch.setattr(
+        dialogs, "file_to_save", lambda _, __, name: tmp_path / SAVED.get(name[-4:], name)
+    )
     monkeypatch.setattr(dialogs, "file_to_open", lambda *_: None)
     monkeypatch.setattr(dialogs, "folder_to_open", lambda *_: None)
     small = {

@@ -23,7 +23,7 @@ from kdviewer.lab.evidence import (
     overlay,
     read_evidence,
 )
-from kdviewer.lab.evidence_pictures import picture_steps
+from kdviewer.lab.evidence_pictures import picture_paths, picture_steps
 from kdviewer.lab.model import load_model
 from kdviewer.lab.training import training_steps
 from kdviewer.progress import finish
@@ -202,7 +202,7 @@ def test_a_picture_of_a_thumbnail_is_enlarged(train, tmp_path):
     model, path = train("kdes-a"), tmp_path / "image.png"
     Image.open(NEW[0]).save(path)
 
-    finish(picture_steps(model, [path], tmp_path))
+    finish(picture_steps(model, picture_paths([path], tmp_path)))
 
     picture = np.asarray(Image.open(tmp_path / f"{path.stem}-evidence.png"), int)
     assert picture.shape == (280, 280, 3)

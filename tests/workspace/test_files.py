@@ -41,7 +41,6 @@ def test_a_workspace_opens_whole_after_its_folder_has_moved(tmp_path):
     state = replace(state, lab=LabSettings(holdout=Holdout(train_per_class=4), methods=()))
     save_workspace(folder / "work.kdv", state)
     moved = folder.rename(tmp_path / "there")
-    pasted.path.unlink()
 
     opened = open_workspace(moved / "work.kdv")
 
@@ -116,7 +115,7 @@ def test_a_saved_lesson_holds_its_dictionary(tmp_path):
 
     source = open_lesson(tmp_path / "mine.toml").steps[0].shot.state.inputs.dictionary
 
-    assert source.path.read_bytes() == (STORED / "dictionary.npz").read_bytes()
+    assert source.data == (STORED / "dictionary.npz").read_bytes()
 
 
 def test_a_saved_lesson_keeps_all_that_its_steps_show_in_any_order(tmp_path):

@@ -18,7 +18,8 @@ from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import menu_text
 from kdviewer.io.dictionaries import read_dictionary
-from kdviewer.io.formats import OtherFormatError
+from kdviewer.io.embedded import discard_embedded
+from kdviewer.io.formats import file_digest
 from kdviewer.io.image.channels import ChannelChoiceError
 from kdviewer.io.image.sources import (
     ImageSource,
@@ -27,6 +28,7 @@ from kdviewer.io.image.sources import (
     file_photo,
     sample_photo,
 )
+from kdviewer.io.outputs import MODEL
 from kdviewer.io.samples import DEFAULT_PHOTO
 from kdviewer.pages.catalog import PAGES, InputKind, page_for
 from kdviewer.pages.inputs import ImageRef, PageInputs
@@ -58,6 +60,7 @@ class Documents(QObject):
         self._store, self._window = store, window
         self.path: Path | None = None
         self._saved: State | None = store.state
+        self._digest = ""  # Of the file, as it was opened or saved
         self.runner = Runner(self)
         self.runner.idle.connect(self.changed)
         self.recovery: Recovery[State] | None = None
@@ -95,7 +98,7 @@ class Documents(QObject):
             self._remember(path)
         elif suffix == file.SUFFIX:
             if self.may_discard():
-                self._open_workspace(path, {})
+                self._open_workspace(path)
         elif suffix == lessons.SUFFIX:
             self._load(partial(lessons.open_lesson, path), self.lesson_opened.emit, path)
         elif suffix == ".npz":
@@ -138,6 +141,11 @@ class Documents(QObject):
             self.failed.emit("That is neither an image nor a file.")
 
     def save(self) -> bool:
+        if self.path and self._has_changed_on_disk(self.path):
+            question = f"{self.path.name} has changed on disk since you opened or saved it."
+            answer = dialogs.ask(self._window, question, "Save as…", "Replace it")
+            if answer != "Replace it":
+                return bool(answer) and self.save_as()
         return self._save_to(self.path) if self.path else self.save_as()
 
     def save_as(self) -> bool:
@@ -160,13 +168,20 @@ class Documents(QObject):
         """Keep a copy of unsaved work from now on. With `recover`, open one that a crash left."""
         self.recovery = Recovery(self, file.SUFFIX, file.save_workspace)
         self.recovery.failed.connect(self.failed)
-        if recover and (orphan := self.recovery.claim_orphan()):
-            self._open_workspace(orphan, {}, self.recovery)
+        if recover:
+            self._recover(self.recovery, "")
+
+    def start_afresh(self, state: State) -> None:
+        """Undo cannot bring another document's content into this one."""
+        self._store.history.clear()
+        self._store.enter(state)
+        discard_embedded(state.inputs.files())
 
     def shut_down(self) -> None:
         self.runner.close()
         if self.recovery:
             self.recovery.close()
+        discard_embedded()
 
     def _load(
         self,
@@ -211,29 +226,54 @@ class Documents(QObject):
     def _show(self, opened: InputKind, state: State) -> None:
         self._store.push(replace(state, page=page_for(opened, state.page)), f"Open {opened}")
 
-    def _open_workspace(
-        self, path: Path, relinks: Relinks, recovery: Recovery[State] | None = None
-    ) -> None:
-        def use(state: State) -> None:
-            if recovery:
-                recovery.adopt()
-            self._store.push(state, "Open workspace")
-            self.take_as_saved(None if recovery else path)
-            if recovery or relinks:
-                self._saved = None
-                self._note_change()
-            if recovery:
-                self.told.emit("Unsaved work from the last session has been brought back.")
+    def _recover(self, recovery: Recovery[State], failures: str) -> None:
+        """A copy that cannot be opened is set aside, and the next is tried."""
+
+        def use() -> None:
+            recovery.adopt()
+            self.path = self._saved = None
+            self._note_change()
+            self.told.emit(f"Unsaved work from the last session has been brought back. {failures}")
 
         def fail(error: Exception) -> None:
+            self._recover(recovery, recovery.set_aside(error))
+
+        if orphan := recovery.claim_orphan():
+            self._read_workspace(orphan, {}, use, fail)
+        elif failures:
+            self.failed.emit(failures)
+
+    def _open_workspace(self, path: Path) -> None:
+        self._read_workspace(path, {}, partial(self._remember, path), self._report)
+
+    def _read_workspace(
+        self,
+        path: Path,
+        relinks: Relinks,
+        done: Callable[[], None],
+        fail: Callable[[Exception], None],
+    ) -> None:
+        def use(read: tuple[str, State]) -> None:
+            self._digest = read[0]
+            self.start_afresh(read[1])
+            self.path, self._saved = path, None if relinks else read[1]
+            self._note_change()
+            done()
+
+        def relink(error: Exception) -> None:
             if isinstance(error, MissingImageError) and (photo := self._relink(error)):
-                self._open_workspace(path, {**relinks, error.image: photo}, recovery)
+                self._read_workspace(path, {**relinks, error.image: photo}, done, fail)
             else:
-                self._report(error)
+                fail(error)
 
         self._load(
-            partial(file.open_workspace, path, relinks), use, None if recovery else path, fail
+            lambda: (file_digest(path), file.open_workspace(path, relinks)), use, None, relink
         )
+
+    def _has_changed_on_disk(self, path: Path) -> bool:
+        with suppress(OSError):  # If it is gone, nothing is lost.
+            return file_digest(path) != self._digest
+        return False
 
     def _relink(self, error: MissingImageError) -> ImageSource | None:
         answer = dialogs.ask(self._window, str(error), "Locate it…", "Use a sample")
@@ -245,6 +285,7 @@ class Documents(QObject):
     def _save_to(self, path: Path) -> bool:
         try:
             file.save_workspace(path, self._store.state)
+            self._digest = file_digest(path)
         except (InputError, OSError) as error:
             self.failed.emit(f"The workspace was not saved. {message_for(error)}")
             return False
@@ -265,12 +306,9 @@ class Documents(QObject):
 def _dictionary_or_model(path: Path) -> "DictionarySource | LoadedModel":
     from kdviewer.pages.shared.model import loaded_model  # The first page is drawn without it.
 
-    try:
-        read_dictionary(path)
-    except OtherFormatError as error:
-        if error.found != "kdviewer model":
-            raise
+    if MODEL.recognises(path):
         return loaded_model(ModelFile.at(path))
+    read_dictionary(path)
     return DictionarySource.at("file", path)
 
 

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -23,19 +24,22 @@ class Recovery(QObject, Generic[Work]):
     def __init__(self, parent: QObject, suffix: str, save: Callable[[Path, Work], None]) -> None:
         super().__init__(parent)
         self._save = save
-        folder = state_folder() / "unsaved"
-        self.path = folder / f"{uuid.uuid4().hex}{suffix}"
+        self.path = state_folder() / "unsaved" / f"{uuid.uuid4().hex}{suffix}"
         self._lock = _lock_of(self.path)
         self._claim: tuple[Path, QLockFile] | None = None
+        self._passed: set[Path] = set()
         self._unsaved: Work | None = None
+        self._last_failure = ""
         self._runner = Runner(self)
         self._timer = single_shot(self, _DELAY_MILLISECONDS, self._write)
 
     def claim_orphan(self) -> Path | None:
         """The newest copy that a crash left. It stays on disk until `adopt` is called."""
-        for path in sorted(
-            self.path.parent.glob(f"*{self.path.suffix}"), key=lambda p: -p.stat().st_mtime
-        ):
+        times = {}
+        for path in {*self.path.parent.glob(f"*{self.path.suffix}")} - self._passed:
+            with suppress(OSError):  # Another window may just have closed.
+                times[path] = path.stat().st_mtime
+        for path in sorted(times, key=times.__getitem__, reverse=True):
             if (lock := _lock_of(path)).tryLock(0):
                 self._claim = path, lock
                 return path
@@ -44,7 +48,22 @@ class Recovery(QObject, Generic[Work]):
     def adopt(self) -> None:
         """The claimed copy has been opened, and is this window's own from now on."""
         assert self._claim is not None
+        if self._lock.isLocked():
+            self.path.unlink(missing_ok=True)
         self.path, self._lock = self._claim
+
+    def set_aside(self, error: Exception) -> str:
+        """Keep the claimed copy where no later start trips over it, and say so."""
+        assert self._claim is not None
+        (path, lock), self._claim = self._claim, None
+        self._passed.add(path)
+        folder = path.parent.with_name("unopened")  # A sibling, so relative paths still hold.
+        with suppress(OSError):
+            folder.mkdir(exist_ok=True)
+            path = path.rename(folder / path.name)
+        lock.unlock()
+        reason = explain_failure(error)
+        return f"Unsaved work could not be brought back, and is kept as {path}. {reason}"
 
     def keep(self, unsaved: Work | None) -> None:
         if unsaved != self._unsaved:
@@ -63,15 +82,18 @@ class Recovery(QObject, Generic[Work]):
         self._runner.call(partial(self._update_copy, self._unsaved), id, self._report)
 
     def _update_copy(self, unsaved: Work | None) -> None:
-        if unsaved is None:
-            self.path.unlink(missing_ok=True)
-        else:
+        if unsaved is not None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._lock.tryLock(0)
             self._save(self.path, unsaved)
+        elif self._lock.isLocked():
+            self.path.unlink(missing_ok=True)
 
     def _report(self, error: Exception) -> None:
-        self.failed.emit(f"No copy of unsaved work can be kept. {explain_failure(error)}")
+        """Once, and not after every change."""
+        if (reason := explain_failure(error)) != self._last_failure:
+            self._last_failure = reason
+            self.failed.emit(f"No copy of unsaved work can be kept. {reason}")
 
 
 def _lock_of(path: Path) -> QLockFile:

@@ -14,7 +14,7 @@ from kdviewer.errors import InputError, message_for
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.host.page_view import Context
-from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.runner import Runner
 from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.lessons.file import (
     SUFFIX,
@@ -81,8 +81,8 @@ class LessonPlayer(QObject):
 
     def begin(self, lesson: Lesson) -> None:
         if self._documents.may_discard() and self.end():
-            self._store.history.clear()
             self._saved, stop = lesson, lesson.stops[0]
+            self._documents.start_afresh(lesson.shot_at(stop).state)
             self._enter(_Place(lesson, stop, lesson.shot_at(stop).state))
             self._documents.take_as_saved(None)
 
@@ -141,8 +141,8 @@ class LessonPlayer(QObject):
         """Keep a copy of an edited lesson. With `recover`, open one that a crash left."""
         self._recovery = Recovery(self, SUFFIX, save_lesson)
         self._recovery.failed.connect(self.failed)
-        if recover and (orphan := self._recovery.claim_orphan()):
-            self.runner.call(partial(open_lesson, orphan), self._take_recovered, self._report)
+        if recover:
+            self._recover()
 
     def shut_down(self) -> None:
         self.runner.close()
@@ -156,8 +156,11 @@ class LessonPlayer(QObject):
             self._enter(_Place(lesson, Stop(len(lesson.steps) - 1), self._store.state))
             self.recovered.emit()
 
-    def _report(self, error: Exception) -> None:
-        self.failed.emit(explain_failure(error))
+    def _recover(self, failure: Exception | None = None) -> None:
+        if failure:
+            self.failed.emit(self._recovery.set_aside(failure))
+        if orphan := self._recovery.claim_orphan():
+            self.runner.call(partial(open_lesson, orphan), self._take_recovered, self._recover)
 
     def _push(self, text: str, after: _Place, gesture: Hashable = None) -> None:
         if after != (before := _Place(self.lesson, self.stop, self._store.state)):

@@ -1,17 +1,16 @@
 """The images that the window holds: a sample, a user's file, or pasted data."""
 
-import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
-from kdviewer.io.formats import atomic_write
+from kdviewer.io.embedded import embedded_path, readable
+from kdviewer.io.formats import file_digest
 from kdviewer.io.image.channels import ChannelChoiceError, channel_names
 from kdviewer.io.samples import photo_path
-from kdviewer.io.user_folders import cache_folder
 from kdviewer.params.image import ImageParams
 
 
@@ -22,7 +21,13 @@ class ImageSource:
     name: str
     path: Path
     origin: Literal["sample", "file", "embedded"]
-    modified: int = 0
+    digest: str = ""  # Of a user's file
+    data: bytes | None = field(default=None, compare=False, repr=False)  # Of an embedded one
+
+    @property
+    def file(self) -> Path:
+        """The path, for reading it now."""
+        return readable(self.path, self.data)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,28 +45,11 @@ def sample_photo(name: str) -> ImageSource:
 
 def file_photo(path: StrPath) -> ImageSource:
     absolute = Path(path).absolute()
-    return ImageSource(absolute.name, absolute, "file", absolute.stat().st_mtime_ns)
+    return ImageSource(absolute.name, absolute, "file", file_digest(absolute))
 
 
 def embedded_photo(name: str, data: bytes) -> ImageSource:
-    return ImageSource(name, embedded_file(data), "embedded")
-
-
-def embedded_file(data: bytes) -> Path:
-    """Data with no file of its own gets one in the cache folder, named by its content."""
-    _embedded_folder().mkdir(parents=True, exist_ok=True)
-    path = _embedded_folder() / hashlib.sha256(data).hexdigest()[:32]
-    with atomic_write(path) as file:
-        file.write(data)
-    return path
-
-
-def is_embedded(path: Path) -> bool:
-    return path.parent == _embedded_folder()
-
-
-def _embedded_folder() -> Path:
-    return cache_folder() / "embedded"
+    return ImageSource(name, embedded_path(data), "embedded", data=data)
 
 
 def load_image(path: StrPath, params: ImageParams, full_size: bool = False) -> LoadedImage:

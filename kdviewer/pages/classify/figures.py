@@ -91,8 +91,8 @@ def confidence_plot(
         shown.append(wanted)
     values, rows = now[shown] * (100 if is_calibrated else 1), _rows(len(shown))
     series = _beams(values, ["accent" if k == label else "faint" for k in shown])
+    earlier = before[shown] * (100 if is_calibrated else 1)
     if now is not before:
-        earlier = before[shown] * (100 if is_calibrated else 1)
         series.append(Series("Before brushing", earlier, rows, "ink", "rings"))
 
     def choose(x: float, y: float) -> Changes:
@@ -106,7 +106,7 @@ def confidence_plot(
         percent if is_calibrated else _signed_axis("Score", np.append(values, before[shown])),
         _names([classes[k] for k in shown]),
         tuple(series),
-        notes=_notes(values, texts),
+        notes=_notes(np.maximum(values, earlier), texts),
         pointer=choose,
         hint="Click one",
     )

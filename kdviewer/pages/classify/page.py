@@ -73,7 +73,7 @@ def draw(inputs: PageInputs, labelled: Labelled) -> Iterator[Frame]:
         yield replace(frame, offer=offer) if verdict.is_oversized else frame
         return
     if not (tiles := _tile_map(subject)):
-        steps = tile_steps(model, subject.photo.path)
+        steps = tile_steps(model, subject.photo.file)
         tiles.append((yield from mapped_steps(lambda step: replace(frame, progress=step), steps)))
     picture, shares = shown.tile_figures(subject, model.reading.params, tiles[0])
     yield replace(
@@ -137,7 +137,7 @@ def script(inputs: PageInputs, labelled: Labelled) -> str:
         print("confidence", model.{scores}([image])[0, list(model.classes_).index(label)])
         """,
         model=_model_code(loaded),
-        image=str(photo_on_show(inputs, loaded).path),
+        image=str(photo_on_show(inputs, loaded).file),
         label="model.predict([image])[0]"
         if label == AUTO
         else repr(loaded.model.classes[min(label, len(loaded.model.classes)) - 1]),

@@ -31,7 +31,7 @@ def photo_on_show(inputs: PageInputs, loaded: LoadedModel) -> ImageSource:
 
 @lru_cache(1)
 def subject_of(loaded: LoadedModel, photo: ImageSource) -> Subject:
-    judged = judge(loaded.model, photo.path)
+    judged = judge(loaded.model, photo.file)
     return Subject(photo, judged, Evidence(loaded.model, judged.pixels))
 
 

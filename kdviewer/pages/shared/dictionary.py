@@ -20,6 +20,7 @@ from kdviewer.figures.elements import Scale, signed
 from kdviewer.figures.mosaic import Mosaic, atom_pictures, mosaic
 from kdviewer.io.dataset.layout import find_images
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
+from kdviewer.io.embedded import readable
 from kdviewer.io.formats import refuse_overwriting
 from kdviewer.io.image.sources import ImageSource, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
@@ -155,7 +156,11 @@ class DictionaryTraining:
     def _stored(self) -> tuple[DictionaryParams, Floats]:
         """Ready-made atoms, and parameters that fit them and learn nothing."""
         path = self.source.path
-        stored = read_dictionary(path) if path else _first_layer(self.examples)
+        stored = (
+            read_dictionary(readable(path, self.source.data))
+            if path
+            else _first_layer(self.examples)
+        )
         count, length = stored.atoms.shape
         size = stored.patch_size or isqrt(length)
         if size**2 * (stored.channels or 1) != length:

@@ -19,6 +19,6 @@ def call(name: str, *arguments: Any, **keywords: Any) -> str:
 
 def image_code(working: ImageRef) -> str:
     photo = working.photo
-    path = call("kd.photo_path", photo.name) if photo.origin == "sample" else repr(str(photo.path))
+    path = call("kd.photo_path", photo.name) if photo.origin == "sample" else repr(str(photo.file))
     values = {"max_size": working.params.max_size} | working.params.changes()
     return f"kd.working_image({path}, {', '.join(f'{k}={v!r}' for k, v in values.items())})"
