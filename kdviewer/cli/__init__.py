@@ -10,7 +10,7 @@ from cyclopts import App, CycloptsError
 from kdviewer.errors import USERS_ERRORS, message_for, root_cause
 
 _COMMANDS = {
-    "render": "Draw pages or single figures to files, with no display.",
+    "render": "Draw pages, single figures or a lesson's slides to files, with no display.",
     "describe": "Write the dense kernel descriptors of images to a .npz file.",
     "evaluate": "Score a method on a folder of labelled images.",
     "sweep": "Find the best settings for a folder of labelled images.",

@@ -14,8 +14,11 @@ from kdviewer.pages.catalog import PAGES, check_page
 from kdviewer.pages.patch_places import textured_places
 from kdviewer.pages.settings import AppSettings
 from kdviewer.workspace.file import SUFFIX, open_workspace
+from kdviewer.workspace.lessons import file as lessons
+from kdviewer.workspace.lessons.handout import Handout
 from kdviewer.workspace.state import State
 
+_SIZE = "1366x768"
 _MAX_PIXELS = 100_000_000
 
 
@@ -25,21 +28,22 @@ def render(
     *,
     page: str | None = None,
     figure: str | None = None,
-    format: Literal["png", "pdf", "svg", "csv"] = "png",
+    format: Literal["png", "pdf", "svg", "csv"] | None = None,
     out: Path = Path("rendered"),
-    size: str = "1366x768",
+    size: str = _SIZE,
     scale: float = 1.0,
     theme: Literal["light", "dark"] = "light",
     equation: Annotated[bool, Parameter(negative=())] = False,
+    worksheet: Annotated[bool, Parameter(negative=())] = False,
     workspace: WorkspaceFlag = None,
     flags: Annotated[AppSettings | None, Flags] = None,
 ) -> None:
-    """Draw pages or single figures to files, with no display.
+    """Draw pages, single figures or a lesson's slides to files, with no display.
 
     Parameters
     ----------
     source
-        An image or a workspace. Without one, the sample image is used.
+        An image, a workspace or a lesson. Without one, the sample image is used.
     page
         A page's name, or all. The default is a workspace's own page, or else all.
     figure
@@ -47,6 +51,7 @@ def render(
         drawn only when named, as accuracy.
     format
         A page as PNG shows the whole window; as PDF or SVG, its figures. CSV gives figures' data.
+        The default is png. A lesson is always a PDF.
     out
         The folder to write to.
     size
@@ -57,7 +62,21 @@ def render(
         The colours.
     equation
         Write the equation under exported figures.
+    worksheet
+        In place of a lesson's slides, write its questions, with room to write and no answers.
     """
+    if source and source.suffix.lower() == lessons.SUFFIX:
+        if format not in (None, "pdf"):
+            raise InputError(f"A lesson is drawn as PDF, not as {format.upper()}.")
+        others: dict[str, object] = {"page": page, "figure": figure, "workspace": workspace}
+        others |= {"size": size != _SIZE, "scale": scale != 1} | dict.fromkeys(given(flags), True)
+        if name := next((name for name, value in others.items() if value), None):
+            raise InputError(f"--{name} does not apply to a lesson, whose steps say what to draw.")
+        _render_lesson(source, Handout("worksheet" if worksheet else "slides", theme=theme), out)
+        return
+    if worksheet:
+        raise InputError("--worksheet needs a lesson: kdviewer render LESSON.toml --worksheet")
+    format = format or "png"
     stored = source if source and source.suffix.lower() == SUFFIX else None if source else workspace
     state = open_workspace(stored) if stored else State()
     if source and not stored:
@@ -83,3 +102,15 @@ def render(
     request = Request(out, format, figure, (int(sides[1]), int(sides[2])), scale, theme, equation)
     for path in render_pages([replace(state, page=name) for name in pages], request):
         print(path)
+
+
+def _render_lesson(source: Path, handout: Handout, out: Path) -> None:
+    from kdviewer.gui.offscreen import start_offscreen
+
+    lesson = lessons.open_lesson(source)
+    start_offscreen(handout.theme)
+    from kdviewer.gui.handouts.document import write_handout
+
+    out.mkdir(parents=True, exist_ok=True)
+    write_handout(path := out / f"{source.stem}.pdf", lesson, handout)
+    print(path)

@@ -2,8 +2,10 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -14,6 +16,9 @@ from kdviewer.workspace.state import State
 
 if TYPE_CHECKING:
     from kdviewer.gui.shell.window import Window
+
+
+_application = cache(start_qt)  # Qt ends when the last reference to it goes.
 
 
 @dataclass(frozen=True)
@@ -27,45 +32,64 @@ class Request:
     with_equation: bool = False
 
 
-def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
-    """Write each state's page once it has settled. A page that fails does not stop the rest."""
+def start_offscreen(theme: Literal["light", "dark"], scale: float = 1) -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    os.environ["QT_SCALE_FACTOR"] = str(request.scale if request.format == "png" else 1)
-    application = start_qt()
-    from PyQt6.QtCore import QEventLoop, QLoggingCategory
+    os.environ["QT_SCALE_FACTOR"] = str(scale)
+    _application()
+    from PyQt6.QtCore import QLoggingCategory
 
-    from kdviewer.gui.shell.window import Window
     from kdviewer.gui.theme import look
 
     QLoggingCategory.setFilterRules("default.warning=false")  # The platform lists what it lacks.
-    look().choose(request.theme)
-    window = Window(states[0])
-    window.accuracy.set_open(request.figure == window.accuracy.card.key)  # It can take long.
-    if window.accuracy.is_open:
-        window.accuracy.toggle_enlarged()
-    window.exports.with_equation = request.with_equation
-    window.resize(*request.size)
+    look().choose(theme)
+
+
+@contextmanager
+def offscreen_window(state: State) -> Iterator[tuple["Window", Callable[[], None]]]:
+    """A window, and a function that waits until all in it is final. That raises any bug."""
+    from PyQt6.QtCore import QCoreApplication, QEventLoop
+
+    from kdviewer.gui.shell.window import Window
+
+    window, bugs = Window(state), list[BaseException]()
+
+    def settle() -> None:
+        while not bugs and (window.accuracy.busy or not window.settled):
+            QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        QCoreApplication.processEvents()
+        if bugs:
+            raise bugs[0]
+
     window.show()
-    bugs: list[BaseException] = []
     earlier_hook, sys.excepthook = sys.excepthook, lambda _, error, __: bugs.append(error)
-    problems = []
     try:
-        for state in states:
-            window.store.enter(state)
-            window.documents.take_as_saved(None)
-            while not bugs and (window.accuracy.busy or not window.settled):
-                application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-            application.processEvents()
-            if bugs:
-                raise bugs[0]
-            if window.banner.message:
-                problems.append(f"{state.page}: {window.banner.message}")
-            else:
-                yield from _write(window, request)
+        yield window, settle
     finally:
         sys.excepthook = earlier_hook
         window.hide()
         window.shut_down()
+    if bugs:
+        raise bugs[0]
+
+
+def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
+    """Write each state's page once it has settled. A page that fails does not stop the rest."""
+    start_offscreen(request.theme, request.scale if request.format == "png" else 1)
+    problems = []
+    with offscreen_window(states[0]) as (window, settle):
+        window.accuracy.set_open(request.figure == window.accuracy.card.key)  # It can take long.
+        if window.accuracy.is_open:
+            window.accuracy.toggle_enlarged()
+        window.exports.with_equation = request.with_equation
+        window.resize(*request.size)
+        for state in states:
+            window.store.enter(state)
+            window.documents.take_as_saved(None)
+            settle()
+            if window.banner.message:
+                problems.append(f"{state.page}: {window.banner.message}")
+            else:
+                yield from _write(window, request)
     if problems:
         raise InputError("\n".join(problems))
 

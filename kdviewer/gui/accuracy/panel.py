@@ -60,7 +60,7 @@ class AccuracyPanel(QFrame):
         self._moved: list[str] = []  # The latest first
         self._sets = [set_path(name) for name in SETS]
         self.follower = Follower(self)
-        self._starter = single_shot(self, _START_MILLISECONDS, self._start)
+        self._starter = single_shot(self, _START_MILLISECONDS, self.start)
         self._painted = single_shot(self, _PAINT_MILLISECONDS, self._let_work)
         self._build()
         self.follower.changed.connect(self._show)
@@ -167,7 +167,7 @@ class AccuracyPanel(QFrame):
         elif self.follower.is_current:  # The page may also work on a new photo.
             self.follower.allow(False, False)
 
-    def _start(self) -> None:
+    def start(self) -> None:
         self._has_started = True
         self.refresh()
 

@@ -38,7 +38,9 @@ class LessonPanel(QFrame):
         self.back = Button("Back", "chevron-left", lambda: player.go(-1), "Page Up")
         self.forward = Button("Next", "", lambda: player.go(1), "Page Down", "primary")
         end = Button("", "close", player.end, "End the lesson", "flat")
-        buttons = self.all_figures, self.edit, self.back, self.forward, end
+        help = "Save your predictions, with the answers, as PDF"
+        self.export = Button("Export answers", "", lambda: player.export("answers"), help, "flat")
+        buttons = self.export, self.all_figures, self.edit, self.back, self.forward, end
         top = row((self._title, 1), self._count, *buttons)
         self.setLayout(
             column(top, self._scroller, self.prediction, self.predicted, spacing=3, margins=(12, 6))
@@ -80,6 +82,7 @@ class LessonPanel(QFrame):
             (self.prediction if is_open else self.forward).setFocus()
         self.predicted.setText(f"You predicted: {answer}")
         self.predicted.setVisible(bool(answer) and not is_open)
+        self.export.setVisible(bool(player.predictions))
         self.all_figures.setVisible(bool(lesson.shot_at(stop).show))
         at_end = stop == lesson.stops[-1]
         goes_on = not at_end or player.sequel is not None

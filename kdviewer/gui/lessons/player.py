@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
 from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtGui import QUndoCommand
@@ -14,7 +15,9 @@ from kdviewer.errors import InputError, message_for
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.host.page_view import Context
+from kdviewer.gui.lessons.printer import Printer
 from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.theme import theme
 from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.lessons.file import (
     SUFFIX,
@@ -23,6 +26,7 @@ from kdviewer.workspace.lessons.file import (
     open_lesson,
     save_lesson,
 )
+from kdviewer.workspace.lessons.handout import Handout, HandoutKind
 from kdviewer.workspace.lessons.steps import Lesson, Shot, Step, Stop
 from kdviewer.workspace.state import State
 
@@ -49,7 +53,8 @@ class LessonPlayer(QObject):
         self.stop = Stop(0)
         self.answers: dict[str, str] = {}  # The student's predictions, by question
         self.answered: set[str] = set()  # Questions whose answers have been shown
-        self.runner = Runner(self)
+        self.runner, self.printer = Runner(self), Printer(window)
+        self._exported: dict[str, str] = {}
         self._saved: Lesson | None = None
         self._recovery: Recovery[Lesson] | None = None
 
@@ -72,6 +77,12 @@ class LessonPlayer(QObject):
     @property
     def unsaved(self) -> bool:
         return self.lesson is not None and self.lesson != self._saved
+
+    @property
+    def predictions(self) -> dict[str, str]:
+        """Those whose answers have been shown, by question."""
+        questions = (step.ask for step in self.lesson.steps) if self.lesson else ()
+        return {ask: self.answers[ask] for ask in questions if ask in self.answered}
 
     @property
     def sequel(self) -> Path | None:
@@ -125,7 +136,18 @@ class LessonPlayer(QObject):
         self._announce()
         return True
 
+    def export(self, kind: HandoutKind) -> None:
+        if self.lesson:
+            predictions = self.predictions if kind == "answers" else {}
+            colors: Literal["light", "dark"] = (
+                "dark" if kind == "slides" and theme().dark else "light"
+            )
+            on_saved = partial(self._exported.update, predictions)
+            self.printer.export(self.lesson, Handout(kind, predictions, colors), on_saved)
+
     def end(self) -> bool:
+        if not self._may_lose_predictions():
+            return False
         if self.unsaved:
             answer = dialogs.ask(
                 self._window, "Save the changes to this lesson?", "Save", "Discard"
@@ -133,7 +155,7 @@ class LessonPlayer(QObject):
             if not (self.save() if answer == "Save" else answer):
                 return False
         if self.lesson:
-            self.answers, self.answered = {}, set()
+            self.answers, self.answered, self._exported = {}, set(), {}
             self._push("End lesson", _Place(None, Stop(0), self._store.state))
         return True
 
@@ -146,8 +168,28 @@ class LessonPlayer(QObject):
 
     def shut_down(self) -> None:
         self.runner.close()
+        self.printer.shut_down()
         if self._recovery:
             self._recovery.close()
+
+    def _may_lose_predictions(self) -> bool:
+        def all_are_exported() -> bool:
+            return self.predictions.items() <= self._exported.items()
+
+        if not all_are_exported():
+            self.printer.wait()  # They may be on their way.
+        if not all_are_exported():
+            question = "Export your predictions, with their answers, before the lesson ends?"
+            if (answer := dialogs.ask(self._window, question, "Export", "Discard")) != "Export":
+                return bool(answer)
+            self.export("answers")
+            self.printer.wait()
+            return all_are_exported()
+        questions = (step.ask for step in self.lesson.steps) if self.lesson else ()
+        if any(self.answers.get(ask) for ask in questions if ask not in self.answered):
+            question = "Your last prediction can be exported only once you have seen its answer."
+            return bool(dialogs.ask(self._window, question, "Discard"))
+        return True
 
     def _take_recovered(self, lesson: Lesson) -> None:
         """The page is left alone, as it may hold recovered work of its own."""

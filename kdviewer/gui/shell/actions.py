@@ -79,6 +79,7 @@ def menu_table(
     photos = [(name, partial(documents.open_photo, partial(sample_photo, name))) for name in PHOTOS]
     sets = [(name, partial(documents.open, set_path(name), labelled=True)) for name in SETS]
     unpin, play = partial(clear_pins, store), lambda: pages.view.player.toggle()
+    export_answers = partial(lessons.export, "answers")
     digits = chain((f"Ctrl+{digit}" for digit in "1234567890"), repeat(""))
     page_keys = {name: _PAGE_KEYS.get(name) or next(digits) for name in PAGES}
     samples = [
@@ -145,6 +146,12 @@ def menu_table(
         in_lesson("record_again", "Record this step again", editor.record_again, "Ctrl+Shift+R"),
         in_lesson("delete_step", "Delete this step", editor.delete),
         in_lesson("save_lesson", "Save lesson…", lessons.save),
+        SEPARATOR,
+        in_lesson("export_slides", "Export slides…", partial(lessons.export, "slides")),
+        in_lesson("export_worksheet", "Export worksheet…", partial(lessons.export, "worksheet")),
+        Action(
+            "export_answers", "Export answers…", export_answers, "", lambda: lessons.predictions
+        ),
     ]
     about = [
         Action("manual", "Manual", lambda: help.read_about(window, store.state.page), "F1"),

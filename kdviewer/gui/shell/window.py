@@ -72,7 +72,8 @@ class Window(QMainWindow):
         opening = (
             Progress("Opening") if self.documents.runner.busy or self.lessons.runner.busy else None
         )
-        return opening or self.exports.progress or self.pages.progress
+        exporting = self.exports.progress or self.lessons.printer.progress
+        return opening or exporting or self.pages.progress
 
     @property
     def settled(self) -> bool:
@@ -118,6 +119,8 @@ class Window(QMainWindow):
         if self.documents.runner.busy or self.exports.runner.busy:
             self.documents.runner.cancel()
             self.exports.runner.cancel()
+        elif self.lessons.printer.progress:
+            self.lessons.printer.stop()
         else:
             self.pages.stop()
             self.accuracy.follower.stop()
@@ -133,6 +136,7 @@ class Window(QMainWindow):
         self.view_mode.arrange()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
+        self.lessons.printer.wait()
         event.setAccepted(self.lessons.end() and self.documents.may_discard())
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -170,8 +174,10 @@ class Window(QMainWindow):
         self.exports.told.connect(
             lambda message: self.status.showMessage(message, _TOLD_MILLISECONDS)
         )
-        self.exports.status_changed.connect(self._show_progress)
-        for source in self.documents, self.exports, self.lessons:
+        self.lessons.printer.told.connect(self.exports.told)
+        for exporter in self.exports, self.lessons.printer:
+            exporter.status_changed.connect(self._show_progress)
+        for source in self.documents, self.exports, self.lessons, self.lessons.printer:
             source.failed.connect(self.banner.say)
         self.inputs_panel.described.connect(self.status.summary.setText)
         self.inputs_panel.save_dictionary_asked.connect(

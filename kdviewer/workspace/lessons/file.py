@@ -119,7 +119,7 @@ def open_lesson(path: Path) -> Lesson:
 def save_lesson(path: Path, lesson: Lesson) -> None:
     """Users' images and dictionaries are written into the file, so that it opens anywhere."""
     states = [lesson.shot_at(stop).state for stop in lesson.stops]
-    refuse_overwriting(path, (file for state in states for file in state.inputs.files()))
+    refuse_overwriting(path, lesson.files())
     writer = _Writer(path, max(state.settings.image.max_size for state in states))
     steps, before = [], None
     for step in lesson.steps:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from kdviewer.figures.layout import figure_keys
@@ -60,6 +61,10 @@ class Lesson:
     def shot_at(self, stop: Stop) -> Shot:
         step = self.steps[stop.number]
         return (step.asked_on or step.shot) if stop.asking else step.shot
+
+    def files(self) -> list[Path]:
+        """The inputs, which no export may overwrite."""
+        return [file for stop in self.stops for file in self.shot_at(stop).state.inputs.files()]
 
     def spliced(self, start: int, end: int, *steps: Step) -> Self:
         return replace(self, steps=(*self.steps[:start], *steps, *self.steps[end:]))

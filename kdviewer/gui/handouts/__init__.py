@@ -1,0 +1,1 @@
+"""A lesson as a PDF: slides, a worksheet, or a student's answers."""
