@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from math import ceil
 
 import numpy as np
 from PyQt6.QtCore import QPoint, QRectF, QSize
@@ -11,6 +10,7 @@ from PyQt6.QtWidgets import QWIDGETSIZE_MAX, QApplication, QWidget
 
 from kdviewer.figures.typeset import typeset
 from kdviewer.gui.handouts.scenes import Scene
+from kdviewer.gui.lab.table import Table
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.plots.equation import equation_areas, paint_piece
 from kdviewer.gui.plots.painting import paint_widget
@@ -20,35 +20,31 @@ from kdviewer.pages.page import Term
 _GAP = 10
 _ROOMY = QSize(290, 210)  # A card this large has room for its title, legend and axes.
 _MAP = QSize(960, 420)
-_TABLE = QSize(460, 210)
+_TABLE_WIDTH = 800
 
 
 def paint_figures(painter: QPainter, scene: Scene, room: QRectF, most_zoom: float) -> None:
     """Type and lines are enlarged as far as the cards stay roomy."""
-    if scene.widget and scene.figures:
-        share = QRectF(room)
-        share.setWidth(0.42 * room.width())
-        _paint_zoomed(painter, scene.widget, share, min(most_zoom, _zoom(share, _TABLE)))
-        room = room.adjusted(share.width() + _GAP, 0, 0, 0)
+    if isinstance(table := scene.widget, Table):
+        rows = table.header.height() + table.verticalHeader().length() + 4
+        zoom = min(most_zoom, _zoom(room, QSize(_TABLE_WIDTH, 2 * rows)))
+        top = QRectF(room.left(), room.top(), room.width(), zoom * rows)
+        _paint_zoomed(painter, table, top, zoom)
+        room = room.adjusted(0, top.height() + _GAP, 0, 0)
     elif scene.widget:
         _paint_zoomed(painter, scene.widget, room, min(most_zoom, _zoom(room, _MAP)))
     if not scene.figures:
         return
-    areas = max(_arrangements(len(scene.figures), room), key=_least_zoom)
-    for (key, figure), area in zip(scene.figures.items(), areas, strict=True):
-        card = Card(key)  # A new one holds no figure but this.
-        card.looking.set_zooms(scene.zooms)
-        card.show_figure(figure)
-        card.light(scene.lit)
-        card.show()
-        _paint_zoomed(
-            painter, card, area, min(most_zoom, _least_zoom(areas), _title_zoom(card, area))
-        )
+    cards = [_card(key, scene) for key in scene.figures]
+    areas = max(_arrangements(len(cards), room), key=_least_zoom)
+    zoom = min(most_zoom, _least_zoom(areas), *map(_title_zoom, cards, areas))
+    for card, area in zip(cards, areas, strict=True):
+        _paint_zoomed(painter, card, area, zoom)
+        if card.key == scene.lit and len(cards) > 1:
+            painter.setPen(QPen(theme().color("accent"), 2.5))
+            painter.drawRoundedRect(area, 8 * zoom, 8 * zoom)
         card.hide()
         card.deleteLater()
-        if key == scene.lit and len(areas) > 1:
-            painter.setPen(QPen(theme().color("accent"), 2.5))
-            painter.drawRoundedRect(area, 10, 10)
 
 
 def paint_equation(painter: QPainter, terms: Sequence[Term], room: QRectF, zoom: float) -> None:
@@ -68,9 +64,18 @@ def zoomed(painter: QPainter, area: QRectF, zoom: float) -> Iterator[QRectF]:
     painter.restore()
 
 
+def _card(key: str, scene: Scene) -> Card:
+    card = Card(key)
+    card.looking.set_zooms(scene.zooms)
+    card.show_figure(scene.figures[key])
+    card.light(scene.lit)
+    card.show()
+    return card
+
+
 def _arrangements(count: int, room: QRectF) -> Iterator[list[QRectF]]:
     """In one full row, in two, and so on."""
-    for n_rows in range(1, ceil(count / 2) + 2 if count > 1 else 2):
+    for n_rows in range(1, count + 1):
         height, areas = (room.height() + _GAP) / n_rows, []
         for row, own in enumerate(np.array_split(range(count), n_rows)):
             width, top = (room.width() + _GAP) / len(own), room.top() + row * height

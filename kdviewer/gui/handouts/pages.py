@@ -9,15 +9,16 @@ from PyQt6.QtGui import QPainter, QPen, QTextDocument
 from kdviewer.gui.handouts.figures import paint_equation, paint_figures, zoomed
 from kdviewer.gui.handouts.scenes import Scene
 from kdviewer.gui.lessons.rich_text import paint_document, rich_document
+from kdviewer.gui.plots.painting import selectable
 from kdviewer.gui.theme import theme
-from kdviewer.workspace.lessons.steps import Lesson
+from kdviewer.workspace.lessons.steps import MOST_SHOWN, Lesson
 
 SLIDE, A4 = QSize(1280, 720), QSize(794, 1123)
 
 _GAP = 12
 _SHRINKING = 0.94
-_UNDER_FIGURES = 0.36  # The most of a slide's body that text takes before it moves to the side
-_RULING, _MOST_RULES = 34, 9
+_UNDER_FIGURES = 0.32  # The most of a slide's body that text takes before it moves to the side
+_FOOTER, _RULING = 72, 34
 
 
 class _Words(NamedTuple):
@@ -35,6 +36,7 @@ class _Words(NamedTuple):
             document.setDefaultFont(theme().font(self.pixels, self.bold))
             document.setDocumentMargin(0)
             document.setPlainText(self.text)
+        document.setDefaultFont(selectable(document.defaultFont()))
         document.setUseDesignMetrics(True)  # The screen's would space the letters unevenly.
         return document
 
@@ -82,23 +84,26 @@ class _Room(QRectF):
 def paint_slide(painter: QPainter, lesson: Lesson, scene: Scene) -> None:
     room = _page(SLIDE, QMarginsF(36, 20, 36, 16))
     _paint_heading(
-        painter, room, lesson.title, f"{scene.stop.number + 1} / {len(lesson.steps)}", 24
+        painter, room, lesson.title, f"{scene.stop.number + 1}/{len(lesson.steps)}", 24
     )
     facts = [_Words(scene.numbers, 16), _Words(scene.values, 14, "muted")]
     if scene.equation:
-        footer = room.take(62, from_bottom=True)
+        footer = room.take(_FOOTER, from_bottom=True)
         paint_equation(painter, scene.equation, footer.adjusted(0, 0, -footer.width() / 2, 0), 1.3)
         side = footer.adjusted(footer.width() / 2 + 2 * _GAP, 0, 0, 0)
         passage = _Passage(facts, side.width(), side.height())
         passage.paint(painter, side.translated(0, (side.height() - passage.height) / 2))
     else:
-        room.write(painter, facts, 62, from_bottom=True)
-    _rule(painter, room, room.bottom() + _GAP / 2, "border")
-    words = [_Words(scene.question, 25, "accent", True), _Words(scene.text, 25, "ink", True)]
+        room.write(painter, facts, _FOOTER, from_bottom=True)
+    _rule(painter, room, room.bottom() + _GAP * 0.8, "border")
+    question = scene.question and f"**Predict:** {scene.question}"
+    answer = f"**Answer:** {scene.text}" if question and scene.text[:1].isalnum() else scene.text
+    pixels = 25 if len(scene.figures) <= MOST_SHOWN else 21
+    words = [_Words(text, pixels, is_markdown=True) for text in (question, answer)]
     has_figures = bool(scene.figures or scene.widget)
     most = room.height() * (_UNDER_FIGURES if has_figures else 1)
     passage = _Passage(words, room.width(), most)
-    if passage.zoom > 0.75 or not has_figures:
+    if passage.zoom * pixels > 18 or not has_figures:
         passage.paint(painter, room.take(passage.height, from_bottom=has_figures))
     else:
         column = room.adjusted(0.52 * room.width(), 0, 0, 0)
@@ -126,8 +131,8 @@ def paint_paper(
         words += [_label("The answer"), _Words(scene.text, 16, "ink", True)]
     room.write(painter, words, 0.5 * room.height())
     if count := len(scene.figures) + bool(scene.widget):
-        left_free = 130 + 3 * _RULING * stop.asking
-        height = min(room.height() - left_free, 330 if count < 3 else 500)
+        left_free = 130 + 4 * _RULING * stop.asking
+        height = min(room.height() - left_free, 380 if count < 3 else 620)
         paint_figures(painter, scene, room.take(height), most_zoom=1.1)
     if scene.equation:
         paint_equation(painter, scene.equation, room.take(48), 1)
@@ -135,7 +140,7 @@ def paint_paper(
     if stop.asking:
         room.take(4)
         room.write(painter, [_label("Your prediction, and why")], 30)
-        for line in range(1, min(_MOST_RULES, int(room.height() / _RULING) + 1) + 1):
+        for line in range(1, int(room.height() / _RULING) + 2):
             _rule(painter, room, room.top() - _GAP + line * _RULING, "faint")
 
 

@@ -81,7 +81,7 @@ def _scene(window: Window, lesson: Lesson, stop: Stop, question: str, text: str)
     cards, hidden = dict(grid.cards), _hidden(lesson, stop)
     if window.accuracy.follower.answer and window.accuracy.is_open:
         cards[ACCURACY] = window.accuracy.card
-    keys = [shot.enlarged] if grid.enlarged else list(shot.show or grid.in_front())
+    keys = [shot.enlarged] if grid.enlarged else list(shot.show or grid.cards)
     keys += [ACCURACY] * (ACCURACY in (*shot.show, step.focus))
     figures = {
         key: figure
@@ -98,12 +98,17 @@ def _scene(window: Window, lesson: Lesson, stop: Stop, question: str, text: str)
     for each in () if stop.asking else window.staging.numbers:
         before = pinned.get(each.name, each.text)
         numbers.append(f"{each.label} {each.text}" + f" (pinned {before})" * (before != each.text))
-    values = ", ".join(f"{name} = {value}" for name, value in view.values(True).items())
+    values = _listed([f"{name} = {value}" for name, value in view.values(True).items()], ",")
     if pins and (differences := pins[-1].differences(view.values())):
         values += f". Pinned → now: {differences}"
     equation = () if stop.asking and step.focus != "explain" else view.explanation().equation
     looks = dict(grid.looking.zooms), step.focus, equation
-    return Scene(stop, question, text, figures, widget, *looks, "  ·  ".join(numbers), values)
+    return Scene(stop, question, text, figures, widget, *looks, _listed(numbers, "  · "), values)
+
+
+def _listed(items: Sequence[str], separator: str) -> str:
+    """A line may break only between the items."""
+    return " ".join(f"{separator}\n".join(items).replace(" ", "\xa0").splitlines())
 
 
 def _hidden(lesson: Lesson, stop: Stop) -> set[str]:

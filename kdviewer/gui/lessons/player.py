@@ -184,7 +184,8 @@ class LessonPlayer(QObject):
                 return bool(answer)
             self.export("answers")
             self.printer.wait()
-            return all_are_exported()
+            if not all_are_exported():
+                return False
         questions = (step.ask for step in self.lesson.steps) if self.lesson else ()
         if any(self.answers.get(ask) for ask in questions if ask not in self.answered):
             question = "Your last prediction can be exported only once you have seen its answer."

@@ -20,6 +20,7 @@ from PyQt6.QtCore import (
 )
 from PyQt6.QtGui import (
     QBrush,
+    QFont,
     QImage,
     QPageSize,
     QPaintDevice,
@@ -101,8 +102,16 @@ def painting(device: QPaintDevice) -> Iterator[QPainter]:
     with QPainter(device) as painter:
         hints = QPainter.RenderHint
         painter.setRenderHints(hints.Antialiasing | hints.TextAntialiasing)
+        painter.setRenderHint(hints.LosslessImageRendering)  # Or a PDF would hold JPEGs.
         painter.fillRect(QRectF(0, 0, device.width(), device.height()), theme().color("surface"))
         yield painter
+
+
+def selectable(font: QFont) -> QFont:
+    """Inter has other forms of = − ( ) for use beside digits, which a PDF cannot give as text."""
+    font = QFont(font)
+    font.setFeature(QFont.Tag("calt"), 0)
+    return font
 
 
 def paint_widget(target: QPainter, widget: QWidget, corner: QPoint) -> None:
@@ -203,7 +212,7 @@ class _RelayEngine(QPaintEngine):
     def drawTextItem(self, point: QPointF, item: Any) -> None:
         with self._drawing() as (source, to_page):
             self._target.setTransform(to_page)
-            self._target.setFont(item.font())
+            self._target.setFont(selectable(item.font()))
             self._target.setPen(source.pen().color())
             self._target.drawText(point, item.text())
 
