@@ -21,11 +21,14 @@ _GAP = 10
 _ROOMY = QSize(290, 210)  # A card this large has room for its title, legend and axes.
 _MAP = QSize(960, 420)
 _TABLE_WIDTH = 800
+_MOST_RUNS = 7  # The Lab remembers all that were ever run.
 
 
 def paint_figures(painter: QPainter, scene: Scene, room: QRectF, most_zoom: float) -> None:
     """Type and lines are enlarged as far as the cards stay roomy."""
     if isinstance(table := scene.widget, Table):
+        for row in range(_MOST_RUNS, len(table.rows)):
+            table.setRowHidden(row, not table.selectionModel().isRowSelected(row))
         rows = table.header.height() + table.verticalHeader().length() + 4
         zoom = min(most_zoom, _zoom(room, QSize(_TABLE_WIDTH, 2 * rows)))
         top = QRectF(room.left(), room.top(), room.width(), zoom * rows)

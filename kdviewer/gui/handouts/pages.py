@@ -28,6 +28,10 @@ class _Words(NamedTuple):
     is_markdown: bool = False
     bold: bool = False
 
+    @property
+    def space_above(self) -> float:
+        return self.pixels * (1.2 if self.bold else 0.3)
+
     def document(self) -> QTextDocument:
         if self.is_markdown:
             document = rich_document(self.text, self.pixels)
@@ -51,7 +55,7 @@ class _Passage:
             for _, document in self._parts:
                 document.setTextWidth(width / self.zoom)
             sizes = [document.size() * self.zoom for _, document in self._parts]
-            spaces = sum(each.pixels for each, _ in self._parts[1:]) * self.zoom / 3
+            spaces = sum(each.space_above for each, _ in self._parts[1:]) * self.zoom
             self.height = sum(size.height() for size in sizes) + spaces
             if self.height <= most_height and all(size.width() < width + 1 for size in sizes):
                 return
@@ -60,7 +64,7 @@ class _Passage:
     def paint(self, painter: QPainter, area: QRectF) -> None:
         with zoomed(painter, area, self.zoom):
             for index, (words, document) in enumerate(self._parts):
-                painter.translate(0, words.pixels / 3 if index else 0)
+                painter.translate(0, words.space_above if index else 0)
                 paint_document(painter, document, words.color)
                 painter.translate(0, document.size().height())
 
@@ -83,9 +87,7 @@ class _Room(QRectF):
 
 def paint_slide(painter: QPainter, lesson: Lesson, scene: Scene) -> None:
     room = _page(SLIDE, QMarginsF(36, 20, 36, 16))
-    _paint_heading(
-        painter, room, lesson.title, f"{scene.stop.number + 1}/{len(lesson.steps)}", 24
-    )
+    _paint_heading(painter, room, lesson.title, f"{scene.stop.number + 1}/{len(lesson.steps)}", 24)
     facts = [_Words(scene.numbers, 16), _Words(scene.values, 14, "muted")]
     if scene.equation:
         footer = room.take(_FOOTER, from_bottom=True)
@@ -96,6 +98,7 @@ def paint_slide(painter: QPainter, lesson: Lesson, scene: Scene) -> None:
     else:
         room.write(painter, facts, _FOOTER, from_bottom=True)
     _rule(painter, room, room.bottom() + _GAP * 0.8, "border")
+    room.adjust(0, 0, 0, -_GAP / 2)  # A formula can reach below its line.
     question = scene.question and f"**Predict:** {scene.question}"
     answer = f"**Answer:** {scene.text}" if question and scene.text[:1].isalnum() else scene.text
     pixels = 25 if len(scene.figures) <= MOST_SHOWN else 21

@@ -39,7 +39,7 @@ class LessonPanel(QFrame):
         self.forward = Button("Next", "", lambda: player.go(1), "Page Down", "primary")
         end = Button("", "close", player.end, "End the lesson", "flat")
         help = "Save your predictions, with the answers, as PDF"
-        self.export = Button("Export answers", "", lambda: player.export("answers"), help, "flat")
+        self.export = Button("Export answers", "", lambda: player.export("answers"), help)
         buttons = self.export, self.all_figures, self.edit, self.back, self.forward, end
         top = row((self._title, 1), self._count, *buttons)
         self.setLayout(

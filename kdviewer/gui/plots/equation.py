@@ -31,4 +31,6 @@ def equation_areas(pieces: Sequence[Typeset], room: QRectF) -> list[QRectF]:
 
 def paint_piece(painter: QPainter, term: Term, piece: Typeset, area: QRectF) -> None:
     svg = piece.svg.replace(INK, theme().colors["accent" if term.is_value else "ink"])
+    # In a PDF, Qt outlines even shapes that have no stroke, which would make the type bold.
+    svg = svg.replace("<svg ", '<svg stroke-width="0.001" ', 1)
     QSvgRenderer(svg.encode()).render(painter, area)
