@@ -108,6 +108,7 @@ def draw(inputs: PageInputs, _: None) -> Iterator[Frame]:
     finite = [
         Series(line.label(size), line.x, line.finite(size), str(index), LINE_STYLES[index])
         for index, size in enumerate(line.compared, start=1)
+        if size != line.size  # It would lie under the one in use.
     ]
     label = f"{line.label(line.size)} (in use)"
     finite.append(Series(label, line.x, line.finite(line.size), line.color, link="finite"))

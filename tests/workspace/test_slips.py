@@ -86,6 +86,7 @@ def test_a_windows_path_finds_its_image(path, opened, tmp_path):
         ("title", "titel", "Did you mean title"),
         ("set.", "", "Did you mean set.gradient"),
         ("5\n[[step]]", "5", "given twice"),
+        ("format", "```toml\nformat", "backticks"),
         ("version = 1", "", "must start with"),
     ],
 )

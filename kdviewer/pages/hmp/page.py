@@ -113,6 +113,7 @@ def _first_layer(stages: HmpTrace, row: int, col: int) -> dict[str, Pictures]:
             "2. Each cell keeps an atom's largest code",
             tuple(Tile(pooled[..., atom], f"Atom {atom + 1}") for atom in used),
             Scale(0, limit),
+            _ATOMS_SHOWN,
         ),
     }
 

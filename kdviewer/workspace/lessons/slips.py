@@ -43,6 +43,7 @@ _TOKEN = re.compile(
 )
 # The first pattern that fits a refused line gives the advice.
 _ADVICE = {
+    r"^\s*```": "Delete the lines of backticks around the lesson.",
     r"^\s*(//|%|;)": "A comment starts with #.",
     r"^\s*[\w.]+\s*:": "Write = after a key, not a colon.",
     r"(?i)=\s*(yes|no|on|off)\s*$": "Write true or false.",
