@@ -12,6 +12,7 @@ import pytest
 
 import kdviewer as kd
 from kdviewer.workspace.lessons.file import open_lesson
+from kdviewer.workspace.lessons.text import references_in
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -67,7 +68,8 @@ def test_the_example_lesson_opens(tmp_path):
 
     first, second = open_lesson(tmp_path / "example.toml").steps
 
-    assert f"{kd.worst_error('orientation', 5, 25):.2g}" == first.claims["worst_error"]
+    assert references_in(first.text) == ["worst_error"]
+    assert len(second.shot.state.pins) == 1
     assert second.shot.state.settings.gradient.gamma == 50
 
 

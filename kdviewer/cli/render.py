@@ -8,8 +8,10 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from kdviewer.cli.flags import Flags, WorkspaceFlag, given, resolve
+from kdviewer.cli.report import ForceFlag
 from kdviewer.errors import InputError
 from kdviewer.io.image.sources import file_photo
+from kdviewer.io.outputs import FIGURE
 from kdviewer.pages.catalog import PAGES, check_page
 from kdviewer.pages.patch_places import textured_places
 from kdviewer.pages.settings import AppSettings
@@ -35,6 +37,7 @@ def render(
     theme: Literal["light", "dark"] = "light",
     equation: Annotated[bool, Parameter(negative=())] = False,
     worksheet: Annotated[bool, Parameter(negative=())] = False,
+    force: ForceFlag = False,
     workspace: WorkspaceFlag = None,
     flags: Annotated[AppSettings | None, Flags] = None,
 ) -> None:
@@ -72,7 +75,9 @@ def render(
         others |= {"size": size != _SIZE, "scale": scale != 1} | dict.fromkeys(given(flags), True)
         if name := next((name for name, value in others.items() if value), None):
             raise InputError(f"--{name} does not apply to a lesson, whose steps say what to draw.")
-        _render_lesson(source, Handout("worksheet" if worksheet else "slides", theme=theme), out)
+        _render_lesson(
+            source, Handout("worksheet" if worksheet else "slides", theme=theme), out, force
+        )
         return
     if worksheet:
         raise InputError("--worksheet needs a lesson: kdviewer render LESSON.toml --worksheet")
@@ -99,12 +104,14 @@ def render(
 
     out.mkdir(parents=True, exist_ok=True)
     figure = figure or ("all" if format == "csv" else None)
-    request = Request(out, format, figure, (int(sides[1]), int(sides[2])), scale, theme, equation)
+    request = Request(
+        out, format, figure, (int(sides[1]), int(sides[2])), scale, theme, equation, force
+    )
     for path in render_pages([replace(state, page=name) for name in pages], request):
         print(path)
 
 
-def _render_lesson(source: Path, handout: Handout, out: Path) -> None:
+def _render_lesson(source: Path, handout: Handout, out: Path, force: bool) -> None:
     from kdviewer.gui.offscreen import start_offscreen
 
     lesson = lessons.open_lesson(source)
@@ -112,5 +119,6 @@ def _render_lesson(source: Path, handout: Handout, out: Path) -> None:
     from kdviewer.gui.handouts.document import write_handout
 
     out.mkdir(parents=True, exist_ok=True)
-    write_handout(path := out / f"{source.stem}.pdf", lesson, handout)
+    FIGURE.check(path := out / f"{source.stem}.pdf", force=force)
+    write_handout(path, lesson, handout)
     print(path)

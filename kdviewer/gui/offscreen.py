@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Literal
 
 from kdviewer.errors import InputError
 from kdviewer.gui.app import start_qt
-from kdviewer.io.formats import atomic_write, refuse_overwriting
+from kdviewer.io.formats import atomic_write
+from kdviewer.io.outputs import FIGURE, FIGURE_TABLE
 from kdviewer.workspace.state import State
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ class Request:
     scale: float
     theme: Literal["light", "dark"]
     with_equation: bool = False
+    force: bool = False
+
+    def path_for(self, name: str, state: State) -> Path:
+        path = self.folder / f"{name}.{self.format}"
+        kind = FIGURE_TABLE if self.format == "csv" else FIGURE
+        kind.check(path, state.inputs.files(), self.force)
+        return path
 
 
 def start_offscreen(theme: Literal["light", "dark"], scale: float = 1) -> None:
@@ -95,18 +103,16 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
 
 
 def _write(window: "Window", request: Request) -> Iterator[Path]:
-    from PIL import ImageQt
-
+    from kdviewer.gui.plots.painting import png_bytes
     from kdviewer.gui.shell.exports import export
 
     state, view = window.store.state, window.pages.view
     assert view is not None
     if request.figure is None:
-        path = request.folder / f"{state.page}.{request.format}"
+        path = request.path_for(state.page, state)
         if request.format == "png":
-            refuse_overwriting(path, state.inputs.files())
             with atomic_write(path) as file:
-                ImageQt.fromqpixmap(window.grab()).save(file, "PNG")
+                file.write(png_bytes(window.grab().toImage()))
         else:
             export(path, window.exports.sheet(view.grid), request.format, request.scale, state)
         yield path
@@ -120,6 +126,6 @@ def _write(window: "Window", request: Request) -> Iterator[Path]:
     if request.figure not in ("all", *keys):
         raise InputError(f"{state.page} has no figure {request.figure!r}, but {', '.join(keys)}.")
     for key in keys if request.figure == "all" else [request.figure]:
-        path = request.folder / f"{state.page}-{key}.{request.format}"
+        path = request.path_for(f"{state.page}-{key}", state)
         export(path, window.exports.sheet(cards[key]), request.format, request.scale, state)
         yield path

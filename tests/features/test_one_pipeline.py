@@ -17,8 +17,9 @@ from kdviewer.lab.training import train_and_extract
 from kdviewer.pages.catalog import finished_frame, load_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import DEFAULTS
-from kdviewer.pages.shared.codebook import SAMPLES, CodebookSpec
+from kdviewer.pages.shared.codebook import CodebookSpec
 from kdviewer.pages.shared.descriptors import dense, patch_descriptor
+from kdviewer.pages.shared.examples import Examples
 from kdviewer.progress import finish
 
 IMAGES, LABELS = [kd.read_image(p) for p in TRAINING], [p.parent.name for p in TRAINING]
@@ -85,7 +86,9 @@ def test_the_page_the_command_and_the_estimator_describe_a_dim_image_alike(tmp_p
 
 def test_a_page_learns_the_estimators_words_at_every_patch_scale():
     inputs = PageInputs(DEFAULTS.updated({"patch.scales": 2, "words.count": 10}))
-    sets = kd.KernelDescriptor(patch_size=(16, 24)).transform([each.pixels for each in SAMPLES])
+    sets = kd.KernelDescriptor(patch_size=(16, 24)).transform(
+        [each.pixels for each in Examples().images()]
+    )
 
     expected = kd.EMK(n_words=10).fit(sets).vocabulary_.words
 

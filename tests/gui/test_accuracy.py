@@ -69,7 +69,7 @@ def test_the_band_is_drawn_and_exported(window, scored, tmp_path):
     write_table(tmp_path / "curve.csv", scored())
 
     assert "Low,High" in (tmp_path / "curve.csv").read_text("utf-8")
-    svg = to_bytes(window.accuracy.card, "svg", 1).decode()
+    svg = to_bytes(window.exports.sheet(window.accuracy.card), "svg", 1).decode()
     assert 0.18 in [round(float(each), 2) for each in re.findall('fill-opacity="(.+?)"', svg)]
 
 

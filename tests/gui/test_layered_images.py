@@ -4,7 +4,7 @@ import tifffile
 
 import kdviewer as kd
 from kdviewer.workspace.lessons.file import open_lesson, save_lesson
-from kdviewer.workspace.lessons.steps import Lesson, Step
+from kdviewer.workspace.lessons.steps import Lesson, Shot, Step
 
 DATA = np.random.default_rng(0).integers(0, 65535, (5, 4, 40, 40), np.uint16)
 
@@ -25,7 +25,7 @@ def test_channels_and_planes_are_offered_kept_and_recorded(window, settle, tmp_p
     assert "4 channels" in panel.channels.title.text()
     assert "middle plane" in panel.notes.text()
     np.testing.assert_array_equal(shown(window), DATA[2, :3])
-    steps = [Step(window.store.state, "The middle.")]
+    steps = [Step(Shot(window.store.state), "The middle.")]
 
     driving.click(panel.channels.chips[3])
     slider = panel.working_size.controls["image.plane"].slider
@@ -36,7 +36,7 @@ def test_channels_and_planes_are_offered_kept_and_recorded(window, settle, tmp_p
     assert "channels='1,2,4', plane=5" in window.pages.view.script()
 
     save_lesson(
-        tmp_path / "l.toml", Lesson("Planes", (*steps, Step(window.store.state, "The top.")))
+        tmp_path / "l.toml", Lesson("Planes", (*steps, Step(Shot(window.store.state), "The top.")))
     )
     for step, expected in zip(
         open_lesson(tmp_path / "l.toml").steps, (DATA[2, 0], DATA[4, 0]), strict=True

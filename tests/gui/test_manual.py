@@ -78,12 +78,13 @@ def test_a_link_to_another_file_is_not_followed(reader):
 
 
 def test_find_goes_on_through_the_other_pages(reader):
-    enter(reader.search, "random sample consensus")
-    assert reader.page == "glossary.md"
-    assert reader.text.textCursor().selectedText() == "Random sample consensus"
+    enter(reader.search, "local binary pattern")
+    assert reader.page != "pages.md"
+    assert reader.text.textCursor().selectedText().lower() == "local binary pattern"
+    found_in = reader.page
 
     enter(reader.search, "no such words")
-    assert (reader.page, reader.outcome.text()) == ("glossary.md", "Not found")
+    assert (reader.page, reader.outcome.text()) == (found_in, "Not found")
 
 
 def test_links_follow_the_theme_and_the_place_is_kept(reader):

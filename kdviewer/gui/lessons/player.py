@@ -16,7 +16,7 @@ from kdviewer.gui.files import dialogs
 from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lessons.printer import Printer
-from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.runner import Runner
 from kdviewer.gui.theme import theme
 from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.lessons.file import (

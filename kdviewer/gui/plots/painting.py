@@ -40,6 +40,7 @@ from kdviewer.errors import InputError
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.theme import FONT_FAMILY, theme
 from kdviewer.gui.widgets.basics import set_flag
+from kdviewer.io.outputs import FIGURE_MARK
 
 _DOTS_PER_INCH = 96
 _MAX_PIXELS = 200_000_000
@@ -65,11 +66,10 @@ def to_image(drawing: Drawing, scale: float) -> QImage:
 
 
 def to_bytes(drawing: Drawing, format: str, scale: float = 1.0) -> bytes:
+    if format == "png":
+        return png_bytes(to_image(drawing, scale))
     buffer, size = QBuffer(), drawing.size
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    if format == "png":
-        to_image(drawing, scale).save(buffer, "PNG")
-        return buffer.data().data()
     if format == "pdf":
         with painting(pdf_writer(buffer, size)) as painter:
             drawing.paint(painter)
@@ -79,18 +79,24 @@ def to_bytes(drawing: Drawing, format: str, scale: float = 1.0) -> bytes:
     generator.setResolution(_DOTS_PER_INCH)
     generator.setSize(size)
     generator.setViewBox(QRect(QPoint(), size))
-    generator.setTitle("kdviewer")
+    generator.setTitle(FIGURE_MARK)
     with painting(generator) as painter:
         drawing.paint(painter)
     family = f'font-family="{FONT_FAMILY}'.encode()
     return buffer.data().data().replace(family, family + b", Helvetica, Arial, sans-serif")
 
 
+def png_bytes(image: QImage) -> bytes:
+    image.setText("Software", FIGURE_MARK)
+    image.save(buffer := QBuffer(), "PNG")
+    return buffer.data().data()
+
+
 def pdf_writer(output: QIODevice, size: QSize) -> QPdfWriter:
     """For pages of this many pixels, with no margins."""
     writer, inches = QPdfWriter(output), QSizeF(size) / _DOTS_PER_INCH
     writer.setResolution(_DOTS_PER_INCH)
-    writer.setCreator("kdviewer")
+    writer.setCreator(FIGURE_MARK)
     exact = QPageSize.SizeMatchPolicy.ExactMatch
     writer.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", exact))
     writer.setPageMargins(QMarginsF())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Stop:
+class Station:
     title: str
     line: str
     page: str  # The one that a click opens
@@ -14,13 +14,15 @@ class Stop:
 
 ROUTES = ("Kernel descriptors", "accent"), ("Hierarchical matching pursuit (HMP)", "for")
 STOPS = {
-    "pixels": Stop("Pixels", "A photo is a grid of colours.", "kernels", 0),
-    "patches": Stop("Patches", "It is cut into small squares.", "kpca", 1),
-    "descriptors": Stop("Descriptors", "Similar patches get similar numbers.", "descriptors", 2, 0),
-    "emk": Stop("Image feature", "Each region sums up its descriptors.", "emk", 3, 0),
-    "codes": Stop("Sparse codes", "A few shapes rebuild each patch.", "pursuit", 2, 1),
-    "hmp": Stop("Image feature", "Each region keeps its strongest codes.", "hmp", 3, 1),
-    "class": Stop("Class", "Examples like these teach the classes.", "classify", 4),
+    "pixels": Station("Pixels", "A photo is a grid of colours.", "kernels", 0),
+    "patches": Station("Patches", "It is cut into small squares.", "kpca", 1),
+    "descriptors": Station(
+        "Descriptors", "Similar patches get similar numbers.", "descriptors", 2, 0
+    ),
+    "emk": Station("Image feature", "Each region sums up its descriptors.", "emk", 3, 0),
+    "codes": Station("Sparse codes", "A few shapes rebuild each patch.", "pursuit", 2, 1),
+    "hmp": Station("Image feature", "Each region keeps its strongest codes.", "hmp", 3, 1),
+    "class": Station("Class", "Examples like these teach the classes.", "classify", 4),
 }
 ARROWS = [(a, b) for a in STOPS for b in STOPS if STOPS[b].column == STOPS[a].column + 1
           and {STOPS[a].route, STOPS[b].route} != {0, 1}]  # fmt: skip
