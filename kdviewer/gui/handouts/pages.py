@@ -143,7 +143,7 @@ def paint_paper(
     if stop.asking:
         room.take(4)
         room.write(painter, [_label("Your prediction, and why")], 30)
-        for line in range(1, int(room.height() / _RULING) + 2):
+        for line in range(1, int((room.height() + _GAP) / _RULING) + 1):
             _rule(painter, room, room.top() - _GAP + line * _RULING, "faint")
 
 
