@@ -67,7 +67,7 @@ def test_the_example_lesson_opens(tmp_path):
 
     first, second = open_lesson(tmp_path / "example.toml").steps
 
-    assert f"{kd.worst_error('orientation', 5, 25):.2g}" == first.claims["worst_error"]
+    assert first.shot.show == ("curves",)
     assert second.shot.state.settings.gradient.gamma == 50
 
 
