@@ -70,6 +70,7 @@ def test_the_example_lesson_opens(tmp_path):
 
     assert references_in(first.text) == ["worst_error"]
     assert len(second.shot.state.pins) == 1
+    assert first.shot.show == ("curves",)
     assert second.shot.state.settings.gradient.gamma == 50
 
 
