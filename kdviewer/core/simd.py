@@ -3,8 +3,6 @@
 LLVM vectorises a long loop by itself, but will not keep a short row of sums in registers. These
 vectors do, and LLVM lowers them to whatever the processor has (AVX, SSE or NEON). They support
 `+`, `-`, `*`, `/` and `abs`. Indices count elements of a C-contiguous array, unchecked.
-
-numba's disk cache does not notice edits to this file: delete the callers' `__pycache__`.
 """
 
 import operator

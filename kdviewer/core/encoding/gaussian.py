@@ -1,9 +1,9 @@
 """The Gaussian kernel between many descriptors and a fixed set of words."""
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.kdes.kernels import Gaussian
 from kdviewer.core.simd import LANES, exp2, load, padded, splat, store
 
@@ -63,7 +63,7 @@ def gaussian_kernel(first: Floats, second: Floats, gamma: float) -> Floats:
     return Gaussian(gamma)(first.astype(np.float64), second.astype(np.float64))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _exponentiate(products: Floats, row_terms: Floats, word_terms: Floats) -> None:
     width = len(word_terms)
     for row in range(len(products)):
@@ -73,7 +73,7 @@ def _exponentiate(products: Floats, row_terms: Floats, word_terms: Floats) -> No
             store(products, at, exp2(load(products, at) + load(word_terms, word) + term))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _accumulate(
     products: Floats, row_terms: Floats, word_terms: Floats, groups: Ints, sums: Floats
 ) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints, read_only
+from kdviewer.core.compiling import compiled
 from kdviewer.core.kdes.attributes import Attribute, Reader
 from kdviewer.core.kdes.lookup import Lookup
 from kdviewer.core.kdes.pixels import Pixels, Region
@@ -198,7 +199,7 @@ def _sum_block(
     store(out, at + 2 * LANES, third)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _filter(
     table: Floats,
     entries: Ints,

@@ -1,9 +1,9 @@
 """Match kernels summed pixel by pixel ([KDES] Eqs. 5, 7 and 8): what descriptors approximate."""
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.kdes.attributes import Attribute
 from kdviewer.core.kdes.kernels import Gaussian
 from kdviewer.core.kdes.pixels import Pixels
@@ -40,7 +40,7 @@ def match_kernel(patches: Pixels, pairs: Ints, attribute: Attribute, gamma_p: fl
     return np.concatenate(parallel_map(lambda task: _sum_pairs(points, amounts, task), tasks))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _sum_pairs(points: Floats, amounts: Floats, pairs: Ints) -> Floats:
     _, axes, area = points.shape
     results = np.zeros(len(pairs))

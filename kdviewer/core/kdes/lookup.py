@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints, read_only
+from kdviewer.core.compiling import compiled
 from kdviewer.core.simd import LANES, fma, load, padded, splat, store
 
 # The filters read three vectors at a time, perhaps past the last row's end.
@@ -58,13 +58,13 @@ class Evaluated:
         return table, np.arange(height * width, dtype=np.int32).reshape(height, width)
 
 
-@njit(cache=True)
+@compiled()
 def _aligned_zeros(rows: int, width: int) -> Floats:
     """numba aligns an array to whole vectors; numpy does not."""
     return np.zeros((rows, width), np.float32)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _interpolate(tables: tuple[Floats, ...], readings: Floats) -> tuple[Floats, Ints]:
     """The tables come as a tuple, so that the loops over axes are unrolled."""
     height, width, _ = readings.shape

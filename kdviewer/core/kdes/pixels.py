@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import LUMA_BLUE, LUMA_RED, Floats, Ints, read_only
+from kdviewer.core.compiling import compiled
 
 
 class Region(NamedTuple):
@@ -71,7 +72,7 @@ _ARCTAN = np.array(
 )
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _grey_with_margin(
     image: Floats, top: int, left: int, height: int, width: int, margin: int
 ) -> Floats:
@@ -123,7 +124,7 @@ def _turns(down: float, across: float) -> np.float32:
     return np.float32(1) - angle if down < 0 else angle
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _gradients(grey: Floats) -> tuple[Floats, Floats]:
     height, width = grey.shape[0] - 4, grey.shape[1] - 4
     angles = np.empty((height, width), np.float32)
@@ -143,7 +144,7 @@ def _gradients(grey: Floats) -> tuple[Floats, Floats]:
     return angles.reshape(height, width, 1), magnitudes
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _patterns(grey: Floats) -> tuple[Floats, Floats]:
     height, width = grey.shape[0] - 2, grey.shape[1] - 2
     codes = np.empty((height, width), np.float32)

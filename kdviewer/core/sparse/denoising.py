@@ -12,6 +12,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.simd import LANES, fma, load, splat, store
 from kdviewer.core.sparse.dct import dct_atoms
 from kdviewer.core.sparse.ksvd import ksvd_round, subtract
@@ -31,7 +32,7 @@ _DRAWN, _KEPT = 60_000, 12_000  # Patches a round: those looked at, and the most
 _BAND = 2048  # Patches that are coded together.
 
 _Flags = NDArray[np.bool_]
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, principal_axes
+from kdviewer.core.compiling import compiled
 from kdviewer.core.simd import LANES, load, splat, store
 from kdviewer.core.sparse.omp import Codes
 from kdviewer.core.sparse.patches import windows
@@ -32,7 +32,7 @@ def mean_free(squares: Floats) -> Floats:
     return (squares - squares.mean(axis=(1, 2), keepdims=True)).reshape(len(squares), -1)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _cut(
     pixels: Floats,
     pitch: int,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.encoding.codebook import kmeans, nearest_words
 from kdviewer.core.sparse.omp import BatchOmp, Codes, unit_rows
 from kdviewer.core.threads import one_blas_thread, parallel_map
@@ -18,7 +18,7 @@ _FEW_USES = 4
 _DUPLICATE_COSINE = 0.99
 _CHUNK = 1024
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 @dataclass(frozen=True)

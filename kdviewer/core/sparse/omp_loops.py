@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.simd import (
     LANES,
     fma,
@@ -29,7 +30,7 @@ _NEGLIGIBLE = 2e-6  # A correlation this small, relative to a signal's first, is
 _DEPENDENT = 2e-6  # An atom this near the span of those chosen, in squared distance, adds nothing.
 _ROUNDING = 2e-6  # The share of a signal's energy that its fit may seem to explain, and not.
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy")
+_kernel = compiled(error_model="numpy")
 _step = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
@@ -209,7 +210,7 @@ def batch_omp(correlations: Floats, gram: Floats, indices: Ints, values: Floats,
         _report(first, lanes, n_nonzero, fit, values)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def energies(signals: Floats) -> Floats:
     """Squared lengths in float64, raised a little so that rounding never ends a pursuit early."""
     totals = np.empty(len(signals))

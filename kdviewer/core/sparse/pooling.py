@@ -3,9 +3,9 @@
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.encoding.omitting import Kept
 from kdviewer.core.sparse.omp import Codes
 
@@ -79,7 +79,7 @@ def contrast_normalize(features: Floats, normalization: Normalization, eps: floa
     return np.asarray(features / np.sqrt(np.where(squares > 0, squares, 1))[:, None])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _raise_cells(
     indices: Ints, values: Floats, signals: Ints, down: Ints, across: Ints, cells: Floats
 ) -> None:
@@ -99,7 +99,7 @@ def _raise_cells(
                     side, shift = side // 2, shift + 1
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _scatter(indices: Ints, values: Floats, rows: Ints, cols: Ints, cells: Floats) -> None:
     for row in range(len(rows)):
         for col in range(len(cols)):

@@ -1,9 +1,9 @@
 """L1 distances between long feature vectors, for the Laplacian and intersection kernels."""
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats
+from kdviewer.core.compiling import compiled
 from kdviewer.core.simd import LANES, load, padded, splat, store
 from kdviewer.core.threads import parallel_map
 
@@ -29,7 +29,7 @@ def _pad(rows: Floats) -> Floats:
     return whole
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_distances(first: Floats, second: Floats, distances: Floats) -> None:
     width = first.shape[1]
     lanes = np.empty((2 * _TILE, LANES), np.float32)

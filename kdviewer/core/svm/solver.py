@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.threads import parallel_map
 
 _TOLERANCE = 0.01  # Of a margin of 1.
@@ -103,7 +103,7 @@ def linear_svm_epochs(
             return
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _descend(
     gram: Floats, signs: Floats, coefficients: Floats, scores: Floats, costs: Floats, sweeps: int
 ) -> float:
