@@ -98,6 +98,7 @@ def sweep(
         if chosen:
             panels = chosen.panels(params, data)
             with closing(Tuner.open(data, executor)) as tuner:
+                report.print_notes(tuner.study.notes, as_json)
                 last = _follow(catalog.experiment_steps(tuner, panels), [])
             assert isinstance(last, catalog.Findings)
             trials, places = catalog.tabulate(panels, last.results)
@@ -107,11 +108,13 @@ def sweep(
                 f"Expect {each} per trial, or less with cached stages."
             )
             with closing(api.tuner_for(data, plan, executor, study)) as tuner:
+                report.print_notes(tuner.study.notes, as_json)
                 trials = list(_follow(api.sweep_steps(tuner, plan), plan.paths).trials)
             best, ties = best_of(trials), {trial.setting for trial in ties_of(trials)}
             places = [{"best": trial is best, "tied": trial.setting in ties} for trial in trials]
             rows = tuner.data.image_rows(best) if best else []
-            looks = count_looks([*tuner.study.trials.values(), *earlier_trials(data)])
+            earlier = [*earlier_trials(data), *tuner.study.outdated]
+            looks = count_looks([*tuner.study.trials.values(), *earlier])
     if as_json:
         details = {"predictions": rows, "test_looks": looks}
         report.print_json(

@@ -42,21 +42,33 @@ class Extraction:
             if not (missing := {part: key for part, key in keys.items() if part not in found}):
                 return [found[part] for part in parts]
             yield Progress(stage, 0, total)
-            yield from self._write(stage, missing, files)
+            yield from self._write(stage, missing, files, found)
 
-    def _write(self, stage: str, keys: dict[PartInView, str], files: ImageList) -> Steps[None]:
+    def _write(
+        self,
+        stage: str,
+        keys: dict[PartInView, str],
+        files: ImageList,
+        found: dict[PartInView, FeatureFile],
+    ) -> Steps[None]:
+        total = len(files.indices)
         encode, batches = PartEncoder(self.extractors, self.learned, [*keys]), files.batches()
         # With more copies of each image, fewer images keep a step short.
         size = max(1, len(batches[0]) // max(copies_needed(part.view for part in keys).values()))
         pieces = (batch[i : i + size] for batch in batches for i in range(0, len(batch), size))
         with ExitStack() as stack:
-            outputs = [stack.enter_context(self.cache.writing_features(k)) for k in keys.values()]
+            outputs = [
+                stack.enter_context(
+                    self.cache.writing_features(key, total, partial(found.__setitem__, part))
+                )
+                for part, key in keys.items()
+            ]
             done = 0
             for matrices in parallel_stream(encode, pieces):
                 for output, rows in zip(outputs, matrices, strict=True):
                     output.write(rows.data)
                 done += len(matrices[0])
-                yield Progress(stage, done, len(files.indices))
+                yield Progress(stage, done, total)
 
 
 def learning_steps(

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from kdviewer import cache
-from kdviewer.io.dataset.dataset import Dataset, OtherImagesError
+from kdviewer.io.dataset.dataset import Dataset, OtherImagesError, stamp_of
 from kdviewer.io.dataset.folder import folder_steps
 from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.dataset.survey import find_layout
@@ -106,13 +106,5 @@ def _stamp(root: Path, labels: Path | None) -> Hashable:
     table = labels.absolute() if labels else None
     layout = find_layout(root.absolute(), table)
     paths = [*(file.path for file in layout.files), *layout.tables]
-    files = [(path, _file_stamp(path)) for path in paths]
+    files = [(path, stamp_of(path)) for path in paths]
     return hashlib.sha256(ascii((layout.root, table, files, layout.skipped)).encode()).digest()
-
-
-def _file_stamp(path: Path) -> Hashable:
-    try:
-        status = path.stat()
-    except OSError:
-        return None  # Reading it will say why.
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
+import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import optuna
 from optuna.distributions import (
@@ -23,8 +23,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from kdviewer.errors import InputError, root_cause
 from kdviewer.features.params import MethodParams
-from kdviewer.io.formats import atomic_write, check_format, check_writable
+from kdviewer.io.dataset.names import counted
+from kdviewer.io.formats import check_format, check_writable
 from kdviewer.io.user_folders import state_folder
+from kdviewer.lab.source_code import SCORING_CODE
 from kdviewer.params.declare import declaration, first_problem
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.first_splits import with_first_splits
@@ -33,23 +35,28 @@ from kdviewer.tuning.trials import Candidate, Score, Trial
 _FORMAT = "kdviewer study"
 _VERSION = 2
 _NAME = "kdviewer"
+_REMARKS = "folder", "kdviewer"  # In the header. A folder may move, and each trial names its code.
+_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 _TRIAL = TypeAdapter(Trial)
 _HEADER = "SELECT value_json FROM study_user_attributes WHERE key = 'header'"
+
+
+class DamagedStudyError(InputError):
+    """The file itself is at fault, and not a lock, a permission or a full disk."""
 
 
 class Study:
     """`fixed` names what all the trials share, besides the data. Another value is refused.
 
     `data` is then the study's own: a version 1 study keeps the splits that it began with.
+    `trials` are those that this code scored, and `outdated` the rest.
     """
 
     def __init__(self, path: Path, data: Data, fixed: Mapping[str, Any]) -> None:
         self.path, self.fixed = path, fixed
         check_writable(path)
-        if not (path.exists() and path.stat().st_size):
-            _create(path, {"folder": str(data.folder.root), **_identity(data, fixed)})
+        _create_if_empty(path, {"folder": str(data.folder.root), **_identity(data, fixed)})
         stored = read_identity(path)
-        stored.pop("folder", None)  # It only helps to find a folder's runs, and a folder may move.
         self.is_first_version = "groups" not in stored
         if self.is_first_version:
             data, stored["groups"] = with_first_splits(data), data.holdout.groups
@@ -60,12 +67,37 @@ class Study:
                 )
         _compare(path, stored, _identity(data, fixed))
         self.data = data
-        self._storage = _storage(path)
-        with _explained(path):
-            self._study = optuna.load_study(study_name=_NAME, storage=self._storage)
-            self.trials = _trials_in(self._study)
+        with ExitStack() as stack:
+            self._study = stack.enter_context(_opened(path))
+            trials = _trials_in(self._study, path)
+            self.close = stack.pop_all().close
+        self.trials = {trial.setting: trial for trial in trials if not trial.is_outdated}
+        self.outdated = [trial for trial in trials if trial.is_outdated]
+        self.notes: list[str] = []
+        if self.outdated and not self.trials:
+            self.notes.append(
+                f"Another version of kdviewer scored {counted(len(self.outdated), 'trial')} of "
+                "this study. Those scores are kept, but not reused."
+            )
+
+    @classmethod
+    def default(cls, data: Data) -> Self:
+        """The study that takes any trial on this data for which no file is named."""
+        path = default_study_path(data)
+        try:
+            study = cls(path, data, {})
+        except DamagedStudyError:
+            aside = path.replace(path.with_suffix(f".{secrets.token_hex(4)}.damaged"))
+            study = cls(path, data, {})
+            study.notes.append(f"The file of earlier runs was damaged. It is now {aside}.")
+        with _explained(path):  # Once an image is added, only the folder leads to these runs.
+            header, folder = study._study.user_attrs["header"], str(data.folder.root)
+            if header["folder"] != folder:
+                study._study.set_user_attr("header", {**header, "folder": folder})
+        return study
 
     def add(self, trial: Trial) -> None:
+        trial = replace(trial, code=SCORING_CODE)
         score = trial.validation
         values = {p: value for p, value in trial.setting.items if not _is_word(p, value)}
         record = optuna.trial.create_trial(
@@ -86,35 +118,27 @@ class Study:
         self.trials[candidate] = trial
 
     def note(self, name: str, value: Any) -> None:
+        """Like a trial, a note holds only for the code that made it."""
         with _explained(self.path):
-            self._study.set_user_attr(name, value)
+            self._study.set_user_attr(f"{name} {SCORING_CODE}", value)
 
     def noted(self, name: str, default: Any) -> Any:
         with _explained(self.path):
-            return self._study.user_attrs.get(name, default)
-
-    def close(self) -> None:
-        _release(self._storage)
+            return self._study.user_attrs.get(f"{name} {SCORING_CODE}", default)
 
 
 def default_study_path(data: Data) -> Path:
-    """The study that takes any trial on this data for which no file is named."""
     folder = state_folder() / "studies"
     folder.mkdir(parents=True, exist_ok=True)
-    # Another version's scores are not comparable, so it starts a file of its own.
-    key = ascii((data.identity, version("kdviewer"))).encode()
+    key = ascii((data.identity, _VERSION)).encode()
     return folder / f"{hashlib.sha256(key).hexdigest()[:32]}.db"
 
 
 def read_trials(path: str | Path) -> list[Trial]:
-    """The trials in a study file, oldest first."""
+    """The trials in a study file, oldest first. Those that other code scored are `is_outdated`."""
     read_identity(Path(path))
-    storage = _storage(Path(path))
-    try:
-        with _explained(Path(path)):
-            return list(_trials_in(optuna.load_study(study_name=_NAME, storage=storage)).values())
-    finally:
-        _release(storage)
+    with _opened(Path(path)) as study:
+        return _trials_in(study, Path(path))
 
 
 @contextmanager
@@ -131,45 +155,67 @@ def _identity(data: Data, fixed: Mapping[str, Any]) -> dict[str, Any]:
     return {"kdviewer": version("kdviewer"), **data.identity, **fixed}
 
 
-def _storage(path: Path) -> optuna.storages.RDBStorage:
-    def connect() -> sqlite3.Connection:  # In a URL, a path's ? or % would mean something else.
-        return sqlite3.connect(path, timeout=30, check_same_thread=False)
-
-    with _explained(path):
-        return optuna.storages.RDBStorage("sqlite:///study", engine_kwargs={"creator": connect})
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=30, check_same_thread=False)
 
 
-def _release(storage: optuna.storages.RDBStorage) -> None:
-    storage.remove_session()
-    storage.engine.dispose()
+@contextmanager
+def _storage(database: sqlite3.Connection) -> Iterator[optuna.storages.RDBStorage]:
+    """On a connection, since in a URL a path's ? or % would mean something else."""
+    options = {"creator": lambda: database}
+    storage = optuna.storages.RDBStorage("sqlite:///study", engine_kwargs=options)
+    try:
+        yield storage
+    finally:
+        storage.remove_session()
+        storage.engine.dispose()
 
 
-def _create(path: Path, identity: Mapping[str, Any]) -> None:
-    """Made elsewhere and moved into place, so that a kill leaves no half of a schema."""
-    with TemporaryDirectory() as folder, quiet_optuna():
-        draft = Path(folder) / "study.db"
-        storage = _storage(draft)
+@contextmanager
+def _opened(path: Path) -> Iterator[optuna.Study]:
+    with ExitStack() as stack:
+        with _explained(path):
+            database = stack.enter_context(closing(_connect(path)))
+            if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise ValueError(verdict)
+            storage = stack.enter_context(_storage(database))
+            study = optuna.load_study(study_name=_NAME, storage=storage)
+        yield study
+
+
+def _create_if_empty(path: Path, identity: Mapping[str, Any]) -> None:
+    """In one transaction, so that a kill leaves no half, and of two processes only one does it."""
+    with _explained(path), closing(_connect(path)) as database, database:
+        if database.execute("PRAGMA page_count").fetchone()[0]:
+            return
+        statements = _new_study(identity)
+        database.execute("BEGIN IMMEDIATE")
+        if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+            for statement in statements:
+                database.execute(statement)
+
+
+def _new_study(identity: Mapping[str, Any]) -> list[str]:
+    """The SQL that makes a study with no trials."""
+    with closing(sqlite3.connect(":memory:")) as draft, _storage(draft) as storage, quiet_optuna():
         study = optuna.create_study(storage=storage, study_name=_NAME, direction="maximize")
         study.set_user_attr("header", {"format": _FORMAT, "version": _VERSION, **identity})
-        _release(storage)
-        with atomic_write(path) as file:
-            file.write(draft.read_bytes())
+        return [line for line in draft.iterdump() if line.startswith(("CREATE", "INSERT"))]
 
 
 def read_identity(path: Path) -> dict[str, Any]:
     """Read without Optuna, which would add its tables to any database that it is shown."""
     path.stat()  # Connecting would create a missing file.
-    try:
-        with closing(sqlite3.connect(path, timeout=30)) as database:
-            header = json.loads(database.execute(_HEADER).fetchone()[0])
-    except (sqlite3.Error, TypeError, ValueError):
-        raise InputError(f"{path} is damaged, or not a {_FORMAT} file.") from None
+    with _explained(path), closing(_connect(path)) as database:
+        header = json.loads(database.execute(_HEADER).fetchone()[0])
     return check_format(path, _FORMAT, _VERSION, header)
 
 
 def _compare(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     defaults = MethodParams().flat()  # Releases differ in which parameters they list.
     for name in {**wanted, **stored}:
+        if name in _REMARKS:
+            continue
         if stored.get(name, defaults.get(name)) != wanted.get(name, defaults.get(name)):
             other = {"images": "other images", "drawn": "other splits"}.get(
                 name, f"{name} = {stored.get(name, 'any')}, not {wanted.get(name, 'any')}"
@@ -177,13 +223,14 @@ def _compare(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -
             raise InputError(f"The study {path} was made with {other}. Name another file.")
 
 
-def _trials_in(study: optuna.Study) -> dict[Candidate, Trial]:
-    records = [each.user_attrs.get("trial") for each in study.get_trials(deepcopy=False)]
-    records += [value for name, value in study.user_attrs.items() if name.startswith("test ")]
-    trials = map(_TRIAL.validate_python, records)
-    if study.user_attrs["header"]["version"] == 1:
-        trials = map(_with_first_best, trials)
-    return {trial.setting: trial for trial in trials}
+def _trials_in(study: optuna.Study, path: Path) -> list[Trial]:
+    with _explained(path):
+        records = [each.user_attrs.get("trial") for each in study.get_trials(deepcopy=False)]
+        records += [value for name, value in study.user_attrs.items() if name.startswith("test ")]
+        trials = map(_TRIAL.validate_python, records)
+        if study.user_attrs["header"]["version"] == 1:
+            trials = map(_with_first_best, trials)
+        return list({(trial.setting, trial.code): trial for trial in trials}.values())
 
 
 def _with_first_best(trial: Trial) -> Trial:
@@ -211,6 +258,10 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        raise InputError(f"{path} holds a damaged trial: {first_problem(error)}") from None
+        raise DamagedStudyError(f"{path} holds a damaged trial: {first_problem(error)}") from None
     except Exception as error:  # SQLite's own error lies under SQLAlchemy's and Optuna's.
-        raise InputError(f"The study {path} cannot be used: {root_cause(error)}.") from error
+        cause = root_cause(error)
+        code = getattr(cause, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+        if code in _DAMAGE and not isinstance(cause, OSError | MemoryError):
+            raise DamagedStudyError(f"{path} is damaged, or not a {_FORMAT} file.") from error
+        raise InputError(f"The study {path} cannot be used: {cause}.") from error

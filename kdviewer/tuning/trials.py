@@ -13,6 +13,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
 from kdviewer.io.formats import write_rows
 from kdviewer.lab.confidence import is_tie, score_text
+from kdviewer.lab.source_code import SCORING_CODE
 from kdviewer.params.declare import declaration
 
 
@@ -99,6 +100,12 @@ class Trial:
     error: str = ""
     retry: bool = False  # The failure was not the setting's fault, so a later run tries again.
     test: Score | None = None  # Only once it has been chosen
+    code: str = ""  # A digest of the source that scored it
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether other code scored it, so that it does not compare with a new trial."""
+        return self.code != SCORING_CODE
 
     def summary(self, paths: Iterable[str]) -> dict[str, Any]:
         """Plain values for JSON and CSV, with the parameters at `paths`."""

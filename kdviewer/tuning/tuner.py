@@ -17,7 +17,7 @@ from kdviewer.tuning import jobs
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.estimate import seconds_for
 from kdviewer.tuning.executors.base import Ended, Executor, Job
-from kdviewer.tuning.study import Study, default_study_path
+from kdviewer.tuning.study import Study
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.tuning.trials import Candidate, Score, Trial, Update, best_of
 
@@ -40,7 +40,7 @@ class Tuner:
     @classmethod
     def open(cls, data: Data, executor: Executor) -> "Tuner":
         """With the default study of these images."""
-        return cls(Study(default_study_path(data), data, {}), executor)
+        return cls(Study.default(data), executor)
 
     def close(self) -> None:
         self.study.close()

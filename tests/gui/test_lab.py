@@ -130,6 +130,20 @@ def test_results_are_shown_saved_and_kept_when_the_groups_change(lab, settle, an
     assert "10 groups, by the pattern" in go_to(lab, lab.data).notes.text()
 
 
+def test_runs_of_other_code_are_listed_apart(lab, settle, monkeypatch):
+    tab = go_to(lab, lab.runs)
+    for control in tab.chips["hog"], tab.chips["kdes-g"], tab.starter.button:
+        driving.click(control)
+        settle()
+    for module in "study", "trials":
+        monkeypatch.setattr(f"kdviewer.tuning.{module}.SCORING_CODE", "upgraded")
+
+    driving.click(tab.starter.button)
+    settle()
+
+    assert [row[0] for row in texts(tab.table)] == ["pixels", "pixels (earlier version)"]
+
+
 def test_runs_compare_sort_apply_save_and_repeat(window, lab, settle, answers, tmp_path, capsys):
     driving.click(lab.data.go_on)
     tab = lab.runs

@@ -237,10 +237,11 @@ def test_a_version_1_study_goes_on_with_its_own_splits(tmp_path, executor):
     folder, [first] = write_stripes(tmp_path / "set"), kd.read_trials(stored)
     sweep = plan(first.setting, "svm.c=1,2")
 
-    old, new = run(finish(Data.steps(folder, Holdout())), sweep, executor, stored)
+    again, new = run(finish(Data.steps(folder, Holdout())), sweep, executor, stored)
 
-    assert old == first
-    assert new.validation.images == old.validation.images
+    assert kd.read_trials(stored) == [first, again, new]
+    assert [trial.is_outdated for trial in (first, again, new)] == [True, False, False]
+    assert new.validation.images == first.validation.images
     grouped = finish(Data.steps(folder, Holdout(groups=r"\d")))
     with pytest.raises(InputError, match="one group on both sides"):
         run(grouped, plan(first.setting, "svm.c=3,4"), executor, stored)

@@ -35,7 +35,7 @@ _SCORES = (
     ),
     Cell("Test", 0, help="Accuracy on the reserved images. Press Test to score a run on them."),
 )
-_EARLIER = "Run before the images, labels or groups changed, so its scores do not compare"
+_EARLIER = "Run before the images, labels, groups or kdviewer changed, so its scores do not compare"
 _COSTS = (
     Cell("Time", 0, help="Time that the run took. Cached features add nothing to it."),
     Cell("Per image", 0, help="Time to label one new image"),
@@ -148,7 +148,8 @@ class RunsTab(Tab):
             for each in reversed(trials)
         ]
         for number, each in enumerate(reversed(earlier)):
-            name = Cell(f"{each.setting.method} (earlier data)", help=_EARLIER)
+            what = "version" if each.is_outdated else "data"
+            name = Cell(f"{each.setting.method} (earlier {what})", help=_EARLIER)
             rows.append(Row(number, [name, *_row(each, paths, None, is_tied=False).cells[1:]]))
         self.table.show_rows(headers, rows, trial.setting if trial else None)
         notes = trial.validation.notes if trial and trial.validation else ()

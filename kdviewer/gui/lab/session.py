@@ -53,7 +53,7 @@ class Session(QObject):
         self.labels: Path | None = None
         self.data: Data | None = None
         self.trials: dict[Candidate, Trial] = {}
-        self.earlier: list[Trial] = []  # From before the images or their groups changed
+        self.earlier: list[Trial] = []  # From before the images, their groups or the code changed
         self.notes: list[str] = []
         self.image = ImageParams()  # The notes depend on how images are read.
         self.job: Job | None = None
@@ -169,12 +169,14 @@ def _steps(
     except InputError as error:  # The images are still worth showing, to choose channels by.
         notes = [*data.folder.notes, str(error)]
     with closing(Tuner.open(data, executor)) as tuner:
-        shown = _StudyContents(data, dict(tuner.study.trials), earlier_trials(data), notes)
+        study = tuner.study
+        earlier = [*earlier_trials(data), *study.outdated]
+        shown = _StudyContents(data, dict(study.trials), earlier, [*notes, *study.notes])
         yield shown
         if job is None:
             return
         with closing(job.work(tuner)) as updates:
             for update in updates:
-                if tuner.study.trials != shown.trials:
-                    yield (shown := replace(shown, trials=dict(tuner.study.trials)))
+                if study.trials != shown.trials:
+                    yield (shown := replace(shown, trials=dict(study.trials)))
                 yield update

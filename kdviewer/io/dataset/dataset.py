@@ -1,6 +1,7 @@
 """Labelled images, with their parts and groups."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,7 +28,7 @@ from kdviewer.io.image.files import Source
 from kdviewer.io.image.raster import Contents
 from kdviewer.params.declare import AUTO
 
-Stamp = tuple[int, int]  # A file's bytes, and the time of its last change
+Stamp = tuple[int, int]  # A file's bytes, and a number that changes when it is written or replaced
 
 
 class OtherImagesError(InputError):
@@ -128,5 +129,8 @@ def stamp_of(source: Source) -> Stamp:
     with suppress(OSError):  # Reading the file will say what is wrong.
         if isinstance(source, Path):
             status = source.stat()
-            return status.st_size, status.st_mtime_ns
+            # A copy can keep the time of writing, but not `ctime`. On Windows that is the time of
+            # creation, which a new file inherits from the one it replaces, so its number counts.
+            number = status.st_ino if os.name == "nt" else 0
+            return status.st_size, hash((status.st_mtime_ns, status.st_ctime_ns, number))
     return 0, 0

@@ -6,6 +6,7 @@ equally long whatever that number is, so an ideal observer finds every set equal
 trend in accuracy belongs to the method.
 """
 
+import io
 from pathlib import Path
 
 import numpy as np
@@ -59,11 +60,13 @@ def wave_images(n_features: int) -> Floats:
 
 
 def write_waves(folder: Path, n_features: int) -> None:
-    """Write the set as a labelled folder, or whatever an interrupted call left out."""
+    """Write the set as a labelled folder, or whichever of its files are missing or differ."""
     for label, images in enumerate(wave_images(n_features), start=1):
         own = folder / f"class-{label}"
         own.mkdir(parents=True, exist_ok=True)
         for index, image in enumerate(images):
-            if not (path := own / f"{index:02}.png").exists():
+            path, encoded = own / f"{index:02}.png", io.BytesIO()
+            Image.fromarray(np.rint(255 * image).astype(np.uint8)).save(encoded, "PNG")
+            if not (path.exists() and path.read_bytes() == encoded.getvalue()):
                 with atomic_write(path) as file:
-                    Image.fromarray(np.rint(255 * image).astype(np.uint8)).save(file, "PNG")
+                    file.write(encoded.getvalue())
