@@ -18,11 +18,10 @@ import platformdirs
 _STATE_NOTE = "kdviewer: %s cannot be written, so runs and unsaved work are kept in %s."
 
 
-def cache_folder() -> Path:
+def cache_folder(*inside: str) -> Path:
     """For what can be computed again."""
-    return _usable(
-        Path(os.environ.get("KDVIEWER_CACHE") or platformdirs.user_cache_path("kdviewer"))
-    )
+    root = os.environ.get("KDVIEWER_CACHE") or platformdirs.user_cache_path("kdviewer")
+    return _usable(Path(root, *inside))
 
 
 def state_folder() -> Path:

@@ -52,7 +52,7 @@ class FeatureFile:
 class DiskCache:
     """A run may need more than `limit` bytes while it lasts; `trim` then restores the bound."""
 
-    folder: Path = field(default_factory=lambda: cache_folder() / "stages")
+    folder: Path = field(default_factory=lambda: cache_folder("stages"))
     limit: int = LIMIT
 
     def arrays(self, key: str) -> Arrays | None:
