@@ -20,8 +20,8 @@ import numpy as np
 from imagecodecs import deflate_crc32
 
 from kdviewer.core.arrays import Arrays, Floats
+from kdviewer.io.source_code import ALL_CODE
 from kdviewer.io.user_folders import cache_folder
-from kdviewer.lab.source_code import ALL_CODE
 
 LIMIT = 8 * 10**9
 _CHECKSUM_BYTES = 4

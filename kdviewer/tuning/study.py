@@ -25,8 +25,8 @@ from kdviewer.errors import InputError, root_cause
 from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.names import counted
 from kdviewer.io.formats import check_format, check_writable
+from kdviewer.io.source_code import SCORING_CODE
 from kdviewer.io.user_folders import state_folder
-from kdviewer.lab.source_code import SCORING_CODE
 from kdviewer.params.declare import declaration, first_problem
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.first_splits import with_first_splits

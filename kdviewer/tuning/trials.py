@@ -12,8 +12,8 @@ from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io import StrPath
 from kdviewer.io.formats import write_rows
+from kdviewer.io.source_code import SCORING_CODE
 from kdviewer.lab.confidence import is_tie, score_text
-from kdviewer.lab.source_code import SCORING_CODE
 from kdviewer.params.declare import declaration
 
 

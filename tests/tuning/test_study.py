@@ -13,7 +13,7 @@ from tiny_sets import QUICK_FLAGS, write_stripes
 
 import kdviewer as kd
 from kdviewer.errors import InputError
-from kdviewer.lab.source_code import SCORING_SOURCES
+from kdviewer.io.source_code import SCORING_SOURCES
 from kdviewer.progress import finish
 from kdviewer.tuning import study as studies
 from kdviewer.tuning.data import Data
