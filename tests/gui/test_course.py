@@ -141,6 +141,8 @@ def test_a_lesson_plays_and_shows_what_it_says(path, check_claims, window, settl
         words = window.staging.panel.text.document.toPlainText()
 
         assert not window.banner.message, stop
+        scenes = (card.view.scenes for card in view.grid.cards.values() if card.view)
+        assert set(player.shot.zooms) <= set().union(*scenes), stop
         assert 1 <= len(show) <= 3, stop
         assert all(figures.get(key) for key in show), stop
         assert not any(unread in words for unread in ("{{", "…", "$", "*")), words

@@ -40,7 +40,7 @@ def xdotool(desktop, command):
 
 
 def test_work_comes_back_after_a_kill_and_quitting_is_clean(desktop, tmp_path):
-    with subprocess.Popen([*KDVIEWER, "--page", "kernels"], env=desktop) as first:
+    with subprocess.Popen([*KDVIEWER, "show", "--page", "kernels"], env=desktop) as first:
         try:
             xdotool(desktop, "search --sync --onlyvisible --name Untitled windowfocus --sync")
             for _ in range(200):  # Until the page has loaded, and the click on its slider is kept

@@ -44,7 +44,8 @@ class ClassifyPage(FigurePage):
         self.save.setCheckable(False)
         self._header = frame(row(self._strip, STRETCH, self.unbrush))
         self.body.insertWidget(0, self._header)
-        self.footer.addLayout(row(self._place, self.back, self.forward, self.save, spacing=4))
+        self._pager = frame(row(self._place, self.back, self.forward, self.save, spacing=4))
+        self.footer.addWidget(self._pager)
         self.grid.enlarged_changed.connect(self._show_header)
 
     @property
@@ -79,7 +80,8 @@ class ClassifyPage(FigurePage):
             self._show_stages(stages_of(labelled.loaded, self._store.state.settings.view.kind))
 
     def _show_header(self) -> None:
-        self._header.setVisible(not self.grid.enlarged)
+        self._header.setVisible(self.grid.is_whole)
+        self._pager.setVisible(self.grid.is_whole or "folder" in self.grid.in_front())
 
     def _show_stages(self, chains: list[list[Stage]]) -> None:
         if chains == self._chains and self._strip.count():

@@ -118,7 +118,7 @@ class FigurePage(PageView):
         self.resume = Button("Resume", "play", self._resume, "Continue the computation", "flat")
         remark = frame(row(self._remark))
         self.footer = row(
-            self.number_line, (remark, 1), self.stale_mark, self.resume, margins=(2, 0)
+            (self.number_line, 99), (remark, 1), self.stale_mark, self.resume, margins=(2, 0)
         )
         self.footer.addStrut(22)
         self.warning, self._offered = label(wrap=True), dict[str, Any]()
@@ -221,7 +221,12 @@ class FigurePage(PageView):
             parts.append(f"{muted(escape(each.label))} <b>{escape(each.text)}</b>")
             if pinned.get(each.name, each.text) != each.text:
                 parts[-1] += muted(f" (pinned {escape(pinned[each.name])})")
-        self.number_line.setText(("&nbsp;" * 5).join(parts))
+        whole = (f"<span style='white-space:pre'>{part}    </span>" for part in parts)
+        self.number_line.setText(" ".join(whole))
+        # It takes the width of one line, and wraps only where that is lacking.
+        self.number_line.setWordWrap(False)
+        self.number_line.setMaximumWidth(self.number_line.sizeHint().width() + 2)
+        self.number_line.setWordWrap(True)
 
     def _show_status(self) -> None:
         self.is_out_of_date = self.controller.out_of_date

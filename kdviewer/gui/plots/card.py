@@ -12,7 +12,7 @@ from kdviewer.gui.plots.legend import Legend
 from kdviewer.gui.plots.looking import Looking
 from kdviewer.gui.plots.pictures_view import PicturesView
 from kdviewer.gui.plots.plot_view import PlotView
-from kdviewer.gui.theme import look, theme
+from kdviewer.gui.theme import look
 from kdviewer.gui.widgets.basics import (
     Button,
     column,
@@ -94,7 +94,9 @@ class Card(QFrame):
         self.unzoom.setVisible(is_zoomed and not self._is_exporting)
         if not self.unzoom.isHidden():
             self.unzoom.adjustSize()
-            self.unzoom.move(self.width() - self.unzoom.width() - 6, theme().size(30))
+            self.unzoom.move(
+                self.rect().bottomRight() - self.unzoom.rect().bottomRight() - QPoint(4, 3)
+            )
             self.unzoom.raise_()
 
     def set_exporting(self, is_exporting: bool) -> None:

@@ -78,11 +78,17 @@ class FigureGrid(QWidget):
         self._arrange()
         self.enlarged_changed.emit()
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether all the figures are there, in front or behind tabs."""
+        return not (self.enlarged or self._only)
+
     def show_only(self, keys: Sequence[str]) -> None:
         """These fill the grid. With none, all the figures are back."""
         if (only := [key for key in keys if key in self.cards]) != self._only:
             self._only = only
             self._arrange()
+            self.enlarged_changed.emit()
 
     def in_front(self) -> list[str]:
         return [key for key, card in self.cards.items() if not card.isHidden()]

@@ -106,7 +106,7 @@ class ViewMode(QObject):
 
     def _place_accuracy(self, bare: bool) -> None:
         accuracy, shown, lit = self._accuracy, self._staging.shown, self._lessons.focus == ACCURACY
-        large = accuracy.enlarged or ACCURACY in shown or (bare and lit)
+        large = accuracy.enlarged or ACCURACY in shown or (bare and lit and not shown)
         place = self.stage if large else self._side.slot
         if place.indexOf(accuracy) < 0:
             place.addWidget(accuracy, 1)

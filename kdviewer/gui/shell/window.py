@@ -188,7 +188,7 @@ class Window(QMainWindow):
         self.lessons.changed.connect(self.menus.refresh)
         self.lessons.runner.idle.connect(self._show_progress)
         self.lessons.recovered.connect(lambda: self.banner.say(_RECOVERED, error=False))
-        for bar in self.menuBar(), self.menus.toolbar:
+        for bar in self.menuBar(), self.menus.toolbar, self.status:
             self.view_mode.presenting_changed.connect(bar.setHidden)
 
     def _adopt(self, view: PageView) -> None:

@@ -16,7 +16,7 @@ _TEXT_HEIGHT = 58  # A card is this much higher than wide, for its title and its
 
 class MapGrid(FigureGrid):
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        if self.enlarged or self._only:
+        if not self.is_whole:
             return
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -27,7 +27,7 @@ class MapGrid(FigureGrid):
 
     def _places(self) -> Iterator[tuple[Sequence[str], QRect]]:
         self.update()
-        if self.enlarged or self._only:
+        if not self.is_whole:
             yield from super()._places()
             return
         title, padding, text = map(theme().size, (_LANE_TITLE, _PADDING, _TEXT_HEIGHT))
