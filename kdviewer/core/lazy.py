@@ -34,5 +34,10 @@ def _restored(items: list[Item]) -> LazyList[Item]:
     return LazyList(items.__getitem__, range(len(items)))
 
 
+def batched(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+    """Slices of `size` items, so a lazy list stays lazy."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def mapped(change: Callable[[Source], Item], items: Sequence[Source]) -> Sequence[Item]:
     return LazyList(lambda index: change(items[index]), range(len(items)))

@@ -1,13 +1,14 @@
 """Patch descriptors under an encoder: EMK, the hierarchy or Fisher vectors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.encoding.omitting import kept_at
 from kdviewer.features.attributes import KINDS
+from kdviewer.features.described import Described
 from kdviewer.features.descriptors import DenseDescriptor, DenseSift, DescriptorSpec
-from kdviewer.features.encoders.base import Encoder
+from kdviewer.features.encoders.base import Encoder, Sets
 from kdviewer.features.encoders.emk import EmkEncoder
 from kdviewer.features.extractor import FeatureExtractor, Memo, Omit, Omitter, Transform
 from kdviewer.progress import Steps
@@ -19,6 +20,7 @@ SIFT = "sift"
 class EncodedDescriptors(FeatureExtractor):
     kind: str  # A pixel attribute, or `SIFT`
     encoder: type[Encoder]
+    described: Described | None = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -67,12 +69,12 @@ class EncodedDescriptors(FeatureExtractor):
         yield from super().fit(images, memo)
         described = self.kind, [self.params.get(path) for path in self._descriptor_paths]
         return self.encoder(self.params).fit(
-            self.descriptor.sets(images), lambda name, learn: memo((described, name), learn)
+            self._sets(self.descriptor, images), lambda name, learn: memo((described, name), learn)
         )
 
     def transformer(self, learned: Arrays) -> Transform:
         descriptor, encode = self.descriptor, self.encoder(self.params).transformer(learned)
-        return lambda images: encode(descriptor.sets(images))
+        return lambda images: encode(self._sets(descriptor, images))
 
     def omitter(self, learned: Arrays) -> Omitter:
         descriptor, pooler = self.descriptor, self.encoder(self.params).pooler(learned)
@@ -83,6 +85,11 @@ class EncodedDescriptors(FeatureExtractor):
             return lambda masks: pool(kept_at(masks, centres))
 
         return prepare
+
+    def _sets(self, descriptor: DenseDescriptor, images: Sequence[Floats]) -> Sets:
+        return (
+            self.described.sets(descriptor, images) if self.described else descriptor.sets(images)
+        )
 
     @property
     def _descriptor_paths(self) -> tuple[str, ...]:

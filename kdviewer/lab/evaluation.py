@@ -1,7 +1,7 @@
 """Scoring a method on splits of a folder. Nothing is learned from a test image."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.features.described import Described
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.lab.confidence import by_group, image_weights, interval
 from kdviewer.lab.disk_cache import DiskCache
+from kdviewer.lab.model import Model
 from kdviewer.lab.splits import Split
-from kdviewer.lab.training import train_and_extract
+from kdviewer.lab.training import Trained, blas_threads_for, train_and_extract
 from kdviewer.progress import Progress, Steps, mapped_steps
 
 
@@ -88,12 +90,19 @@ def evaluation_steps(
     params: MethodParams,
     splits: Sequence[Split],
     cache: DiskCache | None = None,
+    take_model: Callable[[Model], object] = id,
 ) -> Steps[Evaluation]:
-    """Train and test on each split. The arguments and the result can all be pickled."""
+    """Train and test on each split. The result can be pickled, so it holds no model."""
     start, results = time.perf_counter(), []
+    cache, described = cache or DiskCache(), Described()
     for index, split in enumerate(splits):
-        steps = _score(folder, method, params, split, cache or DiskCache())
-        results.append((yield from mapped_steps(partial(replace, split=index), steps)))
+        lists = [split.train, split.test]
+        steps = train_and_extract(folder, method, params, lists, cache, described)
+        with blas_threads_for(split.train):
+            trained = yield from mapped_steps(partial(replace, split=index), steps)
+            yield Progress("Labelling test images", 0, 1, index)
+            results.append(_score(folder, trained, split))
+        take_model(trained.model)
     tested = np.concatenate([split.test for split in splits])
     is_right = np.concatenate([result.predicted for result in results]) == folder.labels[tested]
     weights = image_weights([folder.labels[split.test] for split in splits])
@@ -103,16 +112,12 @@ def evaluation_steps(
     return Evaluation(method, tuple(results), time.perf_counter() - start, ends, scores)
 
 
-def _score(
-    folder: Dataset, method: str, params: MethodParams, split: Split, cache: DiskCache
-) -> Steps[SplitResult]:
-    trained = yield from train_and_extract(folder, method, params, [split.train, split.test], cache)
-    yield Progress("Labelling test images", 0, 1)
+def _score(folder: Dataset, trained: Trained, split: Split) -> SplitResult:
     model, features = trained.model, trained.features[1]
     probabilities = softmax(model.classifier.scores(features), axis=1)
     predicted = probabilities.argmax(axis=1)
     confusion = confusion_matrix(folder, split.test, predicted)
-    values = {path: model.params.get(path) for path in paths_used(method)}
+    values = {path: model.params.get(path) for path in paths_used(model.method)}
     n_features = sum(part.shape[1] for part in features)
     return SplitResult(
         split,

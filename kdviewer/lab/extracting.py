@@ -52,10 +52,8 @@ class Extraction:
         found: dict[PartInView, FeatureFile],
     ) -> Steps[None]:
         total = len(files.indices)
-        encode, batches = PartEncoder(self.extractors, self.learned, [*keys]), files.batches()
-        # With more copies of each image, fewer images keep a step short.
-        size = max(1, len(batches[0]) // max(copies_needed(part.view for part in keys).values()))
-        pieces = (batch[i : i + size] for batch in batches for i in range(0, len(batch), size))
+        encode = PartEncoder(self.extractors, self.learned, [*keys])
+        batches = files.batches(max(copies_needed(part.view for part in keys).values()))
         with ExitStack() as stack:
             outputs = [
                 stack.enter_context(
@@ -64,7 +62,7 @@ class Extraction:
                 for part, key in keys.items()
             ]
             done = 0
-            for matrices in parallel_stream(encode, pieces):
+            for matrices in parallel_stream(encode, batches):
                 for output, rows in zip(outputs, matrices, strict=True):
                     output.write(rows.data)
                 done += len(matrices[0])

@@ -10,7 +10,7 @@ import numpy as np
 from kdviewer import cache
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.image import shrunk_size
-from kdviewer.core.lazy import LazyList
+from kdviewer.core.lazy import LazyList, batched
 from kdviewer.features.auto import TrainingFacts
 from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.folder import group_notes
@@ -19,8 +19,8 @@ from kdviewer.lab.disk_cache import cache_key
 from kdviewer.params.image import ImageParams
 
 _LEARNING_PIXELS = 30 * 10**6
-_REMEMBERED_PIXELS = 10**7
-_REMEMBERED_IMAGES = 3000
+_SMALL_SET_PIXELS = 10**7
+_SMALL_SET_IMAGES = 3000
 _BATCH_PIXELS = 10**6
 _BATCH_IMAGES = 64
 
@@ -48,6 +48,11 @@ class ImageList:
     def facts(self) -> TrainingFacts:
         return TrainingFacts(self._shapes, len(self.dataset.classes), self.images)
 
+    @property
+    def is_of_small_set(self) -> bool:
+        count = len(self.dataset.labels)
+        return count <= _SMALL_SET_IMAGES and count * self._mean_pixels <= _SMALL_SET_PIXELS
+
     @cached_property
     def reader(self) -> Reader:
         indices, dataset = self.indices.tolist(), self.dataset
@@ -61,11 +66,10 @@ class ImageList:
             cache.remember(key, reading := self.reader.fit())
         return replace(self, reading=reading)
 
-    def batches(self) -> list[Sequence[Floats]]:
-        """All the images in order, in groups that take a fraction of a second to work on."""
+    def batches(self, copies: int = 1) -> list[Sequence[Floats]]:
+        """All the images in order, in groups whose `copies` take a fraction of a second."""
         size = int(np.clip(_BATCH_PIXELS // self._mean_pixels, 1, _BATCH_IMAGES))
-        images = self.images
-        return [images[start : start + size] for start in range(0, len(images), size)]
+        return batched(self.images, max(1, size // copies))
 
     def for_learning(self) -> Sequence[Floats]:
         """The images, with those read last kept at hand, since each part draws the same ones."""
@@ -102,9 +106,7 @@ class ImageList:
     @cached_property
     def _is_remembered(self) -> bool:
         """Never a program's own arrays, which remembering would make read-only."""
-        count = len(self.dataset.labels)
-        is_small = count <= _REMEMBERED_IMAGES and count * self._mean_pixels <= _REMEMBERED_PIXELS
-        return is_small and len(self.dataset.paths) == count
+        return self.is_of_small_set and len(self.dataset.paths) == len(self.dataset.labels)
 
 
 def set_notes(dataset: Dataset, train: Ints, params: ImageParams) -> list[str]:

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from scipy.special import softmax
 
 from kdviewer.core.arrays import Arrays, Floats
+from kdviewer.core.lazy import batched
 from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
-from kdviewer.core.threads import parallel_map
+from kdviewer.core.threads import one_blas_thread, parallel_map
 from kdviewer.errors import InputError
 from kdviewer.features.auto import resolve_auto
 from kdviewer.features.methods import adapts, parts_of, paths_used
@@ -42,7 +43,6 @@ _FIRST_READING = {
     "image.profile": False,
     "image.symmetry": "none",
 }
-Item = TypeVar("Item")
 _BATCH = 8
 _GROUP = 128  # Images whose features are held at once.
 
@@ -127,7 +127,7 @@ class Model:
         """Groups of the images at the working size, each with the size that it had."""
         sources = as_sources(images)
         reader = Reader(sources, self.reading)
-        for group in _groups(range(len(sources)), _GROUP):
+        for group in batched(range(len(sources)), _GROUP):
             yield parallel_map(reader.read_with_size, group)
         for note in reader.notes(only_guesses=True):
             warnings.warn(note, stacklevel=2)
@@ -137,21 +137,18 @@ class Model:
 
     def encode(self, images: Sequence[Floats]) -> list[Floats]:
         """Each part's features, for images that are already read."""
-        parts = zip(*parallel_map(self._encoder, _groups(images, _BATCH)), strict=True)
+        parts = zip(*parallel_map(self._encoder, batched(images, _BATCH)), strict=True)
         return [np.concatenate(part) for part in parts]
 
     @cached_property
     def _encoder(self) -> PartEncoder:
         extractors = parts_of(self.method, self.params)
-        return PartEncoder(extractors, self.learned, parts_in(extractors, self.views))
+        with one_blas_thread():
+            return PartEncoder(extractors, self.learned, parts_in(extractors, self.views))
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the encoder, which cannot be pickled."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-
-def _groups(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 class _StoredView(BaseModel):

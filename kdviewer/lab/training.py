@@ -1,12 +1,16 @@
 """From training files to a model: learn the extractors, choose views, fit the classifier."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from kdviewer.core.arrays import Ints
 from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
+from kdviewer.core.threads import one_blas_thread
 from kdviewer.errors import InputError
 from kdviewer.features.auto import resolve_auto
+from kdviewer.features.described import Described
+from kdviewer.features.encoded import EncodedDescriptors
 from kdviewer.features.methods import adapts, parts_of, paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.features.views import View, parts_in
@@ -24,6 +28,7 @@ from kdviewer.params.declare import AUTO
 from kdviewer.progress import Steps
 
 MOST_FOR_GRAM = 8000  # Training images. With more, the linear SVM streams and the others refuse.
+_MOST_FOR_ONE_THREAD = 600  # Training images
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +48,10 @@ def training_steps(
     """Train on the images at the indices `train`; by default on all that are not in test/."""
     plan = _Plan.of(dataset, method, params, dataset.outside_test if train is None else train)
     plan.check_model_size()
-    trained = yield from plan.steps([], cache or DiskCache())
+    with blas_threads_for(plan.train.indices):
+        trained = yield from plan.steps([], cache or DiskCache(), Described())
+        memory = yield from remembering_steps(plan.train, trained.features[0], trained.weights)
     model = trained.model
-    memory = yield from remembering_steps(plan.train, trained.features[0], trained.weights)
     classifier = model.classifier
     if isinstance(classifier, KernelClassifier):  # The model must outlive the cache's files.
         classifier = replace(classifier, supports=[part[:] for part in classifier.supports])
@@ -53,10 +59,21 @@ def training_steps(
 
 
 def train_and_extract(
-    dataset: Dataset, method: str, params: MethodParams, lists: list[Ints], cache: DiskCache
+    dataset: Dataset,
+    method: str,
+    params: MethodParams,
+    lists: list[Ints],
+    cache: DiskCache,
+    described: Described | None = None,
 ) -> Steps[Trained]:
     """Train on the first list of images. The others only have their features extracted."""
-    return (yield from _Plan.of(dataset, method, params, lists[0]).steps(lists[1:], cache))
+    plan = _Plan.of(dataset, method, params, lists[0])
+    return (yield from plan.steps(lists[1:], cache, described or Described()))
+
+
+def blas_threads_for(train: Ints) -> AbstractContextManager[object]:
+    """Few images make small products, after which BLAS's idle threads spin in the way of ours."""
+    return one_blas_thread() if len(train) <= _MOST_FOR_ONE_THREAD else nullcontext()
 
 
 def possible_views(method: str, symmetry: str, n_images: int) -> list[View]:
@@ -120,8 +137,15 @@ class _Plan:
                 "or a plainer method."
             )
 
-    def steps(self, others: Sequence[Ints], cache: DiskCache) -> Steps[Trained]:
+    def steps(
+        self, others: Sequence[Ints], cache: DiskCache, described: Described
+    ) -> Steps[Trained]:
         extractors, train = parts_of(self.method, self.params), self.train
+        if train.is_of_small_set:
+            extractors = [
+                replace(each, described=described) if isinstance(each, EncodedDescriptors) else each
+                for each in extractors
+            ]
         fitting = Fitting(train, self.params.svm, cache)
         try:
             extraction = yield from learning_steps(extractors, train, cache)
