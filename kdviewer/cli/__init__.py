@@ -1,5 +1,7 @@
 """The command line: one module per command, each loaded only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -49,6 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and status 1, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe has no γ.
+    atexit.register(gc.freeze)  # Collecting numba's objects would delay the exit by 0.2 s.
     try:
         app(arguments, result_action="return_none", exit_on_error=False, print_error=False)
     except CycloptsError as error:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 from zipfile import ZipFile
@@ -64,10 +64,13 @@ def describe(
     console = Console(stderr=True)
     # An .npz is a zip of .npy files, so each image's array is written and then forgotten.
     with atomic_write(out) as file, ZipFile(file, "w") as archive, ThreadPoolExecutor(1) as writer:
+        writing: list[Future[None]] = []
 
         def add(name: str, array: np.ndarray) -> None:
             # In a thread, because Ctrl-C within an entry would leave the archive unable to close.
-            writer.submit(write, name, array).result()
+            if writing:  # The next image is described meanwhile.
+                writing.pop().result()
+            writing.append(writer.submit(write, name, array))
 
         def write(name: str, array: np.ndarray) -> None:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -85,6 +88,7 @@ def describe(
                 raise InputError(f"{path}: {error}") from None
             add(f"descriptors_{index}", descriptors)
         add("paths", np.array([str(path) for path in paths]))
+        writing.pop().result()
     for note, count in notes.items():
         print(f"Note: {note[:-1]} ({count:,} image{'s' * (count > 1)}).", file=sys.stderr)
     print(f"Wrote the {kind} descriptors of {len(paths):,} image{'s' * (len(paths) > 1)} to {out}")

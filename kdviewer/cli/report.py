@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 from rich import box, progress
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.table import Column, Table
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from kdviewer.io.dataset.layout import Skipped
 
 _PIPE_WIDTH = 100_000  # A pipe has no edge, and a program that reads it needs each row whole.
+_MOST_WRAPPED_ROWS = 200  # rich takes a millisecond to lay out each.
 
 JsonFlag = Annotated[
     bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")
@@ -104,14 +106,24 @@ def print_json(value: Any) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    cells = [[*map(_printable, row)] for row in rows]
+    if len(cells) > _MOST_WRAPPED_ROWS:
+        _print_unwrapped([headers, *cells])
+        return
     columns = [Column(header, overflow="fold") for header in headers]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(_printable, row))
+    for row in cells:
+        table.add_row(*row)
     output = console()
     if not output.is_terminal:
         output.width = _PIPE_WIDTH
     output.print(table)
+
+
+def _print_unwrapped(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    head, *lines = ("   ".join(map(set_cell_size, row, widths)).rstrip() for row in rows)
+    print(head, "-" * cell_len(head), *lines, sep="\n")
 
 
 def print_values(values: Mapping[str, object], gain: float) -> None:

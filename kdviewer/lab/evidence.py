@@ -44,14 +44,14 @@ class Evidence:
             [place for place, part in enumerate(parts) if part.extractor == index]
             for index in range(len(extractors))
         ]
-        if model not in _omitters:
-            _omitters[model] = [
-                ViewOmitter(extractor, learned, [parts[place].view for place in own])
-                for extractor, learned, own in zip(
-                    extractors, model.learned, self._places, strict=True
-                )
-            ]
         with one_blas_thread():
+            if model not in _omitters:
+                _omitters[model] = [
+                    ViewOmitter(extractor, learned, [parts[place].view for place in own])
+                    for extractor, learned, own in zip(
+                        extractors, model.learned, self._places, strict=True
+                    )
+                ]
             self._omits = [omitter(image) for omitter in _omitters[model]]
         self._whole = self._terms(np.zeros((1, *image.shape[:2]), bool))
         self.scores: Floats = self._scores(self._whole)[0]
@@ -149,7 +149,8 @@ class Evidence:
 
         shape = self.image.shape[:2]
         down, across = map(weights, shape, size or shape)
-        return np.asarray(down.T @ falls @ across)
+        with one_blas_thread():
+            return np.asarray(down.T @ falls @ across)
 
 
 def _blocks(count: int) -> list[slice]:

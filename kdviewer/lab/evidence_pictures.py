@@ -9,6 +9,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from kdviewer.core.image import resize
+from kdviewer.core.threads import parallel_stream
 from kdviewer.io.formats import atomic_write
 from kdviewer.io.image.reader import Reader
 from kdviewer.io.outputs import EVIDENCE_MARK
@@ -17,14 +18,22 @@ from kdviewer.lab.model import Model
 from kdviewer.progress import Progress, Steps
 
 _LEAST_SIDE = 256  # A thumbnail is enlarged to this.
+_STAGE = "Drawing the evidence"
 
 
 def picture_steps(model: Model, pictures: Mapping[Path, Path]) -> Steps[None]:
     """Write each image's picture."""
     reader = Reader([*pictures], model.reading)
-    for done, picture in enumerate(pictures.values()):
-        yield Progress("Drawing the evidence", done, len(pictures))
-        _write(picture, Evidence(model, reader.read(done)))
+    paths = [*pictures.values()]
+
+    def draw(index: int) -> None:
+        _write(paths[index], Evidence(model, reader.read(index)))
+
+    yield Progress(_STAGE, 0, len(paths))
+    # A lone image spreads its own work over the cores.
+    drawn = (parallel_stream if len(paths) > 1 else map)(draw, range(len(paths)))
+    for done, _ in enumerate(drawn, 1):
+        yield Progress(_STAGE, done, len(paths))
 
 
 def _write(path: Path, found: Evidence) -> None:
@@ -34,7 +43,9 @@ def _write(path: Path, found: Evidence) -> None:
     picture = overlay(resize(found.image, *size), found.map(found.predicted, size))
     (mark := PngInfo()).add_text("Software", EVIDENCE_MARK)
     with atomic_write(path) as file:
-        Image.fromarray(np.rint(255 * picture).astype(np.uint8)).save(file, "PNG", pnginfo=mark)
+        Image.fromarray(np.rint(255 * picture).astype(np.uint8)).save(
+            file, "PNG", pnginfo=mark, compress_level=1
+        )
 
 
 def picture_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:

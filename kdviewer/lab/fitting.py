@@ -21,6 +21,7 @@ from kdviewer.core.svm.solver import (
     linear_svm_epochs,
     solve_kernel_svm,
 )
+from kdviewer.core.threads import one_blas_thread
 from kdviewer.lab.disk_cache import DiskCache, FeatureFile, cache_key
 from kdviewer.lab.images import ImageList
 from kdviewer.params.recognition import SvmParams
@@ -74,8 +75,10 @@ class Fitting:
         for fold in np.unique(folds[taught]).tolist():
             yield Progress(_STAGE, fold, count + 1)
             own, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-            solved = solve_kernel_svm(gram[np.ix_(rest, rest)], signs.take(rest, axis=1), c[rest])
-            unseen[:, own] = solved @ (gram[np.ix_(rest, own)] + 1)
+            rows = gram[rest]
+            solved = solve_kernel_svm(rows.take(rest, axis=1), signs.take(rest, axis=1), c[rest])
+            with one_blas_thread():  # Once woken, its threads would spin during the next fold.
+                unseen[:, own] = solved @ (rows.take(own, axis=1) + 1)
         yield Progress(_STAGE, count, count + 1)
         coefficients = solve_kernel_svm(gram, signs, c)
         classifier = KernelClassifier(kernel, self.svm.gamma, parts, scales, coefficients)

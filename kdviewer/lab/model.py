@@ -98,7 +98,8 @@ class Model:
 
     def scores(self, images: Iterable[Any]) -> Floats:
         """(images, classes): the highest score names the class."""
-        return np.concatenate([self.classifier.scores(parts) for parts in self.features(images)])
+        with one_blas_thread():
+            return np.concatenate([*map(self.classifier.scores, self.features(images))])
 
     def probabilities(self, images: Iterable[Any]) -> Floats:
         """(images, classes), as if all classes were equally common."""
@@ -207,7 +208,7 @@ def load_model(path: str | os.PathLike[str]) -> Model:
             if array.dtype != kind or not array.size or not np.isfinite(array).all():
                 raise InputError(f"{name} must hold finite {kind} values.")
         model = _assemble(_Header.model_validate(_upgraded(metadata)), arrays, Path(path))
-        with np.errstate(divide="raise", invalid="raise", over="raise"):
+        with one_blas_thread(), np.errstate(divide="raise", invalid="raise", over="raise"):
             scores = model.classifier.scores(blank := model.blank_features())
             if model.memory:
                 model.memory.sketches.of(blank)

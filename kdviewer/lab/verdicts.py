@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.image import shrink
-from kdviewer.core.threads import parallel_map
+from kdviewer.core.threads import one_blas_thread, parallel_map
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.layout import Skipped
 from kdviewer.io.dataset.summary import digest_of
@@ -71,10 +71,10 @@ def verdicts_on(model: Model, read: Sequence[tuple[Floats, Size]]) -> list[Verdi
     """For images at the working size, each with the size that it had."""
     images, sizes = zip(*read, strict=True)
     features, memory, verdicts = model.encode(images), model.memory, []
-    recalled = memory.recall(images, sizes, features) if memory else [(None, ())] * len(read)
-    for scores, size, (reason, nearest) in zip(
-        model.classifier.scores(features), sizes, recalled, strict=True
-    ):
+    with one_blas_thread():  # Once woken, its threads would spin while the next images are read.
+        recalled = memory.recall(images, sizes, features) if memory else [(None, ())] * len(read)
+        all_scores = model.classifier.scores(features)
+    for scores, size, (reason, nearest) in zip(all_scores, sizes, recalled, strict=True):
         probabilities = softmax(scores.astype(np.float64)) if model.is_calibrated else None
         confidence = None if probabilities is None else float(probabilities.max())
         label, is_oversized = model.classes[scores.argmax()], model.is_oversized(size)

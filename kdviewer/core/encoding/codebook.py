@@ -44,8 +44,13 @@ def sample_descriptors(sets: Sequence[DescriptorSet], count: int, seed: int) -> 
         vectors = sets[index].vectors
         return vectors[np.random.default_rng([seed, index]).permutation(len(vectors))[:share]]
 
-    samples = np.concatenate(parallel_map(draw, order[: -(-count // share)].tolist()))
-    return samples[random.permutation(len(samples))[:count]]
+    draws = parallel_map(draw, order[: -(-count // share)].tolist())
+    ends = np.cumsum([len(rows) for rows in draws])
+    # Each draw goes straight to its shuffled places, which saves a copy of them all.
+    places, samples = np.argsort(random.permutation(ends[-1])), np.empty((ends[-1], length), "f4")
+    for rows, end in zip(draws, ends, strict=True):
+        samples[places[end - len(rows) : end]] = rows
+    return samples[:count]
 
 
 def leading_axes(centred: Floats, count: int) -> Floats:

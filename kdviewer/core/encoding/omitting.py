@@ -33,10 +33,11 @@ def kept_sums(weights: Floats, values: Floats, kept: Kept) -> Floats:
     """
     always = kept.all(axis=0)
     sometimes = np.flatnonzero(kept.any(axis=0) & ~always)
-    own = weights[:, sometimes] * kept[:, None, sometimes]
-    sums = own.reshape(len(kept) * len(weights), len(sometimes)) @ values[sometimes]
-    sums = sums.reshape(len(kept), len(weights), -1)
-    sums += (weights * always) @ values
+    touched = np.flatnonzero(weights[:, sometimes].any(axis=1))
+    own = weights[np.ix_(touched, sometimes)] * kept[:, None, sometimes]
+    changing = own.reshape(len(kept) * len(touched), len(sometimes)) @ values[sometimes]
+    sums = np.tile((weights * always) @ values, (len(kept), 1, 1))
+    sums[:, touched] += changing.reshape(len(kept), len(touched), values.shape[1])
     return np.asarray(sums)
 
 

@@ -6,7 +6,6 @@ Every class counts equally in it. That also undoes the SVM's leaning towards lar
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from kdviewer.core.arrays import Floats, Ints
@@ -24,6 +23,8 @@ class Calibration:
 
 def fit_calibration(scores: Floats, labels: Ints) -> Calibration:
     """With few images per class, all classes keep nearly one slope and no offset."""
+    from scipy.optimize import minimize  # Slow to import, and labelling does without it.
+
     n_classes = scores.shape[1]
     counts = np.bincount(labels, minlength=n_classes)
     if np.count_nonzero(counts) < 2:
@@ -47,7 +48,8 @@ def fit_calibration(scores: Floats, labels: Ints) -> Calibration:
         logs = log_softmax(centred * slopes + offsets, axis=1)
         errors = (np.exp(logs) - targets) * weights[:, None]
         by_slope = np.einsum("ij,ij->j", errors, centred) * slopes
-        gradient = np.r_[by_slope.sum(), by_slope, errors.sum(axis=0)] + stiffness * values
+        gradient = np.concatenate([[by_slope.sum()], by_slope, errors.sum(axis=0)])
+        gradient += stiffness * values
         return stiffness @ values**2 / 2 - weights @ np.vecdot(targets, logs), gradient * is_free
 
     start = np.zeros(1 + 2 * n_classes)

@@ -72,6 +72,7 @@ def _side_by_side(
     """Each worker takes the next job as soon as it is free."""
     inbox: SimpleQueue[Progress | Ended] = SimpleQueue()
     left, stopped = len(waiting), Event()
+    running = Progress(f"Running {len(workers)} trials at a time")
 
     def feed(worker: Worker) -> None:
         with suppress(IndexError):  # No job is waiting.
@@ -81,7 +82,7 @@ def _side_by_side(
                     for event in events:
                         if stopped.is_set():
                             return
-                        inbox.put(event)
+                        inbox.put(event if isinstance(event, Ended) else running)
 
     with ThreadPoolExecutor(len(workers)) as pool:
         try:
@@ -93,6 +94,7 @@ def _side_by_side(
             stopped.set()
 
 
-def _on_one_core(job: Job, folder: Dataset) -> Iterator[Progress | Score]:
+def _on_one_core(job: Job, folder: Dataset) -> Iterator[Score]:
+    """Only the result, as the stages of several jobs would make no one story."""
     with threadpool_limits(1):
-        yield from job(folder)
+        yield from (step for step in job(folder) if isinstance(step, Score))
