@@ -83,12 +83,12 @@ def _seconds(checkout: Path, line: str, inputs: Path, out: Path) -> tuple[float,
     """By the clock, and of the processor."""
     arguments = [word.format_map({"in": inputs, "out": out}) for word in line.split()]
     with tempfile.TemporaryDirectory() as empty:
-        folders = {"PYTHONPATH": str(checkout), "KDVIEWER_CACHE": empty, "KDVIEWER_STATE": empty}
+        private = dict.fromkeys(("KDVIEWER_CACHE", "KDVIEWER_STATE", "XDG_STATE_HOME"), empty)
         before, start = os.times(), time.perf_counter()
         subprocess.run(
             [sys.executable, "-m", "kdviewer", *arguments],
             cwd=checkout,
-            env=os.environ | folders,
+            env=os.environ | private | {"PYTHONPATH": str(checkout)},
             check=True,
             capture_output=True,
         )

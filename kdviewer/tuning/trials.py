@@ -72,7 +72,7 @@ class Score:
     predicted: tuple[int, ...]  # Indices into `sorted(classes)`
     n_features: int
     seconds: float  # Stages found in the cache cost none.
-    image_seconds: float  # To label one new image
+    image_seconds: float  # To label one new image on one core
     # A version 1 study has none of the rest.
     confidences: tuple[float, ...] = ()
     interval: tuple[float, float] | None = None  # 95%

@@ -81,3 +81,14 @@ def test_an_older_model_predicts_and_says_what_it_lacks(predict):
     assert "cannot give a confidence, flag unfamiliar" in printed.err
     with pytest.raises(SystemExit, match="label tiles"):
         predict("frame.png", "--tiles", model=older)
+
+
+def test_a_long_table_has_the_rows_of_a_short_one(predict, monkeypatch):
+    def lines():
+        head, _, *rows = predict("stripes", "black.png").out.splitlines()
+        return [line.rstrip() for line in (head, *rows)]
+
+    short = lines()
+    monkeypatch.setattr("kdviewer.cli.report._MOST_WRAPPED_ROWS", 2)
+
+    assert lines() == short

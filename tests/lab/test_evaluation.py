@@ -10,6 +10,8 @@ from stripes import QUICK, write_stripes
 
 from kdviewer import cache as memory
 from kdviewer.errors import InputError
+from kdviewer.features import described
+from kdviewer.features.descriptors import DenseDescriptor
 from kdviewer.features.encoders import base
 from kdviewer.features.methods import METHODS, parts_of
 from kdviewer.features.params import MethodParams
@@ -162,3 +164,21 @@ def test_a_file_that_changes_during_a_run_stops_it(folder, cache):
 
     with pytest.raises(InputError, match=f"{folder.paths[0].name} changed during the run"):
         evaluate(folder, cache)
+
+
+@pytest.mark.parametrize("method", ["kdes-g+sift", "hkdes+fisher"])
+def test_splits_share_descriptors_and_keep_their_scores(folder, tmp_path, monkeypatch, method):
+    splits, calls = draw_splits(folder, Splitting(splits=2)), []
+    describe = DenseDescriptor.describe_set
+    monkeypatch.setattr(
+        DenseDescriptor, "describe_set", lambda *given: calls.append(1) or describe(*given)
+    )
+
+    shared = evaluate(folder, DiskCache(tmp_path / "shared"), method, splits=splits)
+    n_shared = len(calls)
+    monkeypatch.setattr(described, "_MOST_BYTES", 0)
+    apart = evaluate(folder, DiskCache(tmp_path / "apart"), method, splits=splits)
+
+    assert 2 * n_shared < len(calls) - n_shared
+    for first, second in zip(shared.results, apart.results, strict=True):
+        np.testing.assert_array_equal(first.confidences, second.confidences)

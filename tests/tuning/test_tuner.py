@@ -110,7 +110,7 @@ def test_a_failed_trial_is_recorded_and_the_rest_go_on(load, base, executor, tmp
 
 def test_a_failure_by_accident_is_tried_again(load, base, executor, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "evaluation_steps", lambda *_: np.empty(2**60, np.uint8))
+        patch.setattr(jobs, "evaluation_steps", lambda *_, **__: np.empty(2**60, np.uint8))
         [failed] = run(load(), plan(base), executor)
 
     assert "MemoryError" in failed.error

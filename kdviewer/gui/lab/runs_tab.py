@@ -38,7 +38,7 @@ _SCORES = (
 _EARLIER = "Run before the images, labels, groups or kdviewer changed, so its scores do not compare"
 _COSTS = (
     Cell("Time", 0, help="Time that the run took. Cached features add nothing to it."),
-    Cell("Per image", 0, help="Time to label one new image"),
+    Cell("Per image", 0, help="Time to label one new image on one core"),
     Cell("Features", 0, help="Length of an image's feature vector"),
 )
 
