@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from kdviewer.io.dataset.layout import Skipped
 
 _PIPE_WIDTH = 100_000  # A pipe has no edge, and a program that reads it needs each row whole.
-_MOST_WRAPPED_ROWS = 200  # rich takes a millisecond to lay out each.
+_MOST_WRAPPED_ROWS = 200  # rich is slow to lay out more.
 
 JsonFlag = Annotated[
     bool, Parameter(name="--json", negative=(), help="Print one JSON value instead of tables.")

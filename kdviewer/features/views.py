@@ -55,7 +55,7 @@ class PartEncoder:
         self,
         extractors: Sequence[FeatureExtractor],
         learned: Sequence[Arrays],
-        parts: list[PartInView],
+        parts: Sequence[PartInView],
     ) -> None:
         self._extractors, self._parts = extractors, parts
         used = dict.fromkeys(part.extractor for part in parts)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 
 from kdviewer.core.arrays import Arrays
 from kdviewer.core.threads import parallel_stream
@@ -44,6 +44,11 @@ class Extraction:
             yield Progress(stage, 0, total)
             yield from self._write(stage, missing, files, found)
 
+    @cached_property
+    def _encoder_of(self) -> Callable[[tuple[PartInView, ...]], PartEncoder]:
+        """The test images reuse the training images' encoder, which is slow to make."""
+        return lru_cache(1)(partial(PartEncoder, self.extractors, self.learned))
+
     def _write(
         self,
         stage: str,
@@ -52,7 +57,7 @@ class Extraction:
         found: dict[PartInView, FeatureFile],
     ) -> Steps[None]:
         total = len(files.indices)
-        encode = PartEncoder(self.extractors, self.learned, [*keys])
+        encode = self._encoder_of(tuple(keys))
         batches = files.batches(max(copies_needed(part.view for part in keys).values()))
         with ExitStack() as stack:
             outputs = [
