@@ -10,6 +10,8 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
+from kdviewer.progress import check_stop
+
 MEMORY_LIMIT = 256 * 2**20
 _ENTRY_OVERHEAD = 16 * 2**10  # Also bounds the number of tiny entries.
 
@@ -28,6 +30,7 @@ def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         key = (remembering, *args, *kwargs.items())
         result = recall(key)
         if result is None:
+            check_stop()
             remember(key, result := function(*args, **kwargs))
         return result
 

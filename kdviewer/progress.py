@@ -1,7 +1,8 @@
-"""Long work as a generator: it yields its progress and returns its result."""
+"""Long work as a generator: it yields its progress and returns its result. It can be stopped."""
 
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -18,6 +19,43 @@ class Progress:
 
 
 Steps = Generator[Progress, None, Result]
+
+
+class Stopped(BaseException):
+    """Nobody wants this work any more. Like Ctrl-C, it is no error for the work to handle."""
+
+
+class Cancellation:
+    """A way for one thread to end another's work. One made within such work shares its end."""
+
+    def __init__(self) -> None:
+        self._outer, self._asked = _heeded.get(), False
+
+    @property
+    def asked(self) -> bool:
+        return self._asked or (self._outer is not None and self._outer.asked)
+
+    def ask(self) -> None:
+        self._asked = True
+
+    @contextmanager
+    def heeded(self) -> Iterator[None]:
+        """Within the block, `check_stop` looks at this one."""
+        token = _heeded.set(self)
+        try:
+            check_stop()
+            yield
+        finally:
+            _heeded.reset(token)
+
+
+_heeded: ContextVar[Cancellation | None] = ContextVar("stop", default=None)
+
+
+def check_stop() -> None:
+    """Raise `Stopped` if this thread's work is no longer wanted. Long loops call it."""
+    if (stop := _heeded.get()) and stop.asked:
+        raise Stopped
 
 
 def finish(steps: Steps[Result], report: Callable[[Progress], object] = id) -> Result:
@@ -37,6 +75,7 @@ def mapped_steps(
     with closing(steps):
         try:
             while True:
+                check_stop()
                 yield change(next(steps))
         except StopIteration as end:
             return end.value

@@ -8,6 +8,7 @@ from pathlib import Path
 from cyclopts import App, CycloptsError
 
 from kdviewer.errors import USERS_ERRORS, message_for, root_cause
+from kdviewer.io.ending import INTERRUPTED, INTERRUPTED_STATUS, prompt_interrupts
 
 _COMMANDS = {
     "render": "Draw pages or single figures to files, with no display.",
@@ -50,7 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe has no γ.
     try:
-        app(arguments, result_action="return_none", exit_on_error=False, print_error=False)
+        with prompt_interrupts():
+            app(arguments, result_action="return_none", exit_on_error=False, print_error=False)
     except CycloptsError as error:
         sys.exit(f"kdviewer: {_flag_problem(error)}")
     except USERS_ERRORS as error:
@@ -58,8 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (KeyboardInterrupt, SystemError) as error:
         if not isinstance(root_cause(error), KeyboardInterrupt):  # numba wraps one in SystemErrors.
             raise
-        print("kdviewer: Interrupted. No file was left half written.", file=sys.stderr)
-        sys.exit(130)
+        print(INTERRUPTED, file=sys.stderr)
+        sys.exit(INTERRUPTED_STATUS)
 
 
 def _flag_problem(error: CycloptsError) -> str:

@@ -2,6 +2,7 @@
 
 As many threads work as the caller allows BLAS, so `OMP_NUM_THREADS` and threadpoolctl govern
 kdviewer too. Meanwhile BLAS itself is held to one thread, and nested calls run in place.
+Work that has been stopped ends before its next item.
 """
 
 import os
@@ -16,6 +17,8 @@ from typing import Any, TypeVar
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
+from kdviewer.progress import Cancellation, check_stop
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -25,8 +28,8 @@ _local = threading.local()
 def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[work(item) for item in items]`, with little enough overhead for millisecond jobs."""
     if len(items) < 2 or _is_working():
-        return [work(item) for item in items]
-    waiting = deque(enumerate(items))
+        return list(_in_place(work, items))
+    waiting, stop = deque(enumerate(items)), Cancellation()
     results: list[Any] = [None] * len(items)
 
     def drain() -> None:
@@ -36,35 +39,39 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
                     index, item = waiting.popleft()
                 except IndexError:
                     return
-                results[index] = _as_worker(work, item)
+                results[index] = _as_worker(work, item, stop)
         finally:
             waiting.clear()  # After an error or Ctrl-C the other threads stop too.
 
     with one_blas_thread() as n_threads:
         helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(n_threads, len(items)) - 1)]
-        drain()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        try:
+            drain()
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        finally:
+            stop.ask()
     return results
 
 
 def parallel_stream(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map(work, items)`, in order, never more than a few results ahead of the reader."""
     if _is_working():
-        yield from map(work, items)
+        yield from _in_place(work, items)
         return
     with one_blas_thread() as n_threads:
-        pool = ThreadPoolExecutor(n_threads)
+        pool, stop = ThreadPoolExecutor(n_threads), Cancellation()
         ahead: deque[Future[Result]] = deque()
         try:
             for item in items:
-                ahead.append(pool.submit(_as_worker, work, item))
+                ahead.append(pool.submit(_as_worker, work, item, stop))
                 if len(ahead) > 4 * n_threads:
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
         finally:
+            stop.ask()
             pool.shutdown(cancel_futures=True)
 
 
@@ -80,10 +87,17 @@ def _is_working() -> bool:
     return getattr(_local, "working", False)
 
 
-def _as_worker(work: Callable[[Item], Result], item: Item) -> Result:
+def _in_place(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    for item in items:
+        check_stop()
+        yield work(item)
+
+
+def _as_worker(work: Callable[[Item], Result], item: Item, stop: Cancellation) -> Result:
     _local.working = True
     try:
-        return work(item)
+        with stop.heeded():
+            return work(item)
     finally:
         _local.working = False
 

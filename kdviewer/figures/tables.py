@@ -11,8 +11,8 @@ from kdviewer.io.formats import write_csv
 
 
 def write_table(path: Path, figure: Figure) -> None:
-    header, *rows = _plot_rows(figure) if isinstance(figure, Plot) else _picture_rows(figure)
-    write_csv(path, header, rows)
+    rows = _plot_rows(figure) if isinstance(figure, Plot) else _picture_rows(figure)
+    write_csv(path, next(rows), rows)
 
 
 def _plot_rows(plot: Plot) -> Iterator[list[Any]]:
@@ -36,5 +36,6 @@ def _picture_rows(pictures: Pictures) -> Iterator[list[Any]]:
     yield ["Picture", "Row", "Column", *(["Red", "Green", "Blue"] if depth == 3 else ["Value"])]
     for number, tile in enumerate(pictures.tiles, start=1):
         image = np.broadcast_to(np.atleast_3d(tile.image), (*tile.image.shape[:2], depth))
-        for row, col in np.argwhere(~np.isnan(image[..., 0])):
-            yield [tile.caption or number, row, col, *image[row, col]]
+        for row, pixels in enumerate(image):
+            for col in np.flatnonzero(~np.isnan(pixels[:, 0])):
+                yield [tile.caption or number, row, col, *pixels[col]]

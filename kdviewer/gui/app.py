@@ -10,6 +10,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from kdviewer.errors import InputError
+from kdviewer.io.ending import end_process
 
 if TYPE_CHECKING:
     from PyQt6.QtWidgets import QApplication
@@ -48,6 +49,9 @@ def start_qt() -> "QApplication":
     application.setOrganizationName("kdviewer")
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
+    from kdviewer.gui.memory import return_freed_memory
+
+    return_freed_memory(application)
     # Collecting in a worker thread could destroy a widget there, so a GUI timer does it instead.
     application.setProperty("collector", GarbageCollector())
     sys.setswitchinterval(0.001)  # A worker that is compiling then delays the window less.
@@ -64,6 +68,7 @@ def run(
     application = start_qt()
     from PyQt6.QtCore import QSettings
 
+    from kdviewer.gui.runner import job_threads
     from kdviewer.gui.shell.window import Window
     from kdviewer.gui.theme import THEME_SETTING, look
     from kdviewer.pages.catalog import PAGES
@@ -85,3 +90,6 @@ def run(
     application.exec()
     QSettings().setValue(_PAGE_SETTING, window.store.state.page)
     window.shut_down()
+    if job_threads():
+        QSettings().sync()
+        end_process(0)

@@ -1,8 +1,8 @@
 """Files that kdviewer writes: whole or not at all, versioned, and never pickled."""
 
+import codecs
 import csv
 import errno
-import io
 import json
 import os
 import secrets
@@ -10,6 +10,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +19,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
+from kdviewer.io.ending import unfinished_files
+from kdviewer.progress import check_stop
 
 MAX_JSON_BYTES = 256 * 2**20
 MAX_NPZ_BYTES = 4 * 2**30
@@ -38,6 +41,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     check_writable(path)
     target = Path(path).resolve()  # A link keeps pointing at the file.
     temporary = target.with_name(f".kdviewer-{secrets.token_hex(8)}.tmp")
+    unfinished_files.add(temporary)
     try:
         with temporary.open("xb") as file:
             with suppress(OSError):  # There may be no earlier file, or no modes on this disk.
@@ -53,6 +57,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             temporary.unlink()
+        unfinished_files.discard(temporary)
 
 
 def check_writable(path: StrPath) -> None:
@@ -145,11 +150,12 @@ def read_npz(
 
 def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_as_cell, row) for row in (header, *rows))
     with atomic_write(path) as file:
         # Without the byte order mark, Excel misreads all but ASCII.
-        file.write(text.getvalue().encode("utf-8-sig", "backslashreplace"))
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(file, "backslashreplace"))
+        for row in chain([header], rows):
+            check_stop()
+            writer.writerow(map(_as_cell, row))
 
 
 def write_rows(path: StrPath, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -12,7 +12,7 @@ from kdviewer.errors import InputError
 from kdviewer.figures.elements import Figure
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page, Training
-from kdviewer.progress import Progress
+from kdviewer.progress import Progress, check_stop
 
 InputKind = Literal["image", "second", "dictionary", "folder", "model"]
 
@@ -92,6 +92,7 @@ def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
     if learned is None:
         with one_blas_thread():
             for progress, learned in training.steps():
+                check_stop()
                 yield progress, learned
         if not getattr(training, "rereads", False):
             cache.remember(training, learned)
@@ -103,9 +104,10 @@ def learn(page: Page, inputs: PageInputs) -> Any:
     return deque(train(page.training(inputs)), maxlen=1)[0][1] if page.training else None
 
 
-def finished_frame(page: Page, inputs: PageInputs) -> Frame:
-    """The page once all its work is done."""
+def finished_frame(page: Page, inputs: PageInputs, learned: Any = None) -> Frame:
+    """The page once all its work is done. Its training is run unless the result is given."""
     figures: dict[str, Figure] = {}
-    for frame in page.draw(inputs, learn(page, inputs)):
+    for frame in page.draw(inputs, learn(page, inputs) if learned is None else learned):
+        check_stop()
         figures.update(frame.figures)
     return replace(frame, figures=figures)

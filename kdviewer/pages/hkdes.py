@@ -9,6 +9,7 @@ import numpy as np
 from kdviewer.cache import cached
 from kdviewer.core.encoding.hierarchy import Layer, exact_layer_kernel, patch_weights
 from kdviewer.core.image import shrink
+from kdviewer.errors import InputError
 from kdviewer.features.arguments import arguments_of
 from kdviewer.features.encoders.hierarchy import layer_of, whitened
 from kdviewer.figures.elements import Axis, Figure, Pictures, Plot, Scale, Series, Tile, Values
@@ -32,6 +33,7 @@ from kdviewer.progress import Progress
 
 _ACROSS = 20
 _WORDS_SHOWN = 64
+_MOST_WORDS = 2000  # Their eigenvectors take one call, of cubic cost, that cannot be stopped.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,11 @@ class LayerTraining:
 
 
 def training(inputs: PageInputs) -> LayerTraining:
+    if (count := inputs.params.get("words.count")) > _MOST_WORDS:
+        raise InputError(
+            f"This page takes at most {_MOST_WORDS:,} words, not {count:,}. Lower Words. "
+            "The Lab and the commands take more."
+        )
     longest = inputs.settings.hkdes.updated({"n_components": 20_000, "layers": 2, "whitening": 0})
     return LayerTraining(CodebookSpec.of(inputs), inputs.working(), longest)
 

@@ -5,6 +5,7 @@ import scipy.linalg  # noqa: F401  (it brings a second BLAS)
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kdviewer.core.threads import parallel_map, parallel_stream
+from kdviewer.progress import Cancellation, Stopped, check_stop
 
 
 def blas_threads(_=None):
@@ -45,3 +46,38 @@ def test_any_thread_can_hold_blas_to_one():
     other.join()
 
     assert (seen, blas_threads()) == ([{1}] * 4, before)
+
+
+@pytest.mark.parametrize("spread", [parallel_map, parallel_stream])
+def test_stopped_work_ends_before_its_next_item_even_when_nested(spread):
+    stop, done = Cancellation(), []
+
+    def inner(item):
+        done.append(item)
+        stop.ask()
+
+    with threadpool_limits(2), stop.heeded(), pytest.raises(Stopped):
+        list(spread(lambda _: list(spread(inner, range(100))), range(100)))
+
+    assert done in ([0], [0, 0])
+    assert list(spread(str, range(2))) == ["0", "1"]
+
+
+def test_ctrl_c_ends_the_items_on_other_threads():
+    started, ended = threading.Event(), threading.Event()
+
+    def work(_):
+        if threading.current_thread() is threading.main_thread():
+            started.wait()
+            raise KeyboardInterrupt
+        try:
+            while True:
+                started.set()
+                check_stop()
+        finally:
+            ended.set()
+
+    with threadpool_limits(2), pytest.raises(KeyboardInterrupt):
+        parallel_map(work, range(2))
+
+    assert ended.wait(300)

@@ -101,13 +101,14 @@ def test_svg_keeps_curves_as_paths_and_names_as_text(window, settle, answers, tm
     assert "non-scaling-stroke" not in curves
 
 
-def test_a_figures_menu_saves_its_data_and_copies_it(window, answers, qapp, tmp_path):
+def test_a_figures_menu_saves_its_data_and_copies_it(window, settle, answers, qapp, tmp_path):
     card, menu = window.pages.view.grid.cards["curves"], QMenu(window)
     window.exports.fill_figure_menu(menu, card)
     answers.append(tmp_path / "curves.csv")
 
     menu.actions()[0].trigger()
     menu.actions()[-1].trigger()
+    settle()
 
     assert qapp.clipboard().image().size() == window.exports.sheet(card).size * 2
     with (tmp_path / "curves.csv").open(encoding="utf-8-sig") as file:
@@ -137,6 +138,34 @@ def test_playback_becomes_a_gif(page, window, settle, answers, tmp_path):
 
     with Image.open(tmp_path / "play.gif") as gif:
         assert (gif.n_frames, gif.width) == (4, view.grid.width())
+        first = coarse(gif)
+        gif.seek(3)
+        assert (gif.info["loop"], gif.info["duration"]) == (0, 4 * view.page.playback.milliseconds)
+        shown = coarse(ImageQt.fromqpixmap(view.grid.grab()))
+        assert np.abs(coarse(gif) - shown).mean() < min(4, np.abs(first - shown).mean())
+
+
+def test_a_gif_is_written_as_it_is_drawn_and_stopping_keeps_the_earlier_file(
+    window, settle, answers, qtbot, tmp_path
+):
+    window.store.set({"dictionary.iterations": 30, "dictionary.n_patches": 500})
+    view, sizes = settle("dictionary"), []
+    (folder := tmp_path / "out").mkdir()
+    (path := folder / "play.gif").write_bytes(b"earlier")
+    answers.append(path)
+
+    def look():
+        if window.progress and window.progress.done == 5:
+            sizes.extend(each.stat().st_size for each in folder.iterdir() if each != path)
+            window.escape()
+
+    window.exports.status_changed.connect(look)
+    window.exports.save_animation(view)
+    settle()
+
+    qtbot.waitUntil(lambda: list(folder.iterdir()) == [path])
+    assert sizes[0] > 20_000
+    assert path.read_bytes() == b"earlier"
 
 
 def test_copy_as_python_puts_the_script_on_the_clipboard(window, qapp):

@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 from driving import along, click, control, drag, drop, enter, numbers, press
@@ -10,6 +8,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLabel, QLineEdit
 
 import kdviewer as kd
+from kdviewer.gui.runner import job_threads
 from kdviewer.gui.theme import look, theme
 from kdviewer.pages.catalog import PAGES
 from kdviewer.pages.settings import DEFAULTS
@@ -200,7 +199,9 @@ def test_closing_in_the_middle_of_work_leaves_no_thread(window, settle, qtbot, a
     assert window.close()
     window.shut_down()
 
-    assert not [thread for thread in threading.enumerate() if "_serve" in thread.name]
+    for thread in job_threads():
+        thread.join(300)
+    assert not job_threads()
 
 
 def test_pursuit_plays_and_steps(window, settle, qtbot):

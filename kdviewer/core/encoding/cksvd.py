@@ -9,6 +9,7 @@ from scipy import linalg
 from kdviewer.core.arrays import Floats
 from kdviewer.core.encoding.emk import JITTER
 from kdviewer.core.encoding.gaussian import gaussian_kernel
+from kdviewer.progress import check_stop
 
 _BLOCK = 2048
 _MOST_HALVINGS = 8
@@ -27,6 +28,7 @@ def cksvd_objective(samples: Floats, words: Floats, gamma: float) -> tuple[float
     inverse = linalg.inv(gram + JITTER * np.eye(len(words)))
     captured, pull, overlap = 0.0, np.zeros(words.shape), np.zeros_like(gram)
     for start in range(0, len(samples), _BLOCK):
+        check_stop()
         block = samples[start : start + _BLOCK]
         kernels = gaussian_kernel(words, block, gamma)
         codes = inverse @ kernels

@@ -13,6 +13,7 @@ from kdviewer.core.encoding.gaussian import GaussianBasis, gaussian_kernel
 from kdviewer.core.encoding.omitting import Pool, kept_means
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.kdes.sets import DescriptorSet
+from kdviewer.progress import check_stop
 
 JITTER = 1e-6  # Added to K_ZZ's diagonal, since words may nearly coincide.
 _BLOCK = 1024
@@ -48,6 +49,7 @@ class SetEncoder(ABC):
         """Mean φ, of shape (sets, cells, features), before any power or normalising."""
         means = []
         for patches in sets:
+            check_stop()
             tiles = pyramid.tiles(patches.centres)
             means.append(pyramid.means(self._sums(patches.vectors, tiles, pyramid.n_tiles), tiles))
         return self._finish(np.stack(means))
@@ -129,6 +131,7 @@ class RandomFourier(SetEncoder):
     def _sums(self, vectors: Floats, tiles: Ints, n_tiles: int) -> Floats:
         sums = np.zeros((n_tiles, len(self._phases)), np.float32)
         for start in range(0, len(vectors), _BLOCK):
+            check_stop()
             block = slice(start, start + _BLOCK)
             waves = self._each(vectors[block])
             sums += (np.arange(n_tiles)[:, None] == tiles[block]).astype(np.float32) @ waves

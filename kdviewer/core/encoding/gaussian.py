@@ -6,6 +6,7 @@ from numba import njit
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.kdes.kernels import Gaussian
 from kdviewer.core.simd import LANES, exp2, load, padded, splat, store
+from kdviewer.progress import check_stop
 
 _LOG2_E = float(np.log2(np.e))
 _BLOCK = 512  # Rows whose kernel values are still in the processor's cache when they are used.
@@ -36,6 +37,7 @@ class GaussianBasis:
         """Σ k(x, z) over the vectors of each group, of shape (groups, words)."""
         sums = np.zeros((n_groups, len(self._word_terms)), np.float32)
         for start in range(0, len(vectors), _BLOCK):
+            check_stop()
             block = slice(start, start + _BLOCK)
             _accumulate(*self._exponents(vectors[block]), self._word_terms, groups[block], sums)
         return sums[:, : self._n_words]

@@ -12,6 +12,7 @@ from kdviewer.core.encoding.omitting import Kept, Pool, kept_means, kept_sums
 from kdviewer.core.kdes.factors import cube_factor, leading_products, scattered_factor
 from kdviewer.core.kdes.kernels import Gaussian
 from kdviewer.core.kdes.sets import DescriptorSet
+from kdviewer.progress import check_stop
 
 _EPS = 1e-8  # ε_h of [Survey] Eq. 17.
 _BLOCK = 1024
@@ -31,6 +32,7 @@ def exact_layer_kernel(
     weights, others = patch_weights(first, weighted), patch_weights(second, weighted)
     total = 0.0
     for start in range(0, len(weights), _BLOCK):
+        check_stop()
         block = slice(start, start + _BLOCK)
         pairs = gaussian_kernel(first.vectors[block], second.vectors, gamma)
         pairs *= gaussian_kernel(first.centres[block], second.centres, gamma_p)
@@ -124,6 +126,7 @@ class Layer:
         shares = self._shares(patches)
         pooled = np.zeros((len(shares), len(self._projections[0])), np.float32)
         for start in range(0, len(patches.vectors), _BLOCK):
+            check_stop()
             block = slice(start, start + _BLOCK)
             pooled += shares[:, block] @ self._basis.kernels(patches.vectors[block])
         return pooled

@@ -11,12 +11,14 @@ from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.encoding.codebook import kmeans, nearest_words
 from kdviewer.core.sparse.omp import BatchOmp, Codes, unit_rows
 from kdviewer.core.threads import one_blas_thread, parallel_map
+from kdviewer.progress import check_stop
 
 Update = Literal["approximate", "exact"]
 
 _FEW_USES = 4
 _DUPLICATE_COSINE = 0.99
 _CHUNK = 1024
+_ATOMS_AT_ONCE = 256
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
@@ -48,14 +50,14 @@ def ksvd_steps(
     signals = np.ascontiguousarray(signals if scale == 1 else signals / scale, np.float32)
     residuals = np.empty_like(signals)
     for remaining in reversed(range(iterations + 1)):
-        pursuit = BatchOmp(atoms)
-        codes, errors = _coded(signals, pursuit, n_nonzero, None, residuals)
+        atoms = np.array(atoms, np.float32, order="C")
+        codes, errors = _coded(signals, BatchOmp(atoms), n_nonzero, None, residuals)
         usage = codes.usage(len(atoms))
         error = scale * float(np.sqrt(errors.sum(dtype=np.float64) / signals.size))
-        yield Iteration(pursuit.atoms, error, usage)
+        yield Iteration(atoms, error, usage)
         if remaining:
             with one_blas_thread():
-                atoms = _updated(pursuit.atoms, codes, usage, residuals, update)
+                atoms = _updated(atoms, codes, usage, residuals, update)
                 _replace_useless(atoms, usage, signals, errors)
 
 
@@ -88,9 +90,16 @@ def _coded(
 
 def coherence(atoms: Floats) -> Floats:
     """Each unit atom's largest |cosine| with another."""
-    cosines = np.abs(atoms @ atoms.T)
-    np.fill_diagonal(cosines, 0)
-    return np.asarray(cosines.max(axis=1))
+    return np.concatenate([cosines.max(axis=1) for _, cosines in _cosine_bands(atoms)])
+
+
+def _cosine_bands(atoms: Floats) -> Iterator[tuple[int, Floats]]:
+    """|Cosines| between different atoms, a band of rows at a time, with its first row's index."""
+    for first in range(0, len(atoms), _ATOMS_AT_ONCE):
+        check_stop()
+        cosines = np.abs(atoms[first : first + _ATOMS_AT_ONCE] @ atoms.T)
+        np.fill_diagonal(cosines[:, first:], 0)
+        yield first, cosines
 
 
 def kmeans_error(signals: Floats, n_centres: int) -> float:
@@ -106,9 +115,13 @@ def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update
     users, weights = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
     _sort_by_atom(codes.indices, codes.values, starts.copy(), users, weights)
     if update == "approximate":
-        _power_steps(atoms, residuals, starts, users, weights, np.empty_like(atoms[0]))
+        for first in range(0, len(atoms), _ATOMS_AT_ONCE):
+            check_stop()
+            some = atoms[first : first + _ATOMS_AT_ONCE]
+            _power_steps(some, residuals, starts[first:], users, weights, np.empty_like(atoms[0]))
         return atoms
     for atom in np.flatnonzero(usage):
+        check_stop()
         own = slice(starts[atom], starts[atom + 1])
         target = residuals[users[own]] + np.outer(weights[own], atoms[atom])
         # The product has the same leading direction, and is smaller when users are many.
@@ -123,7 +136,8 @@ def _replace_useless(atoms: Floats, usage: Ints, signals: Floats, errors: Floats
     """Give the places of rare and duplicate atoms to the worst fitted signals."""
     # With few signals per atom, all would count as rare.
     rare = usage < np.clip(usage.mean() / _FEW_USES, 1, _FEW_USES)
-    duplicate = np.tril(np.abs(atoms @ atoms.T) > _DUPLICATE_COSINE, -1).any(axis=1)
+    alike = (np.tril(band > _DUPLICATE_COSINE, first) for first, band in _cosine_bands(atoms))
+    duplicate = np.concatenate([band.any(axis=1) for band in alike])
     useless = np.flatnonzero(rare | duplicate)[: np.count_nonzero(errors)]
     if len(useless):
         worst = np.argpartition(errors, -len(useless))[-len(useless) :]

@@ -10,10 +10,12 @@ import numpy as np
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.sparse.omp_loops import TILE, batch_omp, bounded_omp, energies, multiply, new_fit
 from kdviewer.core.threads import one_blas_thread, parallel_map
+from kdviewer.progress import check_stop
 
 _CACHE_LINE = 16  # In float32 values.
 _LEAST_ROWS = 512  # With fewer, BLAS spends its time packing the atoms.
 _SMALL_PRODUCT = 2**13  # Up to this many values of probes, `multiply` is quicker than BLAS.
+_PIECE = 2**28  # Multiplications between two chances to stop
 
 
 @dataclass(frozen=True)
@@ -85,13 +87,19 @@ class Pursuit(ABC):
         bounds = None if tol is None else np.broadcast_to(tol, len(signals))
         # A chunk's correlations stay in the cache, unless the product needs more rows to be fast.
         chunk = max(_LEAST_ROWS, 2**18 // self._table.shape[1])
+        piece = max(1, _PIECE // (1 + pursuit_cost(len(self.atoms), 0, shape[1])))
 
         def encode_chunk(start: int) -> None:
             rows = slice(start, start + chunk)
             part = np.ascontiguousarray(signals[rows], np.float32)
             self._correlate(part, products := self._new_products(len(part)))
             excess = None if bounds is None else energies(part) - bounds[rows]
-            self._pursue(part, products, excess, codes.indices[rows], codes.values[rows])
+            indices, values = codes.indices[rows], codes.values[rows]
+            for first in range(0, len(part), piece):
+                check_stop()
+                at = slice(first, first + piece)
+                own = None if excess is None else excess[at]
+                self._pursue(part[at], products[at], own, indices[at], values[at])
 
         parallel_map(encode_chunk, range(0, len(signals), chunk))
         return codes
@@ -150,6 +158,11 @@ class BatchOmp(Pursuit):
             batch_omp(correlations, self._table, indices, values, fit)
         else:
             bounded_omp(correlations, self._table, excess, indices, values, fit)
+
+
+def pursuit_cost(n_atoms: int, length: int, n_nonzero: int) -> int:
+    """About how many multiplications batch OMP needs for one signal of `length` values."""
+    return n_atoms * (length + n_nonzero**2)
 
 
 def _aligned_rows(n_rows: int, length: int, multiple: int) -> Floats:

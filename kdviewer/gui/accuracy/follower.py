@@ -14,7 +14,7 @@ from kdviewer.figures.elements import Plot
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.pages.settings import AppSettings
 from kdviewer.params.tuning import Holdout
-from kdviewer.progress import Progress
+from kdviewer.progress import Progress, check_stop
 
 if TYPE_CHECKING:
     from kdviewer.tuning.live.curves import LiveCurve, LiveSet
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # Seconds for which a score that is under way outlasts a newer value. Without them, no score would
 # end while a slider moves.
 _PERSISTENCE = 0.5
+_STOP_CHECK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -102,10 +103,6 @@ class Follower(QObject):
         self.question, self.answer, self.progress, self._sets = None, None, None, {}
         self.failure, self.stopped = "", False
 
-    def close(self) -> None:
-        self.forget()
-        self._runner.close()
-
     def _steps(
         self, question: Question, sets: "dict[object, LiveSet]"
     ) -> Iterator[Progress | Answer]:
@@ -117,24 +114,28 @@ class Follower(QObject):
         from kdviewer.pages.lab.accuracy import accuracy_plot, caveat
         from kdviewer.tuning.live.curves import LiveSet
 
-        if question.source not in sets:
-            sets.clear()
-            sets[question.source] = LiveSet(*question.source, self._give_way)
-        persist_until = time.monotonic() + _PERSISTENCE
-        live, name = sets[question.source], question.source[0].name
-        for step in live.follow(question.method, question.settings, question.wishes):
-            if not isinstance(step, Progress):
-                self._filling, persist_until = question, 0
-                yield Answer(question, step, accuracy_plot(step, name), caveat(step))
-            elif time.monotonic() > persist_until:
-                yield step
+        # It is taken out while in use, since a stopped job may still be running beside the next.
+        live = sets.pop(question.source, None) or LiveSet(*question.source, self._give_way)
+        sets.clear()
+        persist_until, name = time.monotonic() + _PERSISTENCE, question.source[0].name
+        try:
+            for step in live.follow(question.method, question.settings, question.wishes):
+                check_stop()
+                if not isinstance(step, Progress):
+                    self._filling, persist_until = question, 0
+                    yield Answer(question, step, accuracy_plot(step, name), caveat(step))
+                elif time.monotonic() > persist_until:
+                    yield step
+        finally:
+            sets[question.source] = live
 
     def _give_way(self) -> None:
         """Filling that a newer question has replaced goes on, to reach its end and make room."""
         with self._turn:
-            self._turn.wait_for(
-                lambda: self._may_fill if self._filling is self.question else self._may_score
-            )
+            while not (self._may_fill if self._filling is self.question else self._may_score):
+                check_stop()
+                self._turn.wait(_STOP_CHECK_SECONDS)
+        check_stop()
 
     def _take(self, step: Progress | Answer) -> None:
         if isinstance(step, Answer):

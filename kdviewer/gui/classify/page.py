@@ -10,7 +10,6 @@ from kdviewer.errors import InputError, message_for
 from kdviewer.figures.elements import Changes
 from kdviewer.gui.classify.model_panel import ModelPanel
 from kdviewer.gui.files import dialogs
-from kdviewer.gui.host.controller import Runners
 from kdviewer.gui.host.page_view import Context, FigurePage
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row
 from kdviewer.io.formats import refuse_overwriting
@@ -26,8 +25,8 @@ from kdviewer.pages.patch_places import textured_places
 
 
 class ClassifyPage(FigurePage):
-    def __init__(self, page: Page, runners: Runners, name: str, context: Context) -> None:
-        super().__init__(page, runners, name, context)
+    def __init__(self, page: Page, name: str, context: Context) -> None:
+        super().__init__(page, name, context)
         self.models = ModelPanel(context)
         self.panel = frame(column(self.models, self.form, spacing=4))
         self._gesture: object = None

@@ -28,7 +28,7 @@ class Recovery(QObject, Generic[Work]):
         self._lock = _lock_of(self.path)
         self._claim: tuple[Path, QLockFile] | None = None
         self._unsaved: Work | None = None
-        self._runner = Runner(self)
+        self._runner = Runner(self, in_order=True)
         self._timer = single_shot(self, _DELAY_MILLISECONDS, self._write)
 
     def claim_orphan(self) -> Path | None:
@@ -54,7 +54,7 @@ class Recovery(QObject, Generic[Work]):
 
     def close(self) -> None:
         self._timer.stop()
-        self._runner.close()
+        self._runner.close(wait=True)
         if self._lock.isLocked():
             self.path.unlink(missing_ok=True)
             self._lock.unlock()

@@ -16,24 +16,12 @@ _REFINE_AFTER = 0.1  # Seconds without a change
 _LATE_MILLISECONDS = 250
 
 
-class Runners:
-    """One thread draws and one trains. All pages share them, as only one page is visible."""
-
-    def __init__(self, parent: QObject) -> None:
-        self.drawer, self.trainer = Runner(parent, _REFINE_AFTER), Runner(parent)
-
-    def close(self) -> None:
-        self.trainer.cancel()
-        self.drawer.close()
-        self.trainer.close()
-
-
 class PageController(QObject):
     drawn = pyqtSignal(Frame)
     failed = pyqtSignal(str)
     status_changed = pyqtSignal()
 
-    def __init__(self, page: Page, runners: Runners, parent: QObject) -> None:
+    def __init__(self, page: Page, parent: QObject) -> None:
         super().__init__(parent)
         self.page = page
         self.learned: Any = None
@@ -42,7 +30,7 @@ class PageController(QObject):
         self._inputs: PageInputs | None = None
         self._training: Training | None = None
         self._progress: dict[str, Progress | None] = {"training": None, "drawing": None}
-        self._drawer, self._trainer = runners.drawer, runners.trainer
+        self._drawer, self._trainer = Runner(self, _REFINE_AFTER), Runner(self)
         self._drawer.idle.connect(self._drawer_is_idle)
         self._trainer.idle.connect(self.status_changed)
         self._late = single_shot(self, _LATE_MILLISECONDS, self._mark_out_of_date)

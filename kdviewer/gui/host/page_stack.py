@@ -7,7 +7,6 @@ from importlib import import_module
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QSizePolicy, QStackedWidget
 
-from kdviewer.gui.host.controller import Runners
 from kdviewer.gui.host.page_view import Context, FigurePage, PageView
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.widgets.basics import label
@@ -31,8 +30,7 @@ class PageStack(QStackedWidget):
         self._name = ""
         self._wanted_figure = ""
         self.views: dict[str, PageView] = {}
-        self._runners = Runners(self)
-        self._loader, self._warmer = Runner(self), Runner(self)
+        self._loader, self._warmer = Runner(self, in_order=True), Runner(self)
         self._waiting = label("Loading…", "question")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(self._waiting)
@@ -53,9 +51,7 @@ class PageStack(QStackedWidget):
             self.view.leave()
         self._name = name
         if name not in self.views:
-            self._loader.call(
-                partial(_load, name, self._runners), partial(self._build, name), explain_failure
-            )
+            self._loader.call(partial(_load, name), partial(self._build, name), explain_failure)
         self._enter()
 
     def stop(self) -> None:
@@ -67,12 +63,8 @@ class PageStack(QStackedWidget):
         self._warmer.submit(_warm_up, id, explain_failure)
 
     def shut_down(self) -> None:
-        self._warmer.cancel()
         for view in self.views.values():
             view.shut_down()
-        self._runners.close()
-        self._loader.close()
-        self._warmer.close()
 
     def _working_view(self) -> PageView | None:
         return next((v for v in (self.view, *self.views.values()) if v and v.progress), self.view)
@@ -98,11 +90,11 @@ class PageStack(QStackedWidget):
             self.view.grid.raise_card(key)
 
 
-def _load(name: str, runners: Runners) -> Builder:
+def _load(name: str) -> Builder:
     entry, view = PAGES[name], FigurePage
     if entry.own_widget or entry.adds_widgets:
         view = import_module(f"kdviewer.gui.{name}.page").VIEW
-    return view if entry.own_widget else partial(view, load_page(name), runners)  # type: ignore[return-value]
+    return view if entry.own_widget else partial(view, load_page(name))  # type: ignore[return-value]
 
 
 def _warm_up() -> Iterator[None]:

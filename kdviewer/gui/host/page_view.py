@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QLabel, QWidget
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Changes
 from kdviewer.gui.files.documents import Documents
-from kdviewer.gui.host.controller import PageController, Runners
+from kdviewer.gui.host.controller import PageController
 from kdviewer.gui.host.player import Player
 from kdviewer.gui.plots.figure_grid import FigureGrid
 from kdviewer.gui.store import Store
@@ -101,10 +101,10 @@ class FigurePage(PageView):
 
     grid_kind = FigureGrid
 
-    def __init__(self, page: Page, runners: Runners, name: str, context: Context) -> None:
+    def __init__(self, page: Page, name: str, context: Context) -> None:
         super().__init__(context.store)
         self.name, self.page = name, page
-        self.controller = PageController(page, runners, self)
+        self.controller = PageController(page, self)
         self.grid = self.grid_kind(page.layout, page.tabs)
         self.panel = self.form = Form(self._store)
         self.pin_note = eliding_label(role="small")

@@ -59,7 +59,7 @@ class Session(QObject):
         self.job: Job | None = None
         self.progress: Progress | None = None
         self._executor = LocalExecutor()
-        self._runner = Runner(self)
+        self._runner = Runner(self, in_order=True)  # Its jobs share one process.
         self._runner.idle.connect(self._end)
         self._first: tuple[float, int] | None = None  # Start time, and trials done by then
         self._left: float | None = None

@@ -10,6 +10,7 @@ from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
 
 from kdviewer.errors import InputError, message_for
+from kdviewer.figures.elements import Figure
 from kdviewer.figures.tables import write_table
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_stack import PageStack
@@ -21,9 +22,8 @@ from kdviewer.gui.plots.sheet import Sheet
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import menu_text, submenu
-from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
-from kdviewer.pages.catalog import PAGES, finished_frame
-from kdviewer.pages.inputs import PageInputs
+from kdviewer.io.formats import atomic_write, refuse_overwriting
+from kdviewer.pages.catalog import PAGES, finished_frame, learn
 from kdviewer.pages.page import Frame, Page
 from kdviewer.progress import Progress
 from kdviewer.workspace.state import State
@@ -67,7 +67,7 @@ class Exports(QObject):
         super().__init__(window)
         self._store, self._pages, self._window = store, pages, window
         self.with_equation = False
-        self.runner = Runner(self)
+        self.runner = Runner(self, ahead=0)
         self.runner.idle.connect(self.status_changed)
         self._progress = Progress("")
 
@@ -112,7 +112,13 @@ class Exports(QObject):
                 return
             scale = width / widget.width()
         name = f"{state.page}-{widget.key}" if isinstance(widget, Card) else state.page
-        if path := dialogs.file_to_save(self._window, "Export", f"{name}.{format}"):
+        if not (path := dialogs.file_to_save(self._window, "Export", f"{name}.{format}")):
+            return
+        if format == "csv":
+            assert isinstance(widget, Card)
+            assert widget.figure is not None
+            self._start(path, Progress("Writing the table"), partial(_table, path, widget.figure))
+        else:
             write = partial(export, path, self.sheet(widget), format, scale, state)
             self._try(write, f"Saved {path}")
 
@@ -129,26 +135,44 @@ class Exports(QObject):
         assert playback is not None
         if not (path := dialogs.file_to_save(self._window, "Export", f"{state.page}.gif")):
             return
-        steps = range(playback.last(state.inputs) + 1)
-        all_inputs = [state.with_values({playback.path: step}).page_inputs for step in steps]
-        grid, pictures = FigureGrid(view.page.layout, view.page.tabs), []
+        count = playback.last(state.inputs) + 1
+        grid, drawn = FigureGrid(view.page.layout, view.page.tabs), list[QImage]()
         grid.resize(view.grid.size())
         for key in view.grid.in_front():
             grid.raise_card(key)
         grid.enlarge(grid.cards[view.grid.enlarged.key] if view.grid.enlarged else None)
 
-        def add(frame: Frame) -> None:
-            grid.show_figures(frame.figures)
-            pictures.append(grid.grab().toImage())
-            self._progress = Progress("Drawing the animation", len(pictures), len(all_inputs))
+        def draw(step: tuple[int, Frame]) -> None:
+            grid.show_figures(step[1].figures)
+            drawn.append(grid.grab().toImage())
+            self._progress = Progress("Drawing the animation", step[0], count)
             self.status_changed.emit()
-            if len(pictures) == len(all_inputs):
-                write = partial(_write_gif, path, pictures, playback.milliseconds)
-                self.runner.call(write, lambda _: self.told.emit(f"Saved {path}"), self._report)
 
-        self._progress = Progress("Drawing the animation")
-        self.runner.cancel()
-        self.runner.submit(partial(_frames, view.page, all_inputs, path), add, self._report)
+        work = partial(_animation, path, view.page, state, drawn.pop)
+        self._start(path, Progress("Drawing the animation"), work, draw)
+
+    def _start(
+        self,
+        path: Path,
+        progress: Progress,
+        work: Callable[[], Iterator[Any]],
+        on_step: Callable[[Any], object] = id,
+    ) -> None:
+        """Write a file in the background. `work` yields its steps, and None once it is saved."""
+        if self.runner.busy:
+            self.failed.emit("Another export is under way. Wait for it, or stop it with Esc.")
+            return
+        inputs = self._store.state.inputs
+
+        def steps() -> Iterator[Any]:
+            refuse_overwriting(path, inputs.files())
+            yield from work()
+
+        def take(step: Any) -> None:
+            on_step(step) if step else self.told.emit(f"Saved {path}")
+
+        self._progress = progress
+        self.runner.submit(steps, take, self._report)
         self.status_changed.emit()
 
     def _offer_equation(self, menu: QMenu) -> None:
@@ -169,17 +193,28 @@ class Exports(QObject):
         self.failed.emit(explain_failure(error))
 
 
-def _frames(page: Page, all_inputs: list[PageInputs], destination: Path) -> Iterator[Frame]:
-    refuse_overwriting(destination, all_inputs[0].files())
-    check_writable(destination)
-    for inputs in all_inputs:
-        yield finished_frame(page, inputs)
+def _table(path: Path, figure: Figure) -> Iterator[None]:
+    write_table(path, figure)
+    yield None
 
 
-def _write_gif(path: Path, pictures: list[QImage], milliseconds: int) -> None:
+def _animation(
+    path: Path, page: Page, state: State, take_picture: Callable[[], QImage]
+) -> Iterator[tuple[int, Frame] | None]:
+    """Yields each frame for the GUI's thread to draw, and then takes its picture."""
     from PIL import ImageQt
 
-    first, *rest = (ImageQt.fromqimage(picture).convert("RGB") for picture in pictures)
-    durations = [milliseconds] * len(rest) + [4 * milliseconds]
+    from kdviewer.gui.shell.animation import GifWriter
+
+    playback = page.playback
+    assert playback is not None
     with atomic_write(path) as file:
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        gif, last = GifWriter(file), playback.last(state.inputs)
+        learned = learn(page, state.page_inputs)
+        for step in range(last + 1):
+            inputs = state.with_values({playback.path: step}).page_inputs
+            yield step, finished_frame(page, inputs, learned)
+            picture = ImageQt.fromqimage(take_picture()).convert("RGB")
+            gif.add(picture, playback.milliseconds * (4 if step == last else 1))
+        gif.end()
+    yield None

@@ -17,6 +17,7 @@ from kdviewer.gui.host.page_view import Context, PageView
 from kdviewer.gui.lessons.player import LessonPlayer
 from kdviewer.gui.lessons.staging import Staging
 from kdviewer.gui.plots.card import Card
+from kdviewer.gui.runner import Runner
 from kdviewer.gui.shell.actions import menu_table
 from kdviewer.gui.shell.banner import Banner
 from kdviewer.gui.shell.exports import Exports
@@ -106,27 +107,31 @@ class Window(QMainWindow):
         QTimer.singleShot(_WARM_UP_MILLISECONDS, self.pages.warm_up)
 
     def shut_down(self) -> None:
-        for runner in self.exports.runner, self.explain.runner, self.inputs_panel.runner:
-            runner.close()
-        self.accuracy.follower.close()
-        self.staging.editor.steps.runner.close()
+        runners = self.findChildren(Runner)
+        for runner in runners:
+            runner.cancel()  # All first, so that they end side by side
+        self.accuracy.follower.forget()
         self.lessons.shut_down()
         self.documents.shut_down()
         self.pages.shut_down()
+        for runner in runners:
+            runner.close()
 
     def stop(self) -> None:
-        if self.documents.runner.busy or self.exports.runner.busy:
-            self.documents.runner.cancel()
-            self.exports.runner.cancel()
+        if errands := self._errands():
+            for runner in errands:
+                runner.cancel()
         else:
             self.pages.stop()
             self.accuracy.follower.stop()
+            self.staging.editor.steps.runner.cancel()
         self._show_progress()
 
     def escape(self) -> None:
         view = self.pages.view
         # Esc never stops a run that belongs to another page.
-        if not self.view_mode.go_back() and view and (view.progress or not self.pages.progress):
+        is_own = view and (view.progress or not self.pages.progress)
+        if not self.view_mode.go_back() and (is_own or self._errands()):
             self.stop()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -142,6 +147,11 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent | None) -> None:
         event.acceptProposedAction()
         self.documents.receive(event.mimeData())
+
+    def _errands(self) -> list[Runner]:
+        """The opening and exporting that are under way."""
+        runners = self.documents.runner, self.lessons.runner, self.exports.runner
+        return [runner for runner in runners if runner.busy]
 
     def _lay_out(self) -> None:
         self.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))

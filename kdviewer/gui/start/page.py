@@ -9,7 +9,6 @@ from PyQt6.QtGui import QKeyEvent, QMouseEvent
 from PyQt6.QtWidgets import QMenu
 
 from kdviewer.figures.elements import Changes, Pictures
-from kdviewer.gui.host.controller import Runners
 from kdviewer.gui.host.page_view import Context, FigurePage
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.start.map_grid import MapGrid
@@ -44,10 +43,8 @@ class WayIn(Button):
 class StartPage(FigurePage):
     grid_kind = MapGrid
 
-    def __init__(self, page: Page, runners: Runners, name: str, context: Context) -> None:
-        # With threads of its own, the first start's compiling does not hold up the next page.
-        super().__init__(page, own := Runners(context.store), name, context)
-        self._runners = own
+    def __init__(self, page: Page, name: str, context: Context) -> None:
+        super().__init__(page, name, context)
         self.grid.show_figures(
             {key: Pictures(stop.title, (), absent="Computing…") for key, stop in STOPS.items()}
         )
@@ -72,10 +69,6 @@ class StartPage(FigurePage):
                   "folder-multiple-image", documents.browse_folder),
         )  # fmt: skip
         self.panel = frame(column(column(*self.ways, margins=(6, 6)), self.form, spacing=4))
-
-    def shut_down(self) -> None:
-        super().shut_down()
-        self._runners.close()
 
     def point(self, changes: Changes, gesture: Any) -> None:
         self._open(changes["stage"])

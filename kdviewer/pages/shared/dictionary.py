@@ -12,7 +12,7 @@ from kdviewer.core.image import to_grey, to_rgb
 from kdviewer.core.sparse.dct import dct_atoms
 from kdviewer.core.sparse.ksvd import Iteration, kmeans_error, ksvd_steps, sampled_atoms
 from kdviewer.core.sparse.noise import add_noise
-from kdviewer.core.sparse.omp import BatchOmp, Pursuit
+from kdviewer.core.sparse.omp import BatchOmp, Pursuit, pursuit_cost
 from kdviewer.core.sparse.patches import sample_patches
 from kdviewer.core.sparse.tree import TreeOmp
 from kdviewer.errors import InputError
@@ -34,6 +34,8 @@ from kdviewer.progress import Progress
 
 _MOST_IMAGES = 100
 _MAX_VALUES = 2**27
+_MOST_LEARNED_ATOMS = 4096  # Their Gram matrix takes 64 MiB.
+_MOST_WORK = 5 * 10**11  # Multiplications in one round
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class DictionaryTraining:
         if self.source.is_fixed:
             params, start = self._stored()
         channels = 3 if params.color else 1
-        _check_size(params, params.patch_size**2 * channels)
+        _check_size(params, params.patch_size**2 * channels, learns=start is None)
         candidates, images = self._candidates(), {}
         for done, photo in enumerate(candidates):
             if self.source.origin == "folder":
@@ -200,7 +202,18 @@ def _prepared(image: Floats, color: bool) -> Floats:
     return to_rgb(image) if color else to_grey(image)
 
 
-def _check_size(params: DictionaryParams, length: int) -> None:
+def _check_size(params: DictionaryParams, length: int, learns: bool) -> None:
+    if learns and params.n_atoms > _MOST_LEARNED_ATOMS:
+        raise InputError(
+            f"The window learns at most {_MOST_LEARNED_ATOMS:,} atoms, not {params.n_atoms:,}. "
+            "Lower Atoms, or learn them with kd.KSVD and open the saved dictionary."
+        )
+    n_nonzero = min(params.n_nonzero, params.n_atoms, length)
+    if params.n_patches * pursuit_cost(params.n_atoms, length, n_nonzero) > _MOST_WORK:
+        raise InputError(
+            f"Coding {params.n_patches:,} patches with {n_nonzero:,} of {params.n_atoms:,} atoms "
+            "each would take too long. Lower Training sparsity or Training patches."
+        )
     rows = max(params.n_patches, params.n_atoms * (params.iterations + 1))
     if rows * length > _MAX_VALUES:
         raise InputError(
