@@ -15,6 +15,7 @@ from benchmarks.descriptors import photo
 from benchmarks.timing import Row, best_time
 
 _SLACK = 1 / 1.25  # Ten times the job may cost a quarter more than ten times as much.
+_MOST_RESIDENT = 700 * 10**6
 
 
 def _peak_bytes(work: Callable[[], object]) -> int:
@@ -84,3 +85,4 @@ def session_rows(minutes: float) -> Iterator[Row]:
         1 / 1.1,
         unit="B",
     )
+    yield Row("window, peak", max(early, late), _MOST_RESIDENT, "700 MB", 1, unit="B")

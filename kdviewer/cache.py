@@ -13,13 +13,45 @@ from cachetools import LRUCache
 from kdviewer.progress import check_stop
 
 MEMORY_LIMIT = 256 * 2**20
+_USUAL_ROOM = 96 * 2**20
+_LARGE_VALUES = 3
 _ENTRY_OVERHEAD = 16 * 2**10  # Also bounds the number of tiny entries.
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_entries: LRUCache[Hashable, tuple[int, Any]] = LRUCache(MEMORY_LIMIT, itemgetter(0))
-_lock = threading.Lock()
+
+class Shelf:
+    """Values within `usual` bytes, or up to `limit` while it takes that to hold a few large ones.
+
+    The least recently used go first.
+    """
+
+    def __init__(self, usual: int, limit: int) -> None:
+        self._usual, self._lock = usual, threading.Lock()
+        self._entries: LRUCache[Hashable, tuple[int, Any]] = LRUCache(limit, itemgetter(0))
+        self._needs: dict[Hashable, int] = {}  # The room that each large value asks for
+
+    def get(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._entries.get(key, (0, None))[1]
+
+    def put(self, key: Hashable, value: Result, size: int) -> Result:
+        if size <= self._entries.maxsize:
+            with self._lock:
+                self._entries[key] = size, value
+                if _LARGE_VALUES * size > self._usual:
+                    self._needs[key] = _LARGE_VALUES * size
+                while self._entries.currsize > self._room():
+                    self._entries.popitem()
+        return value
+
+    def _room(self) -> int:
+        self._needs = {key: need for key, need in self._needs.items() if key in self._entries}
+        return max(self._needs.values(), default=self._usual)
+
+
+_shared = Shelf(_USUAL_ROOM, MEMORY_LIMIT)
 
 
 def cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -43,8 +75,7 @@ def holds(function: Callable[..., Any], *arguments: Hashable) -> bool:
 
 
 def recall(key: Hashable) -> Any:
-    with _lock:
-        return _entries.get(key, (0, None))[1]
+    return _shared.get(key)
 
 
 def remember(key: Hashable, value: Any) -> None:
@@ -53,9 +84,7 @@ def remember(key: Hashable, value: Any) -> None:
         array.flags.writeable = False
     # What the key refers to stays in memory too.
     size = _ENTRY_OVERHEAD + sum(array.nbytes for array in _arrays_in((key, value), _is_ours))
-    if size <= MEMORY_LIMIT:
-        with _lock:
-            _entries[key] = size, value
+    _shared.put(key, value, size)
 
 
 def _is_ours(item: object) -> bool:

@@ -48,3 +48,12 @@ def test_arguments_count_towards_the_limit():
     gc.collect()
 
     assert sum(holder() is not None for holder in alive) == 2
+
+
+def test_small_results_keep_to_less_than_half_of_the_limit():
+    size = cache.MEMORY_LIMIT // 64
+
+    for value in range(200):
+        filled(size, value)
+
+    assert 16 < sum(cache.holds(filled, size, value) for value in range(200)) < 32

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import weakref
 
 import driving
 import pytest
@@ -90,6 +91,14 @@ def test_folding_ends_the_work_and_is_remembered(window, scored, make_window, ro
 
     assert not window.accuracy.busy
     assert not make_window().accuracy.is_open
+
+
+def test_folding_frees_the_stages_without_the_collector(window, scored, qtbot):
+    (stages,) = (weakref.ref(live._stages) for live in window.accuracy.follower._sets.values())
+
+    driving.click(window.accuracy.fold)
+
+    qtbot.waitUntil(lambda: stages() is None, timeout=20_000)
 
 
 def test_scoring_stops_and_goes_on(window, scored):

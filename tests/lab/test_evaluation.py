@@ -158,7 +158,7 @@ def test_joined_methods_share_their_parts():
 
 def test_a_file_that_changes_during_a_run_stops_it(folder, cache):
     Image.new("L", (24, 24)).save(folder.paths[0])
-    memory._entries.clear()
+    memory._shared._entries.clear()
 
     with pytest.raises(InputError, match=f"{folder.paths[0].name} changed during the run"):
         evaluate(folder, cache)

@@ -97,7 +97,10 @@ class ProjectedKernel(SetEncoder):
     def __init__(self, words: Floats, gamma: float) -> None:
         self._basis = GaussianBasis(words, gamma)
         gram = gaussian_kernel(words, words, gamma) + JITTER * np.eye(len(words))
-        root, _ = linalg.lapack.dtrtri(linalg.cholesky(gram, lower=True), lower=True)
+        check_stop()
+        factor = linalg.cholesky(gram, lower=True)
+        check_stop()
+        root, _ = linalg.lapack.dtrtri(factor, lower=True)
         root[np.abs(root) < 1e-12] = 0  # Their products would be denormal, and slow.
         self._root = root.astype(np.float32)
 

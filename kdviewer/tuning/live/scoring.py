@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import ceil
 
 import numpy as np
@@ -47,7 +47,8 @@ class Scorer:
     def __init__(self, folder: Dataset, indices: Ints, stages: Stages) -> None:
         self._folder, self._indices, self._stages = folder, indices, stages
         self._read_as: Callable[[ImageParams], tuple[ImageList, TrainingFacts]]
-        self._read_as = lru_cache(4)(self._fit_reading)
+        # Not a method: that cycle would keep all the stages until the collector next runs.
+        self._read_as = lru_cache(4)(partial(_fit_reading, folder, indices))
 
     def resolved(self, method: str, params: MethodParams) -> MethodParams:
         """With what each `auto` means on these images."""
@@ -75,9 +76,12 @@ class Scorer:
             score = left_out_score(gram, labels[self._indices], groups[self._indices], svm.get("c"))
         return replace(score, shortcuts=_shortcuts(method, params, parts))
 
-    def _fit_reading(self, params: ImageParams) -> tuple[ImageList, TrainingFacts]:
-        files = ImageList(self._folder, self._indices, Reading(params)).fitted()
-        return files, files.facts
+
+def _fit_reading(
+    folder: Dataset, indices: Ints, params: ImageParams
+) -> tuple[ImageList, TrainingFacts]:
+    files = ImageList(folder, indices, Reading(params)).fitted()
+    return files, files.facts
 
 
 def left_out_score(gram: Floats, labels: Ints, groups: Ints, c: float) -> QuickScore:

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from cachetools import LRUCache
 
+from kdviewer.cache import Shelf
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.kdes.sets import DescriptorSet
 from kdviewer.core.lazy import LazyList
@@ -22,31 +21,16 @@ from kdviewer.progress import Progress, Steps
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_LARGE, _SMALL = 180 * 2**20, 32 * 2**20  # Bytes
+_USUAL, _LARGE, _SMALL = 120 * 2**20, 180 * 2**20, 32 * 2**20  # Bytes
 _LARGEST = _LARGE // 2  # Of one list of images or descriptors. Longer ones are made again.
 _BATCH = 6  # Images: a few milliseconds of work
-
-
-class _Shelf:
-    """Apart from the shared cache, from which a drag would push out what the figures need."""
-
-    def __init__(self, room: int) -> None:
-        self._items: LRUCache[Hashable, tuple[int, Any]] = LRUCache(room, itemgetter(0))
-
-    def get(self, key: Hashable) -> Any:
-        return self._items.get(key, (0, None))[1]
-
-    def put(self, key: Hashable, value: Result, size: int) -> Result:
-        if size <= self._items.maxsize:
-            self._items[key] = size, value
-        return value
 
 
 @dataclass(frozen=True)
 class _Learning:
     """What is learned from some images, as the pipeline's memo."""
 
-    shelf: _Shelf
+    shelf: Shelf
     source: Hashable
 
     def __call__(self, name: object, learn: Callable[[], Arrays]) -> Arrays:
@@ -61,7 +45,8 @@ class Stages:
 
     def __init__(self, give_way: Callable[[], object] = tuple) -> None:
         self.give_way = give_way
-        self._large, self._small = _Shelf(_LARGE), _Shelf(_SMALL)
+        # Apart from the shared cache, from which a drag would push out what the figures need
+        self._large, self._small = Shelf(_USUAL, _LARGE), Shelf(_SMALL, _SMALL)
 
     def comparisons(
         self, part: FeatureExtractor, view: View, kernel: str, files: ImageList
