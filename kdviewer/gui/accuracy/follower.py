@@ -128,6 +128,7 @@ class Follower(QObject):
                     yield step
         finally:
             sets[question.source] = live
+            del live, sets  # A library that is imported above keeps this frame in a traceback.
 
     def _give_way(self) -> None:
         """Filling that a newer question has replaced goes on, to reach its end and make room."""

@@ -1,5 +1,6 @@
 """The pages, each loaded off the GUI thread and built when it is first wanted."""
 
+import gc
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -8,13 +9,14 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QSizePolicy, QStackedWidget
 
 from kdviewer.gui.host.page_view import Context, FigurePage, PageView
-from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.gui.widgets.basics import label
 from kdviewer.pages.catalog import PAGES, load_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.progress import Progress
 
 Builder = Callable[[str, Context], PageView]
+_COLLECT_MILLISECONDS = 500
 
 
 class PageStack(QStackedWidget):
@@ -31,6 +33,8 @@ class PageStack(QStackedWidget):
         self._wanted_figure = ""
         self.views: dict[str, PageView] = {}
         self._loader, self._warmer = Runner(self, in_order=True), Runner(self)
+        # A page's stopped work leaves large arrays in cycles, too few to set off the collector.
+        self._collector = single_shot(self, _COLLECT_MILLISECONDS, gc.collect)
         self._waiting = label("Loading…", "question")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(self._waiting)
@@ -49,6 +53,7 @@ class PageStack(QStackedWidget):
             return
         if self.view:
             self.view.leave()
+            self._collector.start()
         self._name = name
         if name not in self.views:
             self._loader.call(partial(_load, name), partial(self._build, name), explain_failure)
