@@ -30,7 +30,7 @@ class Recovery(QObject, Generic[Work]):
         self._passed: set[Path] = set()
         self._unsaved: Work | None = None
         self._last_failure = ""
-        self._runner = Runner(self)
+        self._runner = Runner(self, in_order=True)
         self._timer = single_shot(self, _DELAY_MILLISECONDS, self._write)
 
     def claim_orphan(self) -> Path | None:
@@ -73,7 +73,7 @@ class Recovery(QObject, Generic[Work]):
 
     def close(self) -> None:
         self._timer.stop()
-        self._runner.close()
+        self._runner.close(wait=True)
         if self._lock.isLocked():
             self.path.unlink(missing_ok=True)
             self._lock.unlock()

@@ -1,5 +1,6 @@
 """The pages, each loaded off the GUI thread and built when it is first wanted."""
 
+import gc
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -7,15 +8,15 @@ from importlib import import_module
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QSizePolicy, QStackedWidget
 
-from kdviewer.gui.host.controller import Runners
 from kdviewer.gui.host.page_view import Context, FigurePage, PageView
-from kdviewer.gui.runner import Runner, explain_failure
+from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.gui.widgets.basics import label
 from kdviewer.pages.catalog import PAGES, load_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.progress import Progress
 
 Builder = Callable[[str, Context], PageView]
+_COLLECT_MILLISECONDS = 500
 
 
 class PageStack(QStackedWidget):
@@ -31,8 +32,9 @@ class PageStack(QStackedWidget):
         self._name = ""
         self._wanted_figure = ""
         self.views: dict[str, PageView] = {}
-        self._runners = Runners(self)
-        self._loader, self._warmer = Runner(self), Runner(self)
+        self._loader, self._warmer = Runner(self, in_order=True), Runner(self)
+        # A page's stopped work leaves large arrays in cycles, too few to set off the collector.
+        self._collector = single_shot(self, _COLLECT_MILLISECONDS, gc.collect)
         self._waiting = label("Loading…", "question")
         self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.addWidget(self._waiting)
@@ -51,11 +53,10 @@ class PageStack(QStackedWidget):
             return
         if self.view:
             self.view.leave()
+            self._collector.start()
         self._name = name
         if name not in self.views:
-            self._loader.call(
-                partial(_load, name, self._runners), partial(self._build, name), explain_failure
-            )
+            self._loader.call(partial(_load, name), partial(self._build, name), explain_failure)
         self._enter()
 
     def stop(self) -> None:
@@ -67,12 +68,8 @@ class PageStack(QStackedWidget):
         self._warmer.submit(_warm_up, id, explain_failure)
 
     def shut_down(self) -> None:
-        self._warmer.cancel()
         for view in self.views.values():
             view.shut_down()
-        self._runners.close()
-        self._loader.close()
-        self._warmer.close()
 
     def _working_view(self) -> PageView | None:
         return next((v for v in (self.view, *self.views.values()) if v and v.progress), self.view)
@@ -98,11 +95,11 @@ class PageStack(QStackedWidget):
             self.view.grid.raise_card(key)
 
 
-def _load(name: str, runners: Runners) -> Builder:
+def _load(name: str) -> Builder:
     entry, view = PAGES[name], FigurePage
     if entry.own_widget or entry.adds_widgets:
         view = import_module(f"kdviewer.gui.{name}.page").VIEW
-    return view if entry.own_widget else partial(view, load_page(name), runners)  # type: ignore[return-value]
+    return view if entry.own_widget else partial(view, load_page(name))  # type: ignore[return-value]
 
 
 def _warm_up() -> Iterator[None]:
