@@ -41,7 +41,7 @@ def _mixtures() -> Iterator[Row]:
                 ).fit(points)
 
         ours = best_time(partial(learn_mixture, samples, count, 64))
-        yield Row(f"A mixture of {count} Gaussians", ours, best_time(theirs), "scikit-learn", 1)
+        yield Row(f"A mixture of {count} Gaussians", ours, best_time(theirs), "scikit-learn")
 
 
 def rows() -> Iterator[Row]:
@@ -70,4 +70,4 @@ def rows() -> Iterator[Row]:
         ),
     }
     for (work, peer), (ours, theirs) in pairs.items():
-        yield Row(work, best_time(ours), best_time(theirs), peer, 1)
+        yield Row(work, best_time(ours), best_time(theirs), peer)

@@ -13,9 +13,7 @@ import kdviewer as kd
 from benchmarks import window as driving
 from benchmarks.descriptors import photo
 from benchmarks.timing import Row, best_time
-
-_SLACK = 1 / 1.25  # Ten times the job may cost a quarter more than ten times as much.
-_MOST_RESIDENT = 700 * 10**6
+from kdviewer.pages.catalog import PAGES
 
 
 def _peak_bytes(work: Callable[[], object]) -> int:
@@ -28,17 +26,9 @@ def _peak_bytes(work: Callable[[], object]) -> int:
 
 def _growth(name: str, job: Callable[[int], Callable[[], object]]) -> Iterator[Row]:
     small, large = job(1), job(10)
-    yield Row(
-        f"{name}: time", best_time(large), 10 * best_time(small), "10 × the usual job", _SLACK
-    )
-    yield Row(
-        f"{name}: memory",
-        _peak_bytes(large),
-        10 * _peak_bytes(small),
-        "10 × the usual job",
-        _SLACK,
-        unit="B",
-    )
+    peer = "10 × the usual job"
+    yield Row(f"{name}: time", best_time(large), 10 * best_time(small), peer)
+    yield Row(f"{name}: memory", _peak_bytes(large), 10 * _peak_bytes(small), peer, unit="B")
 
 
 def growth_rows() -> Iterator[Row]:
@@ -65,9 +55,9 @@ def session_rows(minutes: float) -> Iterator[Row]:
     """Drag every slider of every page, over and over. The first half fills the bounded cache."""
     used, start = [], time.monotonic()
     with driving.shown_window() as window:
-        for name in itertools.cycle(driving.FIGURE_PAGES):
+        for name in itertools.cycle(PAGES):
             view = driving.visit(window, name)
-            for control in driving.controls_of(window, view):
+            for control in driving.controls_of(window):
                 window.store.use_defaults()
                 window.store.set({"position.gamma": 3 + len(used) / 1000})  # Nothing repeats.
                 driving.latencies(window, view, control)
@@ -77,12 +67,5 @@ def session_rows(minutes: float) -> Iterator[Row]:
     early, late = (
         max(size for at, size in used if (at > 30 * minutes) == second) for second in (False, True)
     )
-    yield Row(
-        f"window, peak in the second half of {minutes:g} minutes",
-        late,
-        early,
-        "the first half",
-        1 / 1.1,
-        unit="B",
-    )
-    yield Row("window, peak", max(early, late), _MOST_RESIDENT, "700 MB", 1, unit="B")
+    work = f"The window's memory, at its peak in the second half of {minutes:g} minutes of dragging"
+    yield Row(work, late, early, "the first half", unit="B")

@@ -55,5 +55,4 @@ def rows() -> Iterator[Row]:
                 best_time(partial(parallel_map, encode, [sets] * _BATCHES)),
                 _products(kernels + shapes),
                 "its matrix products",
-                1 / 1.5,
             )

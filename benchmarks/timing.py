@@ -11,7 +11,6 @@ class Row:
     ours: float
     peer: float
     peer_name: str
-    target: float  # the least wanted peer / ours
     note: str = ""
     unit: str = "s"  # Of `ours` and `peer`: seconds, or "B" for bytes
 

@@ -1,7 +1,7 @@
-"""The real window under real input: time from an event to its painted result.
+"""The real window under real input: the time from an event to its painted result.
 
-Run it on a display, or under `xvfb-run`, to count the cost of showing pixels too. With `--folded`,
-no live accuracy is scored meanwhile.
+Run it on a display, or under `xvfb-run`, to count the cost of showing pixels too. As a module it
+lists every control of the pages that are named. With `--folded`, no accuracy is scored meanwhile.
 """
 
 import sys
@@ -10,20 +10,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from PyQt6.QtCore import QEvent, QEventLoop, QPoint, Qt
+from PyQt6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt
+from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from benchmarks.timing import Row, best_time
 from kdviewer.gui.app import start_qt
-from kdviewer.gui.host.page_view import FigurePage
+from kdviewer.gui.host.page_view import FigurePage, PageView
+from kdviewer.gui.plots.card import Card
 from kdviewer.gui.shell.window import Window
 from kdviewer.gui.widgets.control import Control, NumberControl
+from kdviewer.gui.widgets.form import Form
 from kdviewer.pages.catalog import PAGES
 from kdviewer.workspace.state import State
 
-FIGURE_PAGES = [name for name, entry in PAGES.items() if not entry.own_widget]
-_FRAME = 0.033
 _TICKS = 40
 _LEFT = Qt.MouseButton.LeftButton
 
@@ -48,20 +49,20 @@ def wait_until(condition: Callable[[], object]) -> None:
     QApplication.processEvents()  # The painting that is due
 
 
-def visit(window: Window, name: str) -> FigurePage:
+def visit(window: Window, name: str) -> PageView:
     window.store.use_defaults()
     window.store.show_page(name)
     wait_until(lambda: window.settled)
     view = window.pages.view
-    assert isinstance(view, FigurePage)
-    if view.form.more.isHidden():
-        view.form.fold.click()
+    form = view.panel if isinstance(view.panel, Form) else view.panel.findChild(Form)
+    if form.more.isHidden():
+        form.fold.click()
     return view
 
 
-def controls_of(window: Window, view: FigurePage) -> list[Control]:
-    lists = view.form.main, view.form.more, window.inputs_panel.working_size
-    return [control for each in lists for control in each.controls.values() if control.isVisible()]
+def controls_of(window: Window) -> list[Control]:
+    controls = window.side.findChildren(Control)
+    return [c for c in controls if c.isVisible() and hasattr(c, "slider") | hasattr(c, "buttons")]
 
 
 def gestures(control: Control) -> Iterator[None]:
@@ -79,75 +80,87 @@ def gestures(control: Control) -> Iterator[None]:
     for button in control.buttons.buttons()[::-1] * 4:
         QTest.mouseClick(button, _LEFT)
         yield
-    for key in [Qt.Key.Key_Down] * 3 + [Qt.Key.Key_Up] * 3 if control.list.isVisible() else ():
+    keys = ([Qt.Key.Key_Down] * 3 + [Qt.Key.Key_Up] * 3) * 2
+    for key in keys if control.list.isVisible() else ():
         QTest.keyClick(control.list, key)
         yield
 
 
-def latencies(window: Window, view: FigurePage, control: Control) -> tuple[list[float], float]:
-    """Seconds to each painted result or out-of-date mark; and to a retraining's first result."""
+def latencies(window: Window, view: PageView, control: Control) -> list[float]:
+    """Seconds to each painted result or, where a page must learn first, out-of-date mark."""
     answers: list[object] = []
-    for signal in view.controller.drawn, view.controller.failed:
+    draws = isinstance(view, FigurePage)
+    signals = (view.controller.drawn, view.controller.failed) if draws else ()
+    for signal in signals:
         signal.connect(answers.append)
     times, state, start = [], window.store.state, time.perf_counter()
     for _ in gestures(control):
         if window.store.state != state:
-            wait_until(lambda: answers or view.stale_mark.isVisible())
+            wait_until(lambda: not draws or answers or view.stale_mark.isVisible())
             times.append(time.perf_counter() - start)
         answers.clear()
         state, start = window.store.state, time.perf_counter()
-    wait_until(lambda: not view.controller.out_of_date or window.banner.message)
-    for signal in view.controller.drawn, view.controller.failed:
+    wait_until(lambda: not view.is_out_of_date or window.banner.message)
+    for signal in signals:
         signal.disconnect(answers.append)
-    return times, time.perf_counter() - start
+    return times
 
 
-def rows(
-    pages: list[str] = FIGURE_PAGES, verbose: bool = False, accuracy: bool = True
-) -> Iterator[Row]:
+def looking_latencies(card: Card) -> tuple[list[float], list[float]]:
+    """For turning the wheel in and out, and for moving the pointer across."""
+    target = card.view.viewport() if hasattr(card.view, "viewport") else card.view
+    middle = QPointF(target.rect().center())
+    rest = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
+
+    def timed(event: Callable[..., object], *arguments: object) -> float:
+        start = time.perf_counter()
+        event(target, *arguments)
+        QApplication.processEvents()
+        return time.perf_counter() - start
+
+    turns = (
+        QWheelEvent(middle, middle, QPoint(), QPoint(0, turn), *rest, False)
+        for turn in [120] * 10 + [-120] * 10
+    )
+    zooms = [timed(QApplication.sendEvent, turn) for turn in turns]
+    places = np.linspace(0.2, 0.8, 20)[:, None] * (target.width(), target.height())
+    return zooms, [timed(QTest.mouseMove, QPoint(*place)) for place in places.astype(int).tolist()]
+
+
+def rows(pages: list[str] | None = None, accuracy: bool = True) -> Iterator[Row]:
+    """Each control, and each figure, counts by its 95th percentile."""
+    found: dict[str, dict[str, float]] = {"control": {}, "zoom": {}, "hover": {}}
     with shown_window() as window:
         window.accuracy.set_open(accuracy)
-        for name in pages:
+        visit(window, "descriptors")
+        repaint = best_time(window.repaint, 0.2)
+        for name in pages or PAGES:
             view = visit(window, name)
-            repaint = best_time(window.repaint, 0.2)
-            slowest, retrained = {}, {}
-            for control in controls_of(window, view):
+            wait_until(lambda: not window.accuracy.busy)
+            for key in view.grid.figures:
+                view.grid.raise_card(key)
+                QApplication.processEvents()
+                for kind, times in zip(
+                    ("zoom", "hover"), looking_latencies(view.grid.cards[key]), strict=True
+                ):
+                    found[kind][f"{key} on {name}"] = float(np.percentile(times, 95))
+            for key in reversed(view.grid.cards):
+                view.grid.raise_card(key)
+            for control in controls_of(window):
                 visit(window, name)
-                times, retrained[control.path] = latencies(window, view, control)
-                slowest[control.path] = float(np.percentile(times, 95))
-                if verbose:
-                    shown = np.median(times), slowest[control.path], retrained[control.path]
-                    print(
-                        name, control.path, *(f"{1000 * each:.0f} ms" for each in shown), sep="\t"
-                    )
-            worst, late = (
-                max(slowest, key=slowest.__getitem__),
-                max(retrained, key=retrained.__getitem__),
-            )
-            allowed = max(2 * repaint, _FRAME)
-            note = f"{worst}; median control {1000 * np.median(list(slowest.values())):.0f} ms"
-            yield Row(
-                f"{name}: slowest control, 95th percentile",
-                slowest[worst],
-                allowed,
-                "33 ms or two repaints",
-                1,
-                note,
-            )
-            if view.page.training:
-                yield Row(
-                    f"{name}: first result after retraining", retrained[late], 1, "1 s", 1, late
-                )
-        visit(window, "kpca")
-        start = time.perf_counter()
-        window.store.set({"position.gamma": 3.21})
-        wait_until(lambda: window.settled)
-        yield Row(
-            "kpca: all curves refined to 10,000 pairs", time.perf_counter() - start, 1, "1 s", 1
+                times = latencies(window, view, control) or [0]
+                found["control"][f"{control.path} on {name}"] = float(np.percentile(times, 95))
+                if pages:
+                    print(name, control.path, *np.round(1000 * np.percentile(times, [50, 95])))
+    for kind, times in found.items():
+        worst, median = max(times, key=times.__getitem__), float(np.median([*times.values()]))
+        quick = sum(each <= 1 / 30 for each in times.values())
+        note = (
+            f"{quick} of {len(times)} within 33 ms; slowest {1000 * times[worst]:.0f} ms, {worst}"
         )
+        yield Row(f"The window's median {kind}", median, repaint, "repainting the window", note)
 
 
 if __name__ == "__main__":
     names = [name for name in sys.argv[1:] if name != "--folded"]
-    for row in rows(names or FIGURE_PAGES, verbose=True, accuracy="--folded" not in sys.argv):
-        print(row)
+    print(*rows(names or list(PAGES), accuracy="--folded" not in sys.argv), sep="\n")

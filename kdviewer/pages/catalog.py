@@ -29,7 +29,6 @@ class Entry:
     own_widget: bool = False  # `VIEW` in gui/NAME/page.py, instead of `PAGE` in pages/NAME
     adds_widgets: bool = False  # It has both, and its `VIEW` extends the usual host.
     follows_model: bool = False  # It shows the words or atoms of `PageInputs.followed`.
-    warm_up: bool = False  # Drawn once in the background at start-up, to compile its code
 
 
 PAGES = {
@@ -38,9 +37,9 @@ PAGES = {
     "kernels": Entry("Kernel", "Kernels", "How few basis vectors reproduce a kernel?",
                      "chart-bell-curve", reads=()),
     "kpca": Entry("Kernel", "KPCA", "How many dimensions does a descriptor need?",
-                  "chart-ppf", warm_up=True),
+                  "chart-ppf"),
     "descriptors": Entry("Kernel", "Descriptors", "What does a descriptor see?",
-                         "eye-outline", reads=("image", "second"), opens="image", warm_up=True),
+                         "eye-outline", reads=("image", "second"), opens="image"),
     "match": Entry("Kernel", "Match", "Does a descriptor find the same place again?",
                    "vector-line", reads=("image", "second"), no_second="A changed copy"),
     "emk": Entry("Kernel", "EMK", "Why not just count visual words?",

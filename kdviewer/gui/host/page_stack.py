@@ -1,18 +1,19 @@
 """The pages, each loaded off the GUI thread and built when it is first wanted."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import QProcess, Qt, pyqtSignal
 from PyQt6.QtWidgets import QSizePolicy, QStackedWidget
 
 from kdviewer.gui.host.page_view import Context, FigurePage, PageView
+from kdviewer.gui.processes import end, start_module
 from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.gui.widgets.basics import label
+from kdviewer.pages import warming
 from kdviewer.pages.catalog import PAGES, load_page
-from kdviewer.pages.inputs import PageInputs
 from kdviewer.progress import Progress
 
 Builder = Callable[[str, Context], PageView]
@@ -33,6 +34,7 @@ class PageStack(QStackedWidget):
         self._wanted_figure = ""
         self.views: dict[str, PageView] = {}
         self._loader, self._warmer = Runner(self, in_order=True), Runner(self)
+        self._compiler = QProcess(self)
         # A page's stopped work leaves large arrays in cycles, too few to set off the collector.
         self._collector = single_shot(self, _COLLECT_MILLISECONDS, gc.collect)
         self._waiting = label("Loading…", "question")
@@ -65,9 +67,11 @@ class PageStack(QStackedWidget):
 
     def warm_up(self) -> None:
         """Import and compile what the other pages need, before they are asked for."""
-        self._warmer.submit(_warm_up, id, explain_failure)
+        start_module(self._compiler, warming.__name__)
+        self._warmer.submit(warming.warming_steps, id, explain_failure)
 
     def shut_down(self) -> None:
+        end(self._compiler)
         for view in self.views.values():
             view.shut_down()
 
@@ -100,12 +104,3 @@ def _load(name: str) -> Builder:
     if entry.own_widget or entry.adds_widgets:
         view = import_module(f"kdviewer.gui.{name}.page").VIEW
     return view if entry.own_widget else partial(view, load_page(name))  # type: ignore[return-value]
-
-
-def _warm_up() -> Iterator[None]:
-    for name, entry in PAGES.items():
-        if not entry.own_widget:
-            page = load_page(name)
-            if entry.warm_up:
-                next(page.draw(PageInputs(), None))
-            yield None

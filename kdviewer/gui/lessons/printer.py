@@ -1,19 +1,18 @@
 """Making a lesson's PDFs in another process, while the window stays in use."""
 
 import json
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PyQt6.QtCore import QObject, QProcess, QProcessEnvironment, pyqtSignal
+from PyQt6.QtCore import QObject, QProcess, pyqtSignal
 from PyQt6.QtWidgets import QProgressDialog, QWidget
 
-import kdviewer
 from kdviewer.errors import InputError, message_for
 from kdviewer.gui.files import dialogs
+from kdviewer.gui.processes import end, start_module
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
 from kdviewer.progress import Progress
@@ -83,9 +82,7 @@ class Printer(QObject):
     def stop(self) -> None:
         self._runner.cancel()
         if process := self._process:
-            process.blockSignals(True)
-            process.kill()
-            process.waitForFinished()
+            end(process)
             process.deleteLater()
         if self._folder:
             self._folder.cleanup()
@@ -98,15 +95,10 @@ class Printer(QObject):
 
     def _start(self, files: list[Path], finish: Callable[[QProcess], None]) -> None:
         self._process = process = QProcess(self)
-        environment = QProcessEnvironment.systemEnvironment()
-        environment.insert("PYTHONIOENCODING", "utf-8")
-        process.setProcessEnvironment(environment)
-        # `-m` looks here first, and must not find a user's own file that is named like a module.
-        process.setWorkingDirectory(str(Path(kdviewer.__file__).parents[1]))
         process.readyReadStandardOutput.connect(partial(self._count, process))
         process.finished.connect(lambda: finish(process))
         process.errorOccurred.connect(lambda: self._fail(f"{process.errorString()}."))
-        process.start(sys.executable, ["-m", "kdviewer.gui.handouts", *map(str, files)])
+        start_module(process, "kdviewer.gui.handouts", *map(str, files))
 
     def _count(self, process: QProcess) -> None:
         if now := self.progress:

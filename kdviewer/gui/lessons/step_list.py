@@ -9,11 +9,10 @@ from PyQt6.QtGui import QDropEvent, QIcon
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem
 
 from kdviewer.errors import USERS_ERRORS
-from kdviewer.figures.elements import Figure
 from kdviewer.gui.plots.figure_grid import FigureGrid
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.theme import theme
-from kdviewer.pages.catalog import PAGES, draw, load_page, train
+from kdviewer.pages.catalog import PAGES, finished_frame, load_page
 from kdviewer.pages.page import Frame
 from kdviewer.workspace.lessons.steps import Lesson, Shot
 
@@ -64,21 +63,18 @@ class StepList(QListWidget):
         event.ignore()
         self.moved.emit(self.currentRow(), target if target >= 0 else self.count() - 1)
 
-    def _draw(self, drawn: tuple[Shot, Frame] | None) -> None:
-        if drawn:
-            shot, frame = drawn
-            grid = FigureGrid(load_page(shot.state.page).layout)
-            grid.resize(_DRAWN)
-            grid.show_only([shot.enlarged] if shot.enlarged else shot.show)
-            grid.show_figures(frame.figures)
-            grid.show_pins(shot.state.page_pins, {})
-            grid.looking.set_zooms(shot.zooms)
-            smooth = Qt.TransformationMode.SmoothTransformation
-            self._icons.append(
-                (shot, QIcon(grid.grab().scaledToWidth(2 * _THUMBNAIL.width(), smooth)))
-            )
-            grid.deleteLater()
-            self._show_icons()
+    def _draw(self, drawn: tuple[Shot, Frame]) -> None:
+        shot, frame = drawn
+        grid = FigureGrid(load_page(shot.state.page).layout)
+        grid.resize(_DRAWN)
+        grid.show_only([shot.enlarged] if shot.enlarged else shot.show)
+        grid.show_figures(frame.figures)
+        grid.show_pins(shot.state.page_pins, {})
+        grid.looking.set_zooms(shot.zooms)
+        smooth = Qt.TransformationMode.SmoothTransformation
+        self._icons.append((shot, QIcon(grid.grab().scaledToWidth(2 * _THUMBNAIL.width(), smooth))))
+        grid.deleteLater()
+        self._show_icons()
 
     def _show_icons(self) -> None:
         for number, shot in enumerate(self._shots):
@@ -88,16 +84,7 @@ class StepList(QListWidget):
             )
 
 
-def _frames(shots: list[Shot]) -> Iterator[tuple[Shot, Frame] | None]:
-    """With None after each step of the work, so that it can be cancelled."""
+def _frames(shots: list[Shot]) -> Iterator[tuple[Shot, Frame]]:
     for shot in (shot for shot in shots if not PAGES[shot.state.page].own_widget):
-        page, inputs, learned = load_page(shot.state.page), shot.state.page_inputs, None
         with suppress(*USERS_ERRORS):  # The page itself says why, when the step is shown.
-            for _, so_far in train(page.training(inputs)) if page.training else ():
-                learned = so_far
-                yield None
-            figures: dict[str, Figure] = {}
-            for frame in draw(page, inputs, learned):
-                figures |= frame.figures
-                yield None
-            yield shot, Frame(figures)
+            yield shot, finished_frame(load_page(shot.state.page), shot.state.page_inputs)

@@ -36,7 +36,7 @@ from kdviewer.progress import Progress
 from kdviewer.workspace.state import State
 
 _DECORATION = QSize(0, 40)  # Room for a title bar
-_WARM_UP_MILLISECONDS = 1000
+_WARM_UP_MILLISECONDS = 300
 _TOLD_MILLISECONDS = 4000
 _RECOVERED = "The lesson that you were writing has been brought back. It is not saved yet."
 
