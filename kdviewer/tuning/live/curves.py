@@ -93,7 +93,7 @@ class LiveSet:
         while not self._scorers:
             if progress := next(self._opening, None):
                 yield progress
-            else:
+            elif not self._scorers:
                 self._opening = self._open()
 
     def _open(self) -> Steps[None]:
