@@ -1,6 +1,7 @@
-"""Giving freed memory back to the system, which glibc does not do by itself."""
+"""Keeping the window small, without making it pause."""
 
 import ctypes
+import gc
 import platform
 
 from PyQt6.QtCore import QObject, QTimer
@@ -10,10 +11,16 @@ _TRIM_MILLISECONDS = 2000
 
 
 def return_freed_memory(application: QObject) -> None:
-    """Call this before threads start, or each keeps a heap of its own at its largest size."""
+    """glibc does not do so by itself. Call this before threads start, or each keeps a heap."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_ARENA_MAX, 1)
         timer = QTimer(application)
         timer.timeout.connect(lambda: libc.malloc_trim(0))
         timer.start(_TRIM_MILLISECONDS)
+
+
+def spare_lasting_objects() -> None:
+    """Once all is imported, let the collector pass over it. Each visit would pause the window."""
+    gc.collect()
+    gc.freeze()

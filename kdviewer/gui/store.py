@@ -1,8 +1,8 @@
 """The one place where the state changes, with undo."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from PyQt6.QtCore import QObject, pyqtSignal
 from PyQt6.QtGui import QUndoCommand, QUndoStack
@@ -12,6 +12,8 @@ from kdviewer.pages.settings import DEFAULTS, AppSettings, paper_values
 from kdviewer.params.declare import declaration
 from kdviewer.params.image import READING_PATHS
 from kdviewer.workspace.state import State
+
+Value = TypeVar("Value")
 
 _UNDO_LIMIT = 500
 
@@ -49,7 +51,7 @@ class Store(QObject):
 
     def push(self, state: State, text: str, gesture: Hashable = None) -> None:
         if state != self.state:
-            self.history.push(_Change(self, state, text, gesture))
+            self.history.push(Change(self.enter, (self.state, state), text, gesture))
 
     def show_page(self, page: str) -> None:
         """Going to a page is not undone, but an undo returns to the page of its change."""
@@ -61,22 +63,31 @@ class Store(QObject):
             self.changed.emit()
 
 
-class _Change(QUndoCommand):
-    def __init__(self, store: Store, after: State, text: str, gesture: Hashable) -> None:
+class Change(QUndoCommand, Generic[Value]):
+    """A move between two values. Those of one `gesture` merge, if they have the same `enter`."""
+
+    def __init__(
+        self,
+        enter: Callable[[Value], None],
+        ends: tuple[Value, Value],
+        text: str,
+        gesture: Hashable,
+    ) -> None:
         super().__init__(text)
-        self._store, self._before, self._after, self._gesture = store, store.state, after, gesture
+        self._enter, (self._before, self._after), self._gesture = enter, ends, gesture
 
     def redo(self) -> None:
-        self._store.enter(self._after)
+        self._enter(self._after)
 
     def undo(self) -> None:
-        self._store.enter(self._before)
+        self._enter(self._before)
 
     def id(self) -> int:
         return -1 if self._gesture is None else 1
 
     def mergeWith(self, other: QUndoCommand | None) -> bool:
-        if not isinstance(other, _Change) or other._gesture != self._gesture:
+        assert isinstance(other, Change)
+        if (other._enter, other._gesture) != (self._enter, self._gesture):
             return False
         self._after = other._after
         self.setObsolete(self._after == self._before)

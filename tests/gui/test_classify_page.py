@@ -39,7 +39,7 @@ def test_a_dropped_folder_is_labelled_and_saved(window, page, settle, answers, t
     folder = shutil.copytree(SIGNS / "stop", tmp_path / "new")
     drop(window, folder)
     settle()
-    click(page.forward)
+    click(page.turner.forward)
     answers += [tmp_path / "labels.csv", folder / "000.jpg"]
     click(page.save)
     click(page.save)

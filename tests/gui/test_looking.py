@@ -120,7 +120,7 @@ def test_a_pin_holds_another_image_and_names_what_differs(window, settle, tmp_pa
     assert np.allclose(shown["image"].pinned[0].image, frozen["image"].tiles[0].image, atol=1e-3)
     assert np.array_equal(shown["heat"].pinned[0].image, frozen["heat"].tiles[0].image)
     assert bars[0].y == pytest.approx(frozen["similarity"].series[0].y)
-    assert f"(pinned {number})" in page.number_line.text()
+    assert f"(pinned {number})" in page.number_line.numbers.text()
     assert "Image: astronaut → <b>mine.png" in page.pin_note.text()
     assert "γₒ: 5 → 9" in page.pin_note.text()
     assert "KPCA" not in page.pin_note.text()

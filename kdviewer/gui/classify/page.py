@@ -12,6 +12,7 @@ from kdviewer.gui.classify.model_panel import ModelPanel
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import Context, FigurePage
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row
+from kdviewer.gui.widgets.page_turner import PageTurner
 from kdviewer.io.formats import refuse_overwriting
 from kdviewer.io.image.sources import file_photo
 from kdviewer.lab.verdicts import write_verdicts
@@ -34,16 +35,14 @@ class ClassifyPage(FigurePage):
         self.stages: dict[str, Button] = {}
         self._strip = row(spacing=2)
         self.unbrush = Button("Clear the brush", "eraser", self._unbrush, role="flat")
-        self._place = label(role="hint")
-        self.back = Button("", "chevron-left", partial(self._turn, -1), "Less sure images", "flat")
-        self.forward = Button("", "chevron-right", partial(self._turn, 1), "Surer images", "flat")
+        self.turner = PageTurner(self._turn, "Less sure images", "Surer images")
         self.save = Button(
             "Save CSV", "table-arrow-down", self._save, "Save the labels so far", "chip-button"
         )
         self.save.setCheckable(False)
         self._header = frame(row(self._strip, STRETCH, self.unbrush))
         self.body.insertWidget(0, self._header)
-        self._pager = frame(row(self._place, self.back, self.forward, self.save, spacing=4))
+        self._pager = frame(row(self.turner, self.save, spacing=4))
         self.footer.addWidget(self._pager)
         self.grid.enlarged_changed.connect(self._show_header)
 
@@ -117,11 +116,8 @@ class ClassifyPage(FigurePage):
         labelled = self.labelled
         count = len(labelled.verdicts) if labelled else 0
         first = first_shown(self._store.state.inputs, labelled) if labelled else 0
-        last = min(first + STRIP_LENGTH, count)
-        so_far = " so far" * bool(labelled and not labelled.is_complete)
-        self._place.setText(f"{first + 1:,}–{last:,} of {count:,}{so_far}" if count else "")
-        self.back.setEnabled(first > 0)
-        self.forward.setEnabled(last < count)
+        more_to_come = bool(labelled and not labelled.is_complete)
+        self.turner.show_place(first, STRIP_LENGTH, count, more_to_come)
         self.save.setEnabled(count > 0)
 
     def _turn(self, pages: int) -> None:

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PyQt6.QtCore import QBuffer, QMimeData, QObject, QSettings, pyqtSignal
+from PyQt6.QtCore import QMimeData, QObject, QSettings, pyqtSignal
 from PyQt6.QtGui import QImage
 from PyQt6.QtWidgets import QApplication, QMenu, QWidget
 
 from kdviewer.errors import InputError, message_for
 from kdviewer.gui.files import dialogs
+from kdviewer.gui.files.photos import image_patterns, pasted_photo, prepared_photo
 from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
@@ -20,20 +21,14 @@ from kdviewer.gui.widgets.basics import menu_text
 from kdviewer.io.dictionaries import read_dictionary
 from kdviewer.io.embedded import discard_embedded
 from kdviewer.io.formats import file_digest
-from kdviewer.io.image.channels import ChannelChoiceError
 from kdviewer.io.image.sources import (
     ImageSource,
-    LoadedImage,
-    embedded_photo,
     file_photo,
     sample_photo,
 )
 from kdviewer.io.outputs import MODEL
 from kdviewer.io.samples import DEFAULT_PHOTO
 from kdviewer.pages.catalog import PAGES, InputKind, page_for
-from kdviewer.pages.inputs import ImageRef, PageInputs
-from kdviewer.pages.patch_places import textured_places
-from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.sources import DictionarySource, ModelFile
 from kdviewer.params.image import READING_PATHS
 from kdviewer.workspace import file
@@ -107,12 +102,12 @@ class Documents(QObject):
             self.open_photo(partial(file_photo, path))
 
     def open_photo(self, find: Callable[[], ImageSource], second: bool = False) -> None:
-        check = partial(_prepared, find, self._store.state.inputs, second)
+        check = partial(prepared_photo, find, self._store.state.inputs, second)
         self._load(check, lambda found: self._use_photo(second, *found))
 
     def browse(self) -> None:
         others = f"*{file.SUFFIX} *{lessons.SUFFIX} *.npz"
-        kinds = f"Images and kdviewer's own files ({_image_patterns()} {others})"
+        kinds = f"Images and kdviewer's own files ({image_patterns()} {others})"
         if path := dialogs.file_to_open(self._window, "Open", kinds):
             self.open(path)
 
@@ -128,7 +123,7 @@ class Documents(QObject):
         self.receive(QApplication.clipboard().mimeData())
 
     def choose_image(self, title: str) -> Path | None:
-        return dialogs.file_to_open(self._window, title, f"Images ({_image_patterns()})")
+        return dialogs.file_to_open(self._window, title, f"Images ({image_patterns()})")
 
     def receive(self, data: QMimeData | None) -> None:
         """Take what was dropped or pasted."""
@@ -136,7 +131,7 @@ class Documents(QObject):
         if paths:
             self.open(Path(paths[0]))
         elif data and isinstance(image := data.imageData(), QImage):
-            self.open_photo(partial(_pasted, image))
+            self.open_photo(partial(pasted_photo, image))
         else:
             self.failed.emit("That is neither an image nor a file.")
 
@@ -310,51 +305,3 @@ def _dictionary_or_model(path: Path) -> "DictionarySource | LoadedModel":
         return loaded_model(ModelFile.at(path))
     read_dictionary(path)
     return DictionarySource.at("file", path)
-
-
-def _prepared(
-    find: Callable[[], ImageSource], inputs: PageInputs, second: bool
-) -> tuple[ImageSource, dict[str, Any]]:
-    photo, changes = _checked(find, inputs, second)
-    if second:
-        return photo, changes
-    opened = replace(inputs, photo=photo, settings=inputs.settings.updated(changes))
-    return photo, changes | textured_places(opened.working().pixels)
-
-
-def _checked(
-    find: Callable[[], ImageSource], inputs: PageInputs, second: bool
-) -> tuple[ImageSource, dict[str, Any]]:
-    """A photo that can be read, and the channels and plane to show of it."""
-    photo = find()
-    if second or photo.origin != "file":
-        inputs.working(photo).load()
-        return photo, {}
-
-    def load(changes: Mapping[str, Any]) -> LoadedImage:
-        return ImageRef(photo, inputs.settings.updated(changes).image).load()
-
-    changes = {path: DEFAULTS.get(path) for path in ("image.channels", "image.plane")}
-    try:
-        loaded = load(changes)
-    except InputError as error:
-        if not isinstance(error.__cause__, ChannelChoiceError):
-            raise
-        loaded = load(changes := changes | {"image.channels": "1,2,3"})
-    if loaded.channels or loaded.n_planes > 1:
-        with suppress(InputError):  # The next file of a series keeps the choices, if they fit.
-            load({})
-            return photo, {}
-    return photo, changes
-
-
-def _pasted(image: QImage) -> ImageSource:
-    buffer = QBuffer()
-    image.save(buffer, "PNG")
-    return embedded_photo("Pasted image", buffer.data().data())
-
-
-def _image_patterns() -> str:
-    from kdviewer.io.image.files import IMAGE_SUFFIXES
-
-    return " ".join(f"*{suffix} *{suffix.upper()}" for suffix in IMAGE_SUFFIXES)

@@ -13,7 +13,7 @@ from kdviewer.gui.handouts.scenes import Scene
 from kdviewer.gui.lab.table import Table
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.plots.equation import equation_areas, paint_piece
-from kdviewer.gui.plots.painting import paint_widget
+from kdviewer.gui.plots.relay import paint_widget
 from kdviewer.gui.theme import theme
 from kdviewer.pages.page import Term
 

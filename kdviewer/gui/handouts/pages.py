@@ -9,7 +9,7 @@ from PyQt6.QtGui import QPainter, QPen, QTextDocument
 from kdviewer.gui.handouts.figures import paint_equation, paint_figures, zoomed
 from kdviewer.gui.handouts.scenes import Scene
 from kdviewer.gui.lessons.rich_text import paint_document, rich_document
-from kdviewer.gui.plots.painting import selectable
+from kdviewer.gui.plots.relay import selectable
 from kdviewer.gui.theme import theme
 from kdviewer.workspace.lessons.steps import MOST_SHOWN, Lesson
 

@@ -9,6 +9,7 @@ from PyQt6.QtCore import QProcess, Qt, pyqtSignal
 from PyQt6.QtWidgets import QSizePolicy, QStackedWidget
 
 from kdviewer.gui.host.page_view import Context, FigurePage, PageView
+from kdviewer.gui.memory import spare_lasting_objects
 from kdviewer.gui.processes import end, start_module
 from kdviewer.gui.runner import Runner, explain_failure, single_shot
 from kdviewer.gui.widgets.basics import label
@@ -34,6 +35,7 @@ class PageStack(QStackedWidget):
         self._wanted_figure = ""
         self.views: dict[str, PageView] = {}
         self._loader, self._warmer = Runner(self, in_order=True), Runner(self)
+        self._warmer.idle.connect(spare_lasting_objects)
         self._compiler = QProcess(self)
         # A page's stopped work leaves large arrays in cycles, too few to set off the collector.
         self._collector = single_shot(self, _COLLECT_MILLISECONDS, gc.collect)

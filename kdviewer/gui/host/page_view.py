@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
-from PyQt6.QtCore import QPoint, Qt, pyqtSignal
-from PyQt6.QtWidgets import QLabel, QWidget
+from PyQt6.QtCore import QPoint, pyqtSignal
+from PyQt6.QtWidgets import QWidget
 
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Changes
 from kdviewer.gui.files.documents import Documents
 from kdviewer.gui.host.controller import PageController
+from kdviewer.gui.host.number_line import NumberLine
 from kdviewer.gui.host.player import Player
 from kdviewer.gui.plots.figure_grid import FigureGrid
 from kdviewer.gui.store import Store
-from kdviewer.gui.theme import look, theme
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row, tip
 from kdviewer.gui.widgets.form import Form
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page
@@ -109,17 +108,10 @@ class FigurePage(PageView):
         self.panel = self.form = Form(self._store)
         self.pin_note = eliding_label(role="small")
         self.pin_note.hide()
-        self.number_line, self._remark = QLabel(), eliding_label(role="hint")
-        self.number_line.setObjectName("small")
-        self.number_line.setTextFormat(Qt.TextFormat.RichText)
-        self.number_line.setMinimumWidth(1)
-        self._remark.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.number_line = NumberLine()
         self.stale_mark = label("Out of date", "badge")
         self.resume = Button("Resume", "play", self._resume, "Continue the computation", "flat")
-        remark = frame(row(self._remark))
-        self.footer = row(
-            (self.number_line, 99), (remark, 1), self.stale_mark, self.resume, margins=(2, 0)
-        )
+        self.footer = row((self.number_line, 1), self.stale_mark, self.resume, margins=(2, 0))
         self.footer.addStrut(22)
         self.warning, self._offered = label(wrap=True), dict[str, Any]()
         self.offer = Button(action=lambda: self._store.set(self._offered))
@@ -136,7 +128,6 @@ class FigurePage(PageView):
         self.controller.drawn.connect(self._show_frame)
         self.controller.failed.connect(self.failed)
         self.controller.status_changed.connect(self._show_status)
-        look().changed.connect(self._show_numbers)
 
     @property
     def progress(self) -> Progress | None:
@@ -159,7 +150,7 @@ class FigurePage(PageView):
             same = pins[-1].label or "Pinned. Change a value, or open another image, to compare."
             self.pin_note.setText(f"Pinned → now.  {changes}" if changes else same)
             self.pin_note.setToolTip(tip(self.pin_note.text()))
-        self._show_numbers()
+        self.number_line.show_numbers(self.numbers, pins[-1].numbers if pins else {})
 
     def controls(self) -> Controls:
         return self.page.controls(self._store.state.page_inputs)
@@ -178,8 +169,7 @@ class FigurePage(PageView):
 
     def veil(self, keys: Sequence[str]) -> None:
         super().veil(keys)
-        for telling in self._remark, self.number_line:
-            telling.setVisible(not keys)
+        self.number_line.setVisible(not keys)
 
     def leave(self) -> None:
         self.controller.forget()
@@ -202,8 +192,7 @@ class FigurePage(PageView):
         self.numbers = frame.numbers
         if self._store.state.page == self.name:
             self.show_pins()
-        self._remark.setText(frame.remark)
-        self._remark.setToolTip(tip(frame.remark))
+        self.number_line.show_remark(frame.remark)
         text, changes = frame.offer or ("", {})
         self._offered = dict(changes)
         self.offer.setText(text)
@@ -212,21 +201,6 @@ class FigurePage(PageView):
         self.warning.setText(frame.warning)
         self._notice.setVisible(bool(frame.warning))
         self.failed.emit("")
-
-    def _show_numbers(self) -> None:
-        pins = [pin for pin in self._store.state.pins if pin.page == self.name]
-        pinned, parts = pins[-1].numbers if pins else {}, []
-        muted = f"<span style='color:{theme().colors['muted']}'>{{}}</span>".format
-        for each in self.numbers:
-            parts.append(f"{muted(escape(each.label))} <b>{escape(each.text)}</b>")
-            if pinned.get(each.name, each.text) != each.text:
-                parts[-1] += muted(f" (pinned {escape(pinned[each.name])})")
-        whole = (f"<span style='white-space:pre'>{part}    </span>" for part in parts)
-        self.number_line.setText(" ".join(whole))
-        # It takes the width of one line, and wraps only where that is lacking.
-        self.number_line.setWordWrap(False)
-        self.number_line.setMaximumWidth(self.number_line.sizeHint().width() + 2)
-        self.number_line.setWordWrap(True)
 
     def _show_status(self) -> None:
         self.is_out_of_date = self.controller.out_of_date

@@ -15,7 +15,7 @@ from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.folder import short_name
 from kdviewer.io.dataset.groups import members_of
 from kdviewer.io.dataset.names import counted, some_of
-from kdviewer.pages.lab.mistakes import Album, folder_album
+from kdviewer.pages.lab.albums import Album, folder_album
 from kdviewer.tuning.data import Data
 
 _PARTS = {

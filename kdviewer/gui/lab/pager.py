@@ -10,8 +10,9 @@ from PyQt6.QtWidgets import QWidget
 from kdviewer.figures.elements import Changes, Pictures
 from kdviewer.gui.lab.tab import Tab
 from kdviewer.gui.runner import Runner, explain_failure
-from kdviewer.gui.widgets.basics import Button, eliding_label, label, row
-from kdviewer.pages.lab.mistakes import Album, album_page, thumbnail
+from kdviewer.gui.widgets.basics import eliding_label, row
+from kdviewer.gui.widgets.page_turner import PageTurner
+from kdviewer.pages.lab.albums import Album, album_page, thumbnail
 
 
 class Pager(QWidget):
@@ -23,13 +24,9 @@ class Pager(QWidget):
         self._gesture: object = None
         self.runner = Runner(self)
         self.runner.idle.connect(tab.session.progressed)
-        self._place = label(role="hint")
-        self.back = Button("", "chevron-left", partial(self._turn, -1), "Earlier images", "flat")
-        self.forward = Button("", "chevron-right", partial(self._turn, 1), "More images", "flat")
+        self.turner = PageTurner(self._turn, "Earlier images", "More images")
         words = eliding_label(hint, "hint")
-        self.setLayout(
-            row((words, 1), self._place, self.back, self.forward, spacing=4, margins=(2, 0))
-        )
+        self.setLayout(row((words, 1), self.turner, spacing=4, margins=(2, 0)))
         tab.figures.pointed.connect(self._open)
 
     def show_album(self, album: Album) -> None:
@@ -44,12 +41,8 @@ class Pager(QWidget):
     def _turn(self, pages: int) -> None:
         assert self._album is not None
         self._first += pages * self._size
-        total = len(self._album.entries)
-        last = min(self._first + self._size, total)
-        self._place.setText(f"{self._first + 1:,}–{last:,} of {total:,}" if total else "")
-        self.back.setEnabled(self._first > 0)
-        self.forward.setEnabled(last < total)
-        paths = [path for path, _ in self._album.entries[self._first : last]]
+        self.turner.show_place(self._first, self._size, len(self._album.entries))
+        paths = [path for path, _ in self._album.entries[self._first :][: self._size]]
         self.runner.cancel()
         work = partial(_pages, self._album, self._first, paths)
         self.runner.submit(work, self._show, explain_failure)

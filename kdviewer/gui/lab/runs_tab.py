@@ -20,6 +20,7 @@ from kdviewer.gui.widgets.basics import STRETCH, Button, column, flow, frame, la
 from kdviewer.io.dataset.names import counted
 from kdviewer.io.formats import write_rows
 from kdviewer.pages.lab import mistakes
+from kdviewer.pages.lab.albums import Album
 from kdviewer.params.declare import show_value
 from kdviewer.tuning.commands import sweep_command
 from kdviewer.tuning.sweeps import Sweep
@@ -173,7 +174,7 @@ class RunsTab(Tab):
             title = f"Failed: {trial.error}" if trial else "Run a method to see its mistakes"
             classes = data.folder.classes if data else ("",)
             self.draw({"confusion": mistakes.blank_confusion(classes, title)})
-            self.pager.show_album(mistakes.Album("Images of the chosen cell"))
+            self.pager.show_album(Album("Images of the chosen cell"))
             return
         score = getattr(trial, part)
         counts = mistakes.confusion_of(data.folder, score)

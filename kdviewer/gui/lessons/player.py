@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from PyQt6.QtCore import QObject, pyqtSignal
-from PyQt6.QtGui import QUndoCommand
 from PyQt6.QtWidgets import QWidget
 
 from kdviewer.errors import InputError, message_for
@@ -17,6 +16,7 @@ from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.host.page_view import Context
 from kdviewer.gui.lessons.printer import Printer
 from kdviewer.gui.runner import Runner
+from kdviewer.gui.store import Change
 from kdviewer.gui.theme import theme
 from kdviewer.workspace.lab import LabSettings
 from kdviewer.workspace.lessons.file import (
@@ -207,7 +207,7 @@ class LessonPlayer(QObject):
 
     def _push(self, text: str, after: _Place, gesture: Hashable = None) -> None:
         if after != (before := _Place(self.lesson, self.stop, self._store.state)):
-            self._store.history.push(_Move(self, text, before, after, gesture))
+            self._store.history.push(Change(self._enter, (before, after), text, gesture))
 
     def _enter(self, place: _Place) -> None:
         looks = self.stop, self.shot, self.focus, self.hidden
@@ -223,26 +223,3 @@ class LessonPlayer(QObject):
         if self._recovery:
             self._recovery.keep(self.lesson if self.unsaved else None)
         self.changed.emit()
-
-
-class _Move(QUndoCommand):
-    def __init__(
-        self, player: LessonPlayer, text: str, before: _Place, after: _Place, gesture: Hashable
-    ) -> None:
-        super().__init__(text)
-        self._player, self._before, self._after, self._gesture = player, before, after, gesture
-
-    def redo(self) -> None:
-        self._player._enter(self._after)
-
-    def undo(self) -> None:
-        self._player._enter(self._before)
-
-    def id(self) -> int:
-        return -1 if self._gesture is None else 2
-
-    def mergeWith(self, other: QUndoCommand | None) -> bool:
-        if not isinstance(other, _Move) or other._gesture != self._gesture:
-            return False
-        self._after = other._after
-        return True

@@ -3,7 +3,7 @@
 from typing import cast
 
 from PyQt6.QtCore import QEvent, QPoint, Qt, pyqtSignal
-from PyQt6.QtGui import QContextMenuEvent, QEnterEvent, QMouseEvent, QResizeEvent
+from PyQt6.QtGui import QContextMenuEvent, QEnterEvent, QMouseEvent, QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QFrame, QSizePolicy
 
 from kdviewer.figures.elements import Figure, Plot
@@ -34,7 +34,8 @@ class Card(QFrame):
         super().__init__()
         self.key = key
         self.figure: Figure | None = None
-        self.view: PlotView | PicturesView | None = None
+        self._view: PlotView | PicturesView | None = None
+        self._is_due = False
         self._is_exporting = False
         self.looking = looking or Looking(self)
         self.setObjectName("card")
@@ -59,10 +60,20 @@ class Card(QFrame):
         look().changed.connect(self._redraw)
         self.looking.zoomed.connect(self.show_aids)
 
+    @property
+    def view(self) -> PlotView | PicturesView | None:
+        self._catch_up()
+        return self._view
+
     def show_figure(self, figure: Figure) -> None:
+        """A card behind a tab draws it only when it is wanted."""
         if figure is not self.figure:
-            self.figure = figure
-            self._redraw()
+            self.figure, self._is_due = figure, True
+            if not self.isHidden():
+                self._redraw()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._catch_up()
 
     def light(self, link: str) -> None:
         set_flag(self, "lit", link == self.key)
@@ -90,7 +101,7 @@ class Card(QFrame):
         room = self.width() - title - self.hint.sizeHint().width()
         has_room = room > 36 and self.tools.isHidden()
         self.hint.setVisible(bool(self.hint.text()) and has_room and not self._is_exporting)
-        is_zoomed = bool(self.view and self.view.scenes & self.looking.zooms.keys())
+        is_zoomed = bool(self._view and self._view.scenes & self.looking.zooms.keys())
         self.unzoom.setVisible(is_zoomed and not self._is_exporting)
         if not self.unzoom.isHidden():
             self.unzoom.adjustSize()
@@ -100,6 +111,7 @@ class Card(QFrame):
             self.unzoom.raise_()
 
     def set_exporting(self, is_exporting: bool) -> None:
+        self._catch_up()
         self._is_exporting = is_exporting
         self.show_aids()
 
@@ -118,7 +130,12 @@ class Card(QFrame):
     def _ask_for_menu(self) -> None:
         self.menu_asked.emit(self, self.tools.mapToGlobal(self.tools.rect().bottomLeft()))
 
+    def _catch_up(self) -> None:
+        if self._is_due:
+            self._redraw()
+
     def _redraw(self) -> None:
+        self._is_due = False
         if (figure := self.figure) is None:
             return
         view = self._view_of(PlotView if isinstance(figure, Plot) else PicturesView)
@@ -138,16 +155,16 @@ class Card(QFrame):
         self.show_aids()
 
     def _view_of(self, kind: type[PlotView | PicturesView]) -> PlotView | PicturesView:
-        if not isinstance(self.view, kind):
-            if self.view:
-                self.view.hide()
-                self.view.deleteLater()
-            self.view = kind(self.key, self.looking)
-            self.view.pointed.connect(self.pointed)
-            self.view.hovered.connect(self._show_reading)
-            self._layout.insertWidget(2, self.view, 1)
+        if not isinstance(self._view, kind):
+            if self._view:
+                self._view.hide()
+                self._view.deleteLater()
+            self._view = kind(self.key, self.looking)
+            self._view.pointed.connect(self.pointed)
+            self._view.hovered.connect(self._show_reading)
+            self._layout.insertWidget(2, self._view, 1)
             self.veil.raise_()
-        return self.view
+        return self._view
 
     def _show_reading(self, text: str) -> None:
         self.reading.setText(text)

@@ -1,5 +1,7 @@
 """Draws one tile: its pixels, what lies over them, and its caption."""
 
+from itertools import starmap
+
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
 from PyQt6.QtGui import QFontMetrics, QImage, QPainter, QPen
 
@@ -26,9 +28,9 @@ def paint_tile(painter: QPainter, place: Place, image: QImage) -> None:
     painter.setRenderHint(hints.Antialiasing)
     for lines in tile.lines:
         painter.setPen(QPen(look.color(lines.color, lines.opacity), lines.weight * look.scale))
-        painter.drawLines(
-            [QLineF(place.point(*ends[:2]), place.point(*ends[2:])) for ends in lines.ends.tolist()]
-        )
+        origin = place.origin
+        ends = lines.ends[:, [1, 0, 3, 2]] * place.zoom + [origin.x(), origin.y()] * 2
+        painter.drawLines(list(starmap(QLineF, ends.tolist())))
     if tile.scene:  # A photo of something on white would have no edge.
         painter.setPen(QPen(look.color("border"), 2))
         painter.drawRect(place.area)
@@ -79,9 +81,8 @@ def paint_tag(painter: QPainter, corner: QPointF, text: str, color: str) -> None
 
 
 def _tag_size(text: str) -> tuple[int, int]:
-    return QFontMetrics(theme().font(11, bold=True)).horizontalAdvance(text) + 7, theme().size(
-        TAG_HEIGHT
-    )
+    width = QFontMetrics(theme().font(11, bold=True)).horizontalAdvance(text)
+    return width + 7, theme().size(TAG_HEIGHT)
 
 
 def _paint_box(painter: QPainter, box: Box, place: Place) -> None:

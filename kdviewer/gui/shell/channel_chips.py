@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from PyQt6.QtWidgets import QWidget
-from superqt import QFlowLayout
 
 from kdviewer.gui.store import Store
-from kdviewer.gui.widgets.basics import Button, column, frame, label, menu_text
+from kdviewer.gui.widgets.basics import Button, column, flow, frame, label, menu_text
 
 _MOST_LETTERS = 16
 
@@ -18,10 +17,7 @@ class ChannelChips(QWidget):
         self._store = store
         self._names: Sequence[str] = ()
         self.chips: list[Button] = []
-        self._flow, self.title = QFlowLayout(), label(wrap=True)
-        self._flow.setContentsMargins(0, 0, 0, 0)
-        self._flow.setHorizontalSpacing(3)
-        self._flow.setVerticalSpacing(3)
+        self._flow, self.title = flow(spacing=(3, 3)), label(wrap=True)
         self.setLayout(column(self.title, frame(self._flow), spacing=3, margins=(6, 3)))
 
     def show_channels(self, names: Sequence[str]) -> None:

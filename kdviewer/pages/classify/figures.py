@@ -27,7 +27,7 @@ from kdviewer.lab.verdicts import TileMap, Verdict
 from kdviewer.pages.classify.labelling import Labelled
 from kdviewer.pages.classify.subject import Subject
 from kdviewer.pages.inputs import ImageRef
-from kdviewer.pages.lab.mistakes import thumbnail
+from kdviewer.pages.lab.albums import thumbnail
 from kdviewer.pages.shared.model import LoadedModel
 from kdviewer.params.image import ImageParams
 

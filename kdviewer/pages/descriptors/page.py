@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from kdviewer import cache
-from kdviewer.core.arrays import principal_axes
 from kdviewer.core.kdes.attributes import Attribute
 from kdviewer.core.kdes.dense import describe_patches
 from kdviewer.core.kdes.exact import match_kernel
@@ -36,6 +35,7 @@ from kdviewer.pages.shared.descriptors import (
     dense,
     descriptor_code,
     descriptor_remark,
+    false_colors,
     kind_controls,
     kind_method,
     measured_at,
@@ -186,18 +186,8 @@ def _heat(inputs: PageInputs, spec: DescriptorSpec, reference: Values) -> Pictur
 
 @cache.cached
 def _false_colors(working: ImageRef, spec: DescriptorSpec, stride: int) -> Pictures:
-    """The three directions in which this image's descriptors vary most, as red, green and blue."""
-    vectors = dense(working, spec, stride)[..., :64]  # Nearly all the variance is here.
-    flat = vectors.reshape(-1, vectors.shape[2])
-    flat = flat - flat.mean(axis=0)
-    axes = principal_axes(flat)[1][:, np.arange(3) % flat.shape[1]]
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])
-    scores = flat @ axes
-    colors = 0.5 + 0.5 * np.tanh(scores / (1.5 * scores.std(axis=0) + 1e-5))
-    return Pictures(
-        "Alike descriptors get alike colours",
-        (Tile(colors.reshape(*vectors.shape[:2], 3), scene="photo"),),
-    )
+    colors = false_colors(dense(working, spec, stride))
+    return Pictures("Alike descriptors get alike colours", (Tile(colors, scene="photo"),))
 
 
 def _similarity_bars(similarities: dict[str, float], kind: Kind) -> Plot:

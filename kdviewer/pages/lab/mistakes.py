@@ -1,33 +1,22 @@
-"""A run's confusion matrix, and pictures of a folder's images."""
+"""A run's confusion matrix, and the images in each of its cells."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from kdviewer.core.arrays import Floats, Ints
-from kdviewer.errors import InputError
-from kdviewer.figures.elements import Axis, Heat, Note, Pictures, Plot, Pointer, Scale, Tile
+from kdviewer.core.arrays import Ints
+from kdviewer.figures.elements import Axis, Heat, Note, Plot, Scale
 from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.names import plain_order
-from kdviewer.io.image.sources import preview_image
 from kdviewer.lab.evaluation import confusion_matrix
+from kdviewer.pages.lab.albums import Album
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Score
 
 Cell = tuple[int, int]  # The true class, and the predicted one
 
-_THUMBNAIL = 128
 _MOST_NUMBERED = 12  # Classes. With more, the cells are too small for numbers.
-
-
-@dataclass(frozen=True)
-class Album:
-    """Images to page through, each with its caption."""
-
-    title: str
-    entries: Sequence[tuple[Path, str]] = ()
 
 
 def confusion_of(folder: Dataset, score: Score) -> Ints:
@@ -84,44 +73,3 @@ def split_showing(data: Data, score: Score, cell: Cell, path: Path) -> int:
     is_it = np.equal(score.images, data.folder.paths.index(path))
     is_it &= _predicted(data.folder, score) == cell[1]
     return int(splits[np.where(is_it, score.confidences, -1).argmax()])
-
-
-def folder_album(folder: Dataset, label: int | None) -> Album:
-    """One class, or all of them in turn."""
-    members = [np.flatnonzero(folder.labels == k) for k in range(len(folder.classes))]
-    if label is not None:
-        paths = [folder.paths[index] for index in members[label]]
-        return Album(folder.classes[label], [(path, path.name) for path in paths])
-    turns = np.concatenate([np.arange(len(own)) for own in members])
-    order = np.concatenate(members)[np.argsort(turns, kind="stable")].tolist()
-    return Album(
-        "All classes", [(folder.paths[i], folder.classes[folder.labels[i]]) for i in order]
-    )
-
-
-def thumbnail(path: Path) -> Floats:
-    """Square, with a blank border, so that tall and wide images share one grid."""
-    try:
-        image = preview_image(path, _THUMBNAIL)
-    except InputError:  # It has gone or changed since the folder was read.
-        return np.full((1, 1), 0.5, np.float32)
-    gaps = max(image.shape[:2]) - np.array(image.shape[:2])
-    borders = [*((gap // 2, gap - gap // 2) for gap in gaps), *[(0, 0)] * (image.ndim - 2)]
-    return np.pad(image, borders, constant_values=np.nan)
-
-
-def album_page(album: Album, images: Sequence[Floats], first: int) -> Pictures:
-    """Pressing a picture points at its path."""
-
-    def opener(path: Path) -> Pointer:
-        return lambda *_: {"open": path}
-
-    def namer(path: Path) -> Callable[[int, int], str]:
-        return lambda *_: path.name
-
-    shown = zip(images, album.entries[first:], strict=False)
-    tiles = tuple(
-        Tile(image, caption, pointer=opener(path), reading=namer(path))
-        for image, (path, caption) in shown
-    )
-    return Pictures(album.title, tiles)

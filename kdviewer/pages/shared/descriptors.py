@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kdviewer.cache import cached
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Floats, principal_axes
 from kdviewer.core.kdes.attributes import Attribute
 from kdviewer.core.kdes.dense import grid_shape
 from kdviewer.core.kdes.pixels import Pixels, Region
@@ -82,6 +82,17 @@ def dense(working: ImageRef, spec: DescriptorSpec, stride: int) -> Floats:
             "Raise the stride or lower the working size."
         )
     return replace(spec, stride=stride).describe(working.pixels)
+
+
+def false_colors(descriptors: Floats) -> Floats:
+    """The three directions in which an image's descriptors vary most, as red, green and blue."""
+    flat = descriptors.reshape(-1, descriptors.shape[2])[:, :64]  # Nearly all the variance is here.
+    flat = flat - flat.mean(axis=0)
+    axes = principal_axes(flat)[1][:, np.arange(3) % flat.shape[1]]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])  # So that colours do not flip
+    scores = flat @ axes
+    colors = 0.5 + 0.5 * np.tanh(scores / (1.5 * scores.std(axis=0) + 1e-5))
+    return colors.reshape(*descriptors.shape[:2], 3)
 
 
 def descriptor_code(inputs: PageInputs, spec: DescriptorSpec) -> str:

@@ -16,7 +16,7 @@ from kdviewer.figures.elements import Values
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Number
 from kdviewer.pages.shared.codebook import CodebookSpec, described
-from kdviewer.pages.shared.descriptors import dense, patch_descriptor
+from kdviewer.pages.shared.descriptors import dense, false_colors, patch_descriptor
 from kdviewer.pages.shared.examples import Examples
 from kdviewer.progress import Progress, Steps
 
@@ -52,7 +52,7 @@ def steps(inputs: PageInputs) -> Iterator[Progress | StagePicture]:
         Number("patches", "Patches", rows * cols, "{:,}"),
         Number("dimensions", "Numbers in a descriptor", length, "{:,}"),
     )
-    yield StagePicture("descriptors", _as_colors(descriptors), numbers)
+    yield StagePicture("descriptors", false_colors(descriptors), numbers)
     yield Progress("Learning visual words")
     words = CodebookSpec.of(map_inputs(inputs))
     encoder = set_encoder("kmeans", words.codebook(), sharpness=inputs.settings.emk.gamma, seed=0)
@@ -74,16 +74,6 @@ def _network() -> Steps[Network]:
         network = (yield from model_steps(samples, params)).networks[0]
         cache.remember((Network, params), network)
     return network
-
-
-def _as_colors(descriptors: Values) -> Values:
-    """Their three leading principal components, as red, green and blue."""
-    centred = descriptors - descriptors.mean(axis=(0, 1))
-    rows = centred.reshape(-1, centred.shape[2])
-    axes = np.linalg.eigh(rows.T @ rows).eigenvectors[:, ::-1].take(range(3), 1, mode="wrap")
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(3)])  # So that colours do not flip
-    components = centred @ axes
-    return np.clip(0.6 + components / (6 * components.std(axis=(0, 1)) + 1e-6), 0, 1)
 
 
 def _strongest_atoms(network: Network, encoding: Encoding, image: Values) -> Values:
