@@ -37,6 +37,7 @@ def readers_folder(tmp_path, monkeypatch):
         (tmp_path / "my-images" / folder.name).mkdir(parents=True)
         for image in sorted(folder.iterdir())[:12]:
             shutil.copy(image, tmp_path / "my-images" / folder.name)
+    shutil.copytree(tmp_path / "my-images" / folder.name, tmp_path / "new-images")
     monkeypatch.chdir(tmp_path)
 
 
@@ -53,7 +54,7 @@ def test_the_python_examples_run(page):
 
 
 @pytest.mark.usefixtures("readers_folder")
-@pytest.mark.parametrize("name", ["library.md", "recognition.md", "tuning.md"])
+@pytest.mark.parametrize("name", ["library.md", "recognition.md", "tuning.md", "walk-through.md"])
 def test_the_commands_run(name):
     for command in commands(ROOT / "docs" / name):
         ended = subprocess.run([sys.executable, "-m", *command], capture_output=True, text=True)

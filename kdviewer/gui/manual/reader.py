@@ -8,7 +8,16 @@ from kdviewer.gui.manual.text import MANUAL, ManualText
 from kdviewer.gui.theme import look
 from kdviewer.gui.widgets.basics import Button, column, label, row
 
-_FIRST = "pages", "glossary", "teaching", "tuning", "scores", "new-images", "evidence"
+_FIRST = (
+    "pages",
+    "walk-through",
+    "glossary",
+    "teaching",
+    "tuning",
+    "scores",
+    "new-images",
+    "evidence",
+)
 
 
 def manual_pages() -> dict[str, str]:
