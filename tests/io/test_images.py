@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageOps
 from kdviewer import read_image, working_image
 from kdviewer.core.image import shrink
 from kdviewer.errors import InputError
+from kdviewer.io.image import decoding
 from kdviewer.io.image import files as images
 from kdviewer.io.image.files import UnreadableImageError, read_raster
 from kdviewer.io.samples import photo_path
@@ -99,10 +100,57 @@ def test_every_orientation(file, format_name, orientation):
 
 
 def test_a_heic_from_a_phone_held_upright_is_turned_once():
-    # pi-heif cannot write. This is PHOTO with orientation 6, saved by pillow-heif.
+    # This is PHOTO with orientation 6.
     image = read_image(Path(__file__).with_name("turned.heic"))
 
     assert np.abs(image - np.rot90(RGB, -1)).mean() < 0.02
+
+
+def test_a_large_heic_is_not_read_from_its_thumbnail(file, monkeypatch):
+    monkeypatch.setattr(decoding, "_LARGE_PIXELS", 0)
+    for name, thumbnails in ("with", [128]), ("without", []):
+        PHOTO.resize((384, 256)).save(file.with_name(name), "HEIF", thumbnails=thumbnails)
+
+    np.testing.assert_array_equal(
+        working_image(file.with_name("with"), 24), working_image(file.with_name("without"), 24)
+    )
+
+
+@pytest.mark.parametrize("samples", [DIM16, DIM16[..., 0].copy()], ids=["colour", "grey"])
+@pytest.mark.parametrize(("bits", "lossless"), [(12, False), (12, True), (16, True)])
+def test_a_deep_jpeg_keeps_its_bits_and_is_turned(file, samples, bits, lossless):
+    data = imagecodecs.jpeg8_encode(samples, 100, bitspersample=bits, lossless=lossless)
+    exif = oriented(8).tobytes()
+    file.write_bytes(data[:2] + struct.pack(">HH", 0xFFE1, len(exif) + 2) + exif + data[2:])
+
+    error = np.abs(read_image(file) * (2**bits - 1) - np.rot90(samples)).mean()
+    assert error < (0.01 if lossless else 50)
+
+    file.write_bytes(data[: len(data) // 2])
+    with pytest.raises(InputError, match="truncated"):
+        read_image(file)
+
+
+def test_a_16_bit_palette_keeps_its_bits_and_a_short_one_is_only_a_tint(file):
+    colors = np.random.default_rng(0).integers(2**16, size=(3, 2**16), dtype=np.uint16)
+    tifffile.imwrite(file, DIM16[..., 0], photometric="palette", colormap=colors)
+    assert_reads_as(file, colors.T[DIM16[..., 0]] / 65535)
+
+    tifffile.imwrite(file, DIM16[..., 0], extratags=[(320, "H", 768, colors[:, :256].ravel())])
+    with tifffile.TiffFile(file, mode="r+") as tiff:
+        tiff.pages[0].tags["PhotometricInterpretation"].overwrite(3)
+    assert_reads_as(file, DIM16[..., 0] / 65535)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("format_name", "mode"), [("TIFF", "CMYK"), ("WEBP", "RGB"), ("GIF", "P")])
+def test_pillows_pixel_limit_neither_applies_nor_changes(file, format_name, mode, monkeypatch):
+    PHOTO.convert(mode).save(file, format_name, disposal=2)
+    expected = read_image(file)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+
+    assert_reads_as(file, expected)
+    assert Image.MAX_IMAGE_PIXELS == 100
 
 
 def test_a_cmyk_tiff_is_turned_once(file):

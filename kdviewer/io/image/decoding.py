@@ -2,43 +2,44 @@
 
 import io
 import struct
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
-import pi_heif
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile
 
 from kdviewer.core.image import shrunk_size
 from kdviewer.errors import InputError
+from kdviewer.io.image import jpeg
 from kdviewer.io.image.npy import decode_npy
 from kdviewer.io.image.profiles import in_srgb
-from kdviewer.io.image.raster import Raster, check_size
+from kdviewer.io.image.raster import MAX_PIXELS, Raster, check_size
 from kdviewer.params.image import ImageParams
 
 # Content decides the format, not the name. Pillow's other formats include some that run programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF", "JPEG2000")
+_SELF_LIMITING = ("GIF", "WEBP")  # Pillow applies its pixel limit as it opens these.
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
-_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
-_JPEG_FRAMES = (0xFFC0, 0xFFC2)  # Baseline and progressive.
-_JPEG_PLAIN_SEGMENTS = (0xFFC4, 0xFFDB, 0xFFDD, 0xFFE0, 0xFFFE)  # Tables, JFIF and comments.
 _HEAD_BYTES = 2**16
 _LARGE_PIXELS = 2_000_000
 _DRAFT_MARGIN = 3  # A coarse decode keeps at least this many pixels for each one wanted.
+_limit_lock = threading.Lock()
 
 Image.init()
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 
 
 def decode(file: BinaryIO, params: ImageParams, max_size: int | None = None) -> Raster:
     """One plane of the file. Given `max_size`, a large 8-bit image may come back shrunk."""
     head = file.read(_HEAD_BYTES)
-    if _is_small_plain_jpeg(head):
-        samples = np.atleast_3d(imagecodecs.jpeg8_decode(head))
-        return Raster(samples, (samples.shape[0], samples.shape[1]))
+    if len(head) < _HEAD_BYTES and (raster := jpeg.decode_plain(head, _LARGE_PIXELS)):
+        return raster
     if head.startswith(np.lib.format.MAGIC_PREFIX):
         return decode_npy(file)
     if head.startswith(_TIFF_SIGNATURES):
@@ -48,16 +49,15 @@ def decode(file: BinaryIO, params: ImageParams, max_size: int | None = None) -> 
         if raster := decode_tiff(file, params):
             return raster
 
-    picture = _open(file, head)
-    size = picture.height, picture.width
-    check_size(*size)
-    if picture.format == "PNG" and _needs_libpng(picture, head[_PNG_DEPTH_OFFSET]):
+    try:
+        picture = _open(file, head)
+    except SyntaxError:
+        if not head.startswith(jpeg.START):
+            raise
         file.seek(0)
-        raster = Raster.of(imagecodecs.png_decode(file.read()))
-    elif picture.format == "PPM" and picture.tile[0].codec_name == "ppm":
-        raster = _netpbm_raster(picture, file)
+        raster, picture = jpeg.decode_deep(file.read())
     else:
-        raster = Raster.of(_pillow_samples(picture, max_size), size)
+        raster = _raster_of(picture, file, head, max_size)
     if params.profile and picture.mode != "CMYK":
         raster = in_srgb(raster, picture.info.get("icc_profile"))
     if orientation := _orientation(picture):
@@ -65,23 +65,20 @@ def decode(file: BinaryIO, params: ImageParams, max_size: int | None = None) -> 
     return raster.with_plain_alpha()
 
 
-def _is_small_plain_jpeg(data: bytes) -> bool:
-    """Whether this is a whole grey or colour JPEG with no orientation, as data sets hold.
-
-    On a thumbnail, Pillow's bookkeeping takes several times as long as the decoding, and holds
-    the GIL meanwhile.
-    """
-    if not (data.startswith(_JPEG_START) and data.endswith(_JPEG_END)) or len(data) == _HEAD_BYTES:
-        return False
-    offset = len(_JPEG_START)
-    while offset + 10 <= len(data):
-        marker, length, depth, height, width, channels = struct.unpack_from(">HHBHHB", data, offset)
-        if marker in _JPEG_FRAMES:
-            return bool(depth == 8 and channels in (1, 3) and height * width <= _LARGE_PIXELS)
-        if marker not in _JPEG_PLAIN_SEGMENTS:
-            break
-        offset += 2 + length
-    return False
+def _raster_of(
+    picture: ImageFile.ImageFile, file: BinaryIO, head: bytes, max_size: int | None
+) -> Raster:
+    size = picture.height, picture.width
+    check_size(*size)
+    if picture.format == "PNG" and _needs_libpng(picture, head[_PNG_DEPTH_OFFSET]):
+        file.seek(0)
+        return Raster.of(imagecodecs.png_decode(file.read()))
+    if picture.format == "PPM" and picture.tile[0].codec_name == "ppm":
+        return _netpbm_raster(picture, file)
+    if picture.format == "TIFF":
+        with _own_pixel_limit():
+            picture.load()
+    return Raster.of(_pillow_samples(picture, max_size), size)
 
 
 def _open(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
@@ -92,10 +89,24 @@ def _open(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
         if accepts and accepts(head[:16]) is True:
             file.seek(0)
             try:
-                return opener(file, "")
+                with _own_pixel_limit() if name in _SELF_LIMITING else nullcontext():
+                    return opener(file, "")
             except SyntaxError as error:  # AVIF and HEIF files can begin alike.
                 failure = error
     raise failure
+
+
+@contextmanager
+def _own_pixel_limit() -> Iterator[None]:
+    """Pillow's limit also guards the program that imports kdviewer, so it is put back."""
+    with _limit_lock:
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield
+        except Image.DecompressionBombError:
+            raise InputError(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
 
 
 def _pillow_samples(picture: Image.Image, max_size: int | None) -> NDArray[Any]:
@@ -106,7 +117,9 @@ def _pillow_samples(picture: Image.Image, max_size: int | None) -> NDArray[Any]:
     if max_size is None or picture.width * picture.height <= _LARGE_PIXELS:
         return np.asarray(_in_plain_mode(picture))
     width, height = shrunk_size(picture.size, max_size)
-    draft = picture.draft(None, (_DRAFT_MARGIN * width, _DRAFT_MARGIN * height))
+    coarse = _DRAFT_MARGIN * width, _DRAFT_MARGIN * height
+    # A HEIF's draft is its embedded thumbnail, which need not show the same pixels.
+    draft = None if picture.format == "HEIF" else picture.draft(None, coarse)
     shrunk = _in_plain_mode(picture).resize(
         (width, height), Image.Resampling.BICUBIC, draft[1] if draft else None, reducing_gap=3
     )

@@ -109,9 +109,9 @@ def _filled(samples: NDArray[Any], holes: NDArray[np.bool_]) -> NDArray[Any]:
 def _as_raster(samples: NDArray[Any], page: TiffPage) -> Raster:
     if page.photometric == PHOTOMETRIC.PALETTE and samples.shape[2] == 1:
         colors = np.asarray(page.colormap).T
-        # The map should run to 65,535, but some programs write bytes.
-        table = (colors if colors.max() < 256 else colors >> 8).astype(np.uint8)
-        return Raster.of(table[samples[..., 0].astype(np.intp)])
+        # A map that is too short for the samples only says how a viewer should tint them.
+        if len(colors) >= 2**page.bitspersample:
+            return Raster.of(_palette(colors)[samples[..., 0].astype(np.intp)])
     # tifffile itself widens channels of unequal depth to whole bytes.
     bits = page.bitspersample
     is_packed = samples.dtype.kind == "u" and isinstance(bits, int) and bits != 8 * samples.itemsize
@@ -122,6 +122,12 @@ def _as_raster(samples: NDArray[Any], page: TiffPage) -> Raster:
     grey = inverted[..., :1] if any(page.extrasamples) else inverted
     grey[:] = 1 - grey if grey.dtype.kind == "f" else ~grey
     return replace(raster, samples=inverted)
+
+
+def _palette(colors: NDArray[Any]) -> NDArray[Any]:
+    if colors.max() < 256:  # The map should run to 65,535, but some programs write bytes.
+        return colors.astype(np.uint8)
+    return colors if len(colors) > 256 else (colors >> 8).astype(np.uint8)
 
 
 def _with_channels(raster: Raster, page: TiffPage, axes: Axes, tiff: TiffFile) -> Raster:
