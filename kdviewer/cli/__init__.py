@@ -1,6 +1,8 @@
 """The command line: one module per command, each loaded only when it runs."""
 
+import errno
 import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -51,15 +53,24 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A Windows pipe has no γ.
     try:
         app(arguments, result_action="return_none", exit_on_error=False, print_error=False)
+        print(end="", flush=True)
     except CycloptsError as error:
         sys.exit(f"kdviewer: {_flag_problem(error)}")
     except USERS_ERRORS as error:
+        if _is_dead_pipe(error):  # The reader, such as `head`, has had enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again.
+            sys.exit(1)
         sys.exit(f"kdviewer: {message_for(error)}")
     except (KeyboardInterrupt, SystemError) as error:
         if not isinstance(root_cause(error), KeyboardInterrupt):  # numba wraps one in SystemErrors.
             raise
         print("kdviewer: Interrupted. No file was left half written.", file=sys.stderr)
         sys.exit(130)
+
+
+def _is_dead_pipe(error: Exception) -> bool:
+    codes = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+    return isinstance(error, OSError) and error.errno in codes and not error.filename
 
 
 def _flag_problem(error: CycloptsError) -> str:

@@ -32,7 +32,7 @@ def test_a_changed_table_is_another_data_set(folder, tmp_path):
     table = write_table(folder, tmp_path / "my labels.csv")
     data = finish(Data.steps(folder, Holdout(), table))
     command = shlex.split(experiment_command(data, "kernels", MethodParams()))
-    assert command[3:5] == ["--labels", str(table)]
+    assert command[3:5] == ["--labels", table.as_posix()]
 
     table.write_text(table.read_text().replace(",FLAT", ",STEEP", 1))
 

@@ -1,5 +1,6 @@
 """Which files are images, which class and part each belongs to, and which are left out."""
 
+import glob
 import os
 from collections import defaultdict
 from collections.abc import Iterable
@@ -85,8 +86,13 @@ def short_name(path: Path, root: Path | None) -> str:
 
 
 def _existing(paths: StrPath | Iterable[StrPath]) -> list[Path]:
-    listed = list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
-    for path in listed:
-        if not path.exists():
-            raise InputError(f"There is no file or folder {path}.")
-    return listed
+    listed = map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    return [match for path in listed for match in _matches(path)]
+
+
+def _matches(path: Path) -> list[Path]:
+    """The shells of Windows leave * and ? for the program to expand."""
+    found = [path] if path.exists() else glob.glob(str(path).replace("[", "[[]"))  # noqa: PTH207
+    if not found:
+        raise InputError(f"There is no file or folder {path}.")
+    return sorted(map(Path, found))

@@ -17,7 +17,12 @@ Step = TypeVar("Step")
 _Message = tuple[Literal["step", "end", "error"], Any]
 
 HEARTBEAT_SECONDS = 0.1
-_PROGRAM = f"import kdviewer.tuning.jobs, {__name__} as worker; worker.serve()"
+_PROGRAM = (
+    # Ctrl-C is for the parent to act on, but reaches every process of a terminal.
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    f"import kdviewer.tuning.jobs, {__name__} as worker; worker.serve()"
+)
+_DEAD_PIPE = OSError  # Windows reports an invalid argument, not a BrokenPipeError.
 
 
 class WorkerDiedError(RuntimeError):
@@ -41,7 +46,7 @@ class Worker:
             [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C is for the parent to act on.
+            start_new_session=True,  # On POSIX, this spares it Ctrl-C while Python starts too.
         )
         arguments = self._process.stdout, self._messages.put
         threading.Thread(target=_receive, args=arguments, daemon=True).start()
@@ -52,7 +57,7 @@ class Worker:
         assert self._process is not None
         kind = "step"
         try:
-            with suppress(BrokenPipeError):  # The reader reports the death.
+            with suppress(_DEAD_PIPE):  # The reader reports the death.
                 _send(self._process.stdin, job)
             while kind == "step":
                 try:
@@ -78,7 +83,7 @@ class Worker:
         if process and process.stdin:
             process.kill()
             process.wait()
-            with suppress(BrokenPipeError):
+            with suppress(_DEAD_PIPE):
                 process.stdin.close()
 
 
@@ -93,17 +98,21 @@ def serve() -> None:
     def take(job: Callable[[], Iterable[Any]] | None) -> None:
         jobs.put(job) if job else os._exit(0)
 
+    def answer(*message: object) -> None:
+        try:
+            _send(answers, message)
+        except _DEAD_PIPE:
+            os._exit(0)
+
     threading.Thread(target=_receive, args=(orders, take), daemon=True).start()
     while True:
         job = jobs.get()
         try:
             for step in job():
-                _send(answers, ("step", step))
-            _send(answers, ("end", None))
-        except BrokenPipeError:
-            os._exit(0)
+                answer("step", step)
+            answer("end", None)
         except Exception as error:
-            _send(answers, ("error", error))
+            answer("error", error)
 
 
 def _send(pipe: IO[bytes] | None, message: object) -> None:
