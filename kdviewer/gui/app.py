@@ -45,9 +45,11 @@ def start_qt() -> "QApplication":
     qInstallMessageHandler(listen)
     application = QApplication(["kdviewer"])
     qInstallMessageHandler(None)
-    application.setOrganizationName("kdviewer")
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
+    from kdviewer.gui.naming import name_application
+
+    name_application()
     # Collecting in a worker thread could destroy a widget there, so a GUI timer does it instead.
     application.setProperty("collector", GarbageCollector())
     sys.setswitchinterval(0.001)  # A worker that is compiling then delays the window less.

@@ -8,10 +8,10 @@ from pathlib import Path
 from string import Template
 from typing import Literal
 
-import qtawesome
 from PyQt6.QtCore import QObject, QSettings, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPalette
 from PyQt6.QtWidgets import QApplication
+from qtawesome import IconicFont
 
 from kdviewer.features.attributes import KINDS
 
@@ -83,7 +83,7 @@ class Theme:
 
     def icon(self, name: str, color: str = "muted") -> QIcon:
         colors = self.colors
-        return qtawesome.icon(
+        return _icon_font().icon(
             f"mdi6.{name}",
             color=colors[color],
             color_on=colors["accent"],
@@ -146,6 +146,14 @@ class Look(QObject):
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.setStyleSheet(sheet.substitute({**theme.colors, **sizes}, chevron=chevron))
+
+
+@cache
+def _icon_font() -> IconicFont:
+    """`qtawesome.icon` would load twelve fonts, and on Windows install them for the user."""
+    folder = Path(str(files("qtawesome") / "fonts"))
+    font, names = (next(folder.glob(f"materialdesignicons6-*.{kind}")) for kind in ("ttf", "json"))
+    return IconicFont(("mdi6", font.name, names.name, str(folder)))
 
 
 @cache

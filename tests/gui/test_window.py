@@ -269,7 +269,7 @@ def test_hovering_a_plot_reads_out_the_nearest_value(window):
 
 
 def test_presentation_keeps_the_main_sliders(window, settle):
-    press(window, "F11")
+    press(window, window.menus.actions["present"].shortcut())
 
     assert theme().scale > 1
     assert [window.side.isVisible(), window.navigation.isVisible()] == [False, False]

@@ -1,5 +1,6 @@
 """The table of everything that the menus, the toolbar and the keyboard can do."""
 
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -81,6 +82,7 @@ def menu_table(
     unpin, play = partial(clear_pins, store), lambda: pages.view.player.toggle()
     digits = chain((f"Ctrl+{digit}" for digit in "1234567890"), repeat(""))
     page_keys = {name: _PAGE_KEYS.get(name) or next(digits) for name in PAGES}
+    present_key = "Ctrl+Shift+F" if platform.system() == "Darwin" else "F11"  # macOS takes F11.
     samples = [
         *(Action(f"photo.{name}", name.capitalize(), do) for name, do in photos),
         SEPARATOR,
@@ -126,7 +128,7 @@ def menu_table(
         SEPARATOR,
         Action("enlarge", "Enlarge the next figure", view_mode.enlarge_next, "Ctrl+F"),
         Action("explain", "Fold or unfold Explain", view_mode.toggle_explain, "Ctrl+E"),
-        Action("present", "Presentation", view_mode.toggle_presentation, "F11"),
+        Action("present", "Presentation", view_mode.toggle_presentation, present_key),
         Menu("theme", "Theme", themes),
     ]
     teaching = [
