@@ -119,12 +119,18 @@ class _BlasThreads:
             self._borrowers += 1
             counts = [count for _, count in self._lowered.values()]
         try:
-            yield min(counts, default=1 if libraries else os.cpu_count() or 1)
+            yield min(counts, default=1 if libraries else _threads_without_blas())
         finally:
             with self._lock:
                 self._borrowers -= 1
                 while self._lowered and not self._borrowers:
                     _set_threads(*self._lowered.popitem()[1])
+
+
+def _threads_without_blas() -> int:
+    """threadpoolctl cannot see Apple's Accelerate, so the variable is read here."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return (int(asked) if asked.isdecimal() else 0) or os.cpu_count() or 1
 
 
 def _set_threads(library: Any, count: int) -> None:

@@ -4,13 +4,18 @@ import pytest
 import scipy.linalg  # noqa: F401  (it brings a second BLAS)
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kdviewer.core.threads import parallel_map, parallel_stream
+from kdviewer.core import threads
+from kdviewer.core.threads import one_blas_thread, parallel_map, parallel_stream
 
 
 def blas_threads(_=None):
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
+needs_blas = pytest.mark.skipif(not blas_threads(), reason="threadpoolctl sees no BLAS")
+
+
+@needs_blas
 @pytest.mark.parametrize("spread", [parallel_map, parallel_stream])
 def test_order_is_kept_and_blas_is_left_as_it_was_found(spread):
     assert list(spread(str, range(100))) == list(map(str, range(100)))
@@ -21,12 +26,14 @@ def test_order_is_kept_and_blas_is_left_as_it_was_found(spread):
         assert blas_threads() == {2}
 
 
+@needs_blas
 @pytest.mark.parametrize("spread", [parallel_map, parallel_stream])
 def test_the_callers_limit_holds(spread):
     with threadpool_limits(1):
         assert len(set(spread(lambda _: threading.get_ident(), range(200)))) == 1
 
 
+@needs_blas
 def test_a_stream_reads_only_a_little_ahead():
     source = iter(range(10**6))
 
@@ -36,6 +43,7 @@ def test_a_stream_reads_only_a_little_ahead():
     assert next(source) < 20
 
 
+@needs_blas
 def test_any_thread_can_hold_blas_to_one():
     before, seen = blas_threads(), []
     parallel_map(str, range(4))
@@ -45,3 +53,13 @@ def test_any_thread_can_hold_blas_to_one():
     other.join()
 
     assert (seen, blas_threads()) == ([{1}] * 4, before)
+
+
+@pytest.mark.parametrize(("asked", "expected"), [("1", 1), ("3", 3), ("", 8), ("0", 8)])
+def test_omp_num_threads_holds_with_apples_accelerate(asked, expected, monkeypatch):
+    monkeypatch.setattr(threads, "_blas_libraries", lambda _: [])
+    monkeypatch.setattr("os.cpu_count", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+
+    with one_blas_thread() as n_threads:
+        assert n_threads == expected
