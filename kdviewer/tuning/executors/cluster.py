@@ -1,10 +1,15 @@
 """Jobs on an existing Dask cluster, whose workers see the images at the same path."""
 
+import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from distributed import Client, get_worker
+from dask.system import CPU_COUNT
+from distributed import Client, get_client, get_worker
+from distributed.comm import get_address_host
+from threadpoolctl import threadpool_limits
 
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.dataset import Dataset, OtherImagesError
@@ -61,16 +66,34 @@ def _run(
     worker = get_worker()
     if code != cache_key():
         raise OtherImagesError(f"The worker {worker.address} has another version of kdviewer.")
-    try:
-        folder = finish(reading_steps(root, labels, grouping))
-    except InputError as error:
-        raise OtherImagesError(f"The worker {worker.address} lacks the images. {error}") from None
-    if folder.digest != digest:
-        raise OtherImagesError(f"The worker {worker.address} has other images in {root}.")
-    task = worker.state.tasks[worker.get_current_task()]
-    for step in job(folder):
-        if isinstance(step, Score):
-            return step
-        if task.state == "cancelled":  # Dask marks a running task, but cannot interrupt it.
-            break
+    with _share_of_cores(worker.address) if worker.nanny else nullcontext():
+        try:
+            folder = finish(reading_steps(root, labels, grouping))
+        except InputError as error:
+            raise OtherImagesError(
+                f"The worker {worker.address} lacks the images. {error}"
+            ) from None
+        if folder.digest != digest:
+            raise OtherImagesError(f"The worker {worker.address} has other images in {root}.")
+        task = worker.state.tasks[worker.get_current_task()]
+        for step in job(folder):
+            if isinstance(step, Score):
+                return step
+            if task.state == "cancelled":  # Dask marks a running task, but cannot interrupt it.
+                break
     return None
+
+
+@contextmanager
+def _share_of_cores(address: str) -> Iterator[None]:
+    """A nanny holds its worker to one core. A job gets its share of all the machine's instead."""
+    host, slots = get_address_host(address), get_client().nthreads()
+    n_jobs = sum(count for other, count in slots.items() if get_address_host(other) == host)
+    share = max(1, CPU_COUNT // max(1, n_jobs))
+    held = os.environ.get("OMP_NUM_THREADS", "1")
+    os.environ["OMP_NUM_THREADS"] = str(share)  # This decides where threadpoolctl sees no BLAS.
+    try:
+        with threadpool_limits(share):
+            yield
+    finally:
+        os.environ["OMP_NUM_THREADS"] = held
