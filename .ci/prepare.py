@@ -1,7 +1,7 @@
-"""Set up what the Makefile needs: `python3 .ci/prepare.py [dev | bench]`.
+"""Set up what the Makefile needs: `python3 .ci/prepare.py [dev | bench | system]`.
 
 On Debian and Ubuntu it installs missing system packages. Everywhere it installs the project, with
-the named extra, into .venv. With nothing to do it is silent and quick.
+the named extra, into .venv. With nothing to do it is silent and quick. `system` stops before .venv.
 """
 
 import ctypes
@@ -125,7 +125,8 @@ def main(extra: str = "") -> None:
     missing = missing_packages(extra) if Path("/etc/debian_version").exists() else []
     if missing:
         install_packages(missing)
-    install_project(extra)
+    if extra != "system":
+        install_project(extra)
 
 
 if __name__ == "__main__":
