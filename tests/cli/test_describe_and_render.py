@@ -86,7 +86,7 @@ def test_render_takes_a_workspace_and_one_figure(tmp_path):
     )
 
     assert ended.stdout.strip().endswith("kernels-curves.svg")
-    assert "31 vectors (in use)" in (tmp_path / "kernels-curves.svg").read_text()
+    assert "31 vectors (in use)" in (tmp_path / "kernels-curves.svg").read_text("utf-8")
 
 
 def test_render_says_why_a_page_cannot_be_drawn(tmp_path):

@@ -31,7 +31,8 @@ def test_a_new_attribute_reaches_the_flags_the_lab_and_the_pages(tmp_path):
     recipe = re.search(r"```py\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.S)
     (package / "features/attributes/saturation.py").write_text(recipe[1], "utf-8")
     registry = package / "features/attributes/__init__.py"
-    registry.write_text(registry.read_text().replace('"shape")', '"shape", "saturation")'))
+    source = registry.read_text("utf-8")
+    registry.write_text(source.replace('"shape")', '"shape", "saturation")'), "utf-8")
     write_hard_set(tmp_path / "set")
 
     def run(*arguments):

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from driving import drop, press
+from file_names import TAG
 from PIL import Image, ImageQt
 from PyQt6.QtWidgets import QInputDialog, QMenu
 
@@ -78,13 +79,14 @@ def test_an_export_carries_its_title_values_and_every_figure_but_no_hint(
     assert grid.cards["image"].hint.isVisible()
     assert "Drag" not in page + figure
     paths = [
-        (tmp_path / name).read_text().count("<path") for name in ("figure.svg", "equation.svg")
+        (tmp_path / name).read_text("utf-8").count("<path")
+        for name in ("figure.svg", "equation.svg")
     ]
     assert paths[1] > paths[0] + 20
 
 
 def test_svg_keeps_curves_as_paths_and_names_as_text(window, settle, answers, tmp_path):
-    name = "<b>x & it's.png"
+    name = f"{TAG}x & it's.png"
     shutil.copy(kd.photo_path("camera"), tmp_path / name)
     window.documents.open_photo(lambda: file_photo(tmp_path / name), second=True)
     grid = settle().grid
@@ -96,7 +98,7 @@ def test_svg_keeps_curves_as_paths_and_names_as_text(window, settle, answers, tm
     window.exports.save(settle("kernels").grid, "svg")
 
     assert name in "".join(ElementTree.parse(tmp_path / "heat.svg").getroot().itertext())
-    curves = (tmp_path / "curves.svg").read_text()
+    curves = (tmp_path / "curves.svg").read_text("utf-8")
     assert "<image" not in curves
     assert "non-scaling-stroke" not in curves
 

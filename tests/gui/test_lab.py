@@ -12,6 +12,7 @@ import driving
 import psutil
 import pytest
 from driving import go_to
+from file_names import TAG
 from PyQt6.QtCore import QPoint, QPointF
 from PyQt6.QtWidgets import QApplication
 from tiny_sets import QUICK, write_stripes
@@ -23,7 +24,7 @@ from kdviewer.lab.model import load_model
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.workspace.state import State
 
-CLASSES = "<b>x", "=1+1", "it's"
+CLASSES = f"{TAG}x", "=1+1", "it's"
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_a_folder_is_summarised_but_not_run_and_its_images_open(window, lab, fol
     assert lab.tab is tab
     assert not lab.session.trials
     assert [row[:2] for row in texts(tab.classes)[1:]] == [
-        ["<b>x", "10"],
+        [f"{TAG}x", "10"],
         ["=1+1", "10"],
         ["it's", "11"],
     ]
@@ -169,7 +170,7 @@ def test_runs_compare_sort_apply_save_and_repeat(window, lab, settle, answers, t
         assert [float(row["balanced_accuracy"]) for row in csv.DictReader(file)] == scores
 
     driving.click(tab.run_actions.copy)
-    words = shlex.split(QApplication.clipboard().text())
+    words = shlex.split(QApplication.clipboard().text().removeprefix("& "))  # PowerShell begins so.
     main([*words[1:], "--json", "--study", str(tmp_path / "afresh.db")])
     [again] = json.loads(capsys.readouterr().out)
     assert again["balanced_accuracy"] == tab.trial.validation.balanced_accuracy

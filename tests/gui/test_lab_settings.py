@@ -163,7 +163,7 @@ def test_a_table_of_labels_is_chosen_stored_cleared_and_undone(
     assert settle().session.data.folder.classes == ("FLAT", "RISING", "STEEP")
     assert "labels.csv labels 30 images" in lab.data.notes.text()
     press(window, "Ctrl+S")
-    assert '"labels": "labels.csv"' in (tmp_path / "work.kdv").read_text()
+    assert '"labels": "labels.csv"' in (tmp_path / "work.kdv").read_text("utf-8")
     assert open_workspace(tmp_path / "work.kdv").labels == table
 
     click(lab.settings.clear_labels)

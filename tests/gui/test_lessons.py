@@ -207,7 +207,9 @@ def test_a_lesson_being_written_comes_back_after_a_crash(window, make_window, qt
     press(window, "Ctrl+R")
     QTest.keyClicks(window.focusWidget(), "Unsaved")
     recovery = window.lessons._recovery
-    qtbot.waitUntil(lambda: recovery.path.exists() and "Unsaved" in recovery.path.read_text())
+    qtbot.waitUntil(
+        lambda: recovery.path.exists() and "Unsaved" in recovery.path.read_text("utf-8")
+    )
     recovery._lock.unlock()  # As if its process had gone
 
     other = make_window()

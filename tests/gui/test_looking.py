@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from driving import click, control, drag, drop, enter
+from file_names import TAG
 from PIL import Image
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QNativeGestureEvent, QPointingDevice, QWheelEvent
@@ -114,10 +115,10 @@ def test_hovering_marks_the_place_here_and_in_related_figures(
 def test_a_pin_holds_another_image_and_names_what_differs(window, settle, tmp_path):
     page = settle("descriptors")
     frozen, number = dict(page.grid.figures), page.numbers[2].text
-    Image.open(kd.photo_path("coffee")).save(tmp_path / "<b>mine.png")
+    Image.open(kd.photo_path("coffee")).save(tmp_path / f"{TAG}mine.png")
 
     click(window.menus.buttons["pin"])
-    drop(window, tmp_path / "<b>mine.png")
+    drop(window, tmp_path / f"{TAG}mine.png")
     settle()
     enter(control(window, "gradient.gamma").box, "9")
     settle()
@@ -129,7 +130,7 @@ def test_a_pin_holds_another_image_and_names_what_differs(window, settle, tmp_pa
     assert np.array_equal(shown["heat"].pinned[0].image, frozen["heat"].tiles[0].image)
     assert bars[0].y == pytest.approx(frozen["similarity"].series[0].y)
     assert f"(pinned {number})" in page.number_line.text()
-    assert "Image: astronaut → <b>mine.png" in page.pin_note.text()
+    assert f"Image: astronaut → {TAG}mine.png" in page.pin_note.text()
     assert "γₒ: 5 → 9" in page.pin_note.text()
     assert "KPCA" not in page.pin_note.text()
     assert open_workspace(tmp_path / "work.kdv") == window.store.state

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 from driving import click, drop, numbers, press
+from PyQt6.QtGui import QKeySequence
 from PyQt6.QtWidgets import QMessageBox
 
 import kdviewer as kd
@@ -89,7 +90,8 @@ def test_shortcuts_are_distinct_and_listed(window, monkeypatch, settle):
     press(window, "Ctrl+2")
 
     assert len(set(keys)) == len(keys)
-    assert all(f"<b>{key}</b>" in shown[0] for key in keys)
+    native = [QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in keys]
+    assert all(f"<b>{key}</b>" in shown[0] for key in native)
     assert window.store.state.page == "kpca"
 
 

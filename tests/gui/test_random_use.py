@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 from driving import along, click, drag, drop, enter, press
+from file_names import TAG
 from PIL import Image
 from PyQt6.QtCore import QPoint
 from PyQt6.QtWidgets import QApplication
@@ -30,7 +31,7 @@ MENU += ["theme.dark", "theme.light", "photo.brick", "photo.coffee"]
 
 def files_to_drop(folder):
     Image.new("L", (40, 40), 9).save(folder / "=1+1.png")
-    Image.new("RGB", (3, 2)).save(folder / "<b>x.png")
+    Image.new("RGB", (3, 2)).save(folder / f"{TAG}x.png")
     Image.open(kd.photo_path("rocket")).resize((700, 90)).save(folder / "it's.jpg")
     (folder / "broken.png").write_bytes(b"\x89PNG")
     return [*sorted(folder.iterdir()), folder / "work.kdv", *bundled_lessons()]

@@ -3,6 +3,7 @@ import threading
 import numpy as np
 import pytest
 from driving import along, click, control, drag, drop, enter, numbers, press
+from file_names import TAG
 from PIL import Image
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QImage
@@ -115,16 +116,16 @@ def test_patches_follow_the_mouse_and_the_arrow_keys(window, settle):
 
 
 def test_a_dropped_photo_shrinks_to_an_adjustable_working_size(window, settle, tmp_path):
-    path = tmp_path / "<b>x & it's.jpg"
+    path = tmp_path / f"{TAG}x & it's.jpg"
     Image.open(kd.photo_path("coffee")).resize((1800, 1200)).save(path)
 
     drop(window, path)
     view = settle()
 
     assert view.grid.figures["image"].tiles[0].image.shape == (200, 300, 3)
-    assert window.status.summary.text() == "<b>x & it's.jpg  1800×1200, shown at 300×200"
+    assert window.status.summary.text() == f"{TAG}x & it's.jpg  1800×1200, shown at 300×200"
     for label in window.findChildren(QLabel):
-        assert "<b>x" not in label.text() or label.textFormat() == Qt.TextFormat.PlainText
+        assert f"{TAG}x" not in label.text() or label.textFormat() == Qt.TextFormat.PlainText
     enter(control(window, "image.max_size").box, "150")
     assert settle().grid.figures["image"].tiles[0].image.shape == (100, 150, 3)
     assert window.documents.recent() == [path]

@@ -179,7 +179,7 @@ def test_workspaces_and_lessons_keep_the_model_the_folder_and_the_brush(tmp_path
         state,
         State(),
     ]
-    assert "sample_data" not in (tmp_path / "work.kdv").read_text()
+    assert "sample_data" not in (tmp_path / "work.kdv").read_text("utf-8")
 
 
 def test_a_version_2_workspace_on_the_lab_keeps_its_set():

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from file_names import QUOTE
 from PIL import Image
 
 import kdviewer as kd
@@ -106,7 +107,7 @@ def test_a_page_fills_its_layout_and_every_control_changes_it(name, changes):
 
 @every_variant
 def test_the_copied_script_prints_the_pages_numbers(name, changes, tmp_path):
-    photo = shutil.copy(kd.photo_path("chelsea"), tmp_path / 'it\'s {a} "cat".png')
+    photo = shutil.copy(kd.photo_path("chelsea"), tmp_path / f"it's {{a}} {QUOTE}cat{QUOTE}.png")
     page, inputs = load_page(name), PageInputs(QUICK.updated(changes), file_photo(photo))
     shown = {number.name: number.value for number in finished_frame(page, inputs).numbers}
 
