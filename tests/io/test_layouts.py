@@ -1,6 +1,7 @@
 """Split folders, wrappings, class names and masks."""
 
 import hashlib
+import os
 import shutil
 
 import numpy as np
@@ -85,6 +86,8 @@ def test_unlabelled_test_images_are_set_aside_in_one_note(tmp_path, place):
 
 @pytest.mark.parametrize("other", ["Ka\u0308fer", "Käfer ", "käfer"])
 def test_spellings_of_a_class_are_joined(tmp_path, other):
+    if os.name == "nt" and other.endswith(" "):
+        pytest.skip("Windows drops a space at the end of a name")
     write_files(tmp_path, "train/Käfer/1.png", "train/Moos/1.png", f"test/{other}/1.png")
 
     folder = read_folder(tmp_path)

@@ -99,6 +99,8 @@ def _reason_for(error: Exception) -> str:
         return str(error).rstrip(".")
     if isinstance(error, MemoryError):
         return "there is not enough memory for it"
+    if isinstance(error, FileNotFoundError):  # Windows has other words for it.
+        return "there is no such file"
     if isinstance(error, OSError) and error.filename and error.strerror:
         return error.strerror.lower()
     return f"the file is truncated or damaged ({error})"
