@@ -47,6 +47,8 @@ def test_only_a_word_that_a_shell_would_expand_makes_the_line_powershells():
 @pytest.mark.skipif(not POWERSHELL, reason="needs PowerShell")
 @pytest.mark.parametrize("words", [FOR_BOTH, FOR_BOTH + FOR_POWERSHELL])
 def test_powershell_hands_over_every_word(echo, words, tmp_path):
+    if not subprocess.check_output([POWERSHELL, "-NoProfile", "-Command", "1"]):
+        pytest.skip("Wine's PowerShell is a stub")
     (script := tmp_path / "line.ps1").write_text(windows_line([*echo, *words]), "utf-8-sig")
     command = [POWERSHELL, "-NoProfile", "-ExecutionPolicy", "Bypass", "-File", script]
 
