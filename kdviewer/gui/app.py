@@ -46,11 +46,12 @@ def start_qt() -> "QApplication":
     qInstallMessageHandler(listen)
     application = QApplication(["kdviewer"])
     qInstallMessageHandler(None)
-    application.setOrganizationName("kdviewer")
     from pyqtgraph.util.garbage_collector import GarbageCollector
 
     from kdviewer.gui.memory import return_freed_memory
+    from kdviewer.gui.naming import name_application
 
+    name_application()
     return_freed_memory(application)
     # Collecting in a worker thread could destroy a widget there, so a GUI timer does it instead.
     application.setProperty("collector", GarbageCollector())

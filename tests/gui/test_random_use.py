@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from driving import along, click, drag, drop, enter, press, wheel
+from file_names import TAG
 from PIL import Image
 from PyQt6.QtCore import QPoint
 from PyQt6.QtTest import QTest
@@ -37,7 +38,7 @@ TYPED = ["$x^2$ ", "$\\frac{$", "{{rank}} ", "**<b>", "![a](b)"]
 
 def files_to_drop(folder):
     Image.new("L", (40, 40), 9).save(folder / "=1+1.png")
-    Image.new("RGB", (3, 2)).save(folder / "<b>x.png")
+    Image.new("RGB", (3, 2)).save(folder / f"{TAG}x.png")
     Image.open(kd.photo_path("rocket")).resize((700, 90)).save(folder / "it's.jpg")
     (folder / "broken.png").write_bytes(b"\x89PNG")
     (folder / "broken.npz").write_bytes(b"PK")
