@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.compiling import compiled
-from kdviewer.core.simd import LANES, fma, load, splat, store
+from kdviewer.core.simd import LANES, aligned_rows, fma, load, splat, store, sum_of_lanes
 from kdviewer.core.sparse.dct import dct_atoms
-from kdviewer.core.sparse.ksvd import ksvd_round, subtract
+from kdviewer.core.sparse.ksvd import encode_and_subtract, ksvd_round
 from kdviewer.core.sparse.omp import BatchOmp
 from kdviewer.core.sparse.patches import average_overlaps, patch_starts, windows
 from kdviewer.core.threads import parallel_stream
@@ -83,10 +82,8 @@ def denoising_steps(noisy: Floats, atoms: Floats, sigma: float, stride: int = 1)
         corners = np.add.outer((band - band[0]) * planes.shape[2], lefts).ravel()
         signals = np.empty((len(corners), atoms.shape[1]), np.float32)
         count, coded, means = _cut(planes, corners, tol, signals)
-        signals = signals[:count]
-        codes = pursuit.encode(signals, _MOST_ATOMS, tol)
-        residuals, errors = np.empty_like(signals), np.empty(count, np.float32)
-        subtract(signals, pursuit.atoms, codes.indices, codes.values, residuals, errors)
+        signals, residuals = signals[:count], aligned_rows(count, atoms.shape[1])
+        codes, errors = encode_and_subtract(signals, pursuit, _MOST_ATOMS, tol, residuals)
         sums, n_used = np.zeros_like(planes), np.zeros(len(corners), np.uint8)
         # Where the atoms ran out, only as much is removed as noise can account for.
         removed = (tol / np.maximum(errors, tol, dtype=np.float64)).astype(np.float32)
@@ -110,15 +107,6 @@ def _planes(image: Floats) -> Floats:
     return np.array(np.atleast_3d(image).transpose(2, 0, 1), np.float32, order="C")
 
 
-@njit(forceinline=True, fastmath={"reassoc"})
-def _sum_of_lanes(vector: object, scratch: Floats) -> np.float32:
-    store(scratch, 0, vector)
-    total = np.float32(0)
-    for lane in range(LANES):
-        total += scratch[lane]
-    return total
-
-
 @_kernel
 def _cut(planes: Floats, corners: Ints, tol: float, signals: Floats) -> tuple[int, _Flags, Floats]:
     """Fill `signals` with the patches that hold more than `tol`, less each channel's mean.
@@ -127,21 +115,21 @@ def _cut(planes: Floats, corners: Ints, tol: float, signals: Floats) -> tuple[in
     """
     channels, height, width = planes.shape
     coded, means = np.zeros(len(corners), np.bool_), np.empty((len(corners), channels), np.float32)
-    scratch, count = np.empty(LANES, np.float32), 0
+    count = 0
     for patch, corner in enumerate(corners):
         if count == len(signals):
             break
         energy = splat(0)
         for channel in range(channels):
-            start, total = corner + channel * height * width, splat(0)
+            start, columns = corner + channel * height * width, splat(0)
             for row in range(SIZE):
-                total = total + load(planes, start + row * width)
-            means[patch, channel] = mean = _sum_of_lanes(total, scratch) / np.float32(SIZE**2)
+                columns = columns + load(planes, start + row * width)
+            means[patch, channel] = mean = sum_of_lanes(columns) / np.float32(SIZE**2)
             for row in range(SIZE):
                 centred = load(planes, start + row * width) - splat(mean)
                 store(signals, ((count * channels + channel) * SIZE + row) * SIZE, centred)
                 energy = fma(centred, centred, energy)
-        coded[patch] = _sum_of_lanes(energy, scratch) > tol
+        coded[patch] = sum_of_lanes(energy) > tol
         count += coded[patch]
     return count, coded, means
 

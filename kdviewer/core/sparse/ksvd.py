@@ -5,22 +5,33 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.compiling import compiled
 from kdviewer.core.encoding.codebook import kmeans, nearest_words
+from kdviewer.core.simd import (
+    CACHE_LINE,
+    aligned_rows,
+    fma,
+    of_width,
+    prefetch,
+    store,
+    sum_of_lanes,
+)
 from kdviewer.core.sparse.omp import BatchOmp, Codes, unit_rows
-from kdviewer.core.threads import one_blas_thread, parallel_map
+from kdviewer.core.threads import one_blas_thread
 from kdviewer.progress import check_stop
 
 Update = Literal["approximate", "exact"]
 
 _FEW_USES = 4
 _DUPLICATE_COSINE = 0.99
-_CHUNK = 1024
 _ATOMS_AT_ONCE = 256
+_AHEAD = 32  # Residuals on their way from memory, while an earlier one is worked on.
 
-_kernel = compiled(error_model="numpy", fastmath={"reassoc", "contract"})
+_load, _splat = of_width(CACHE_LINE)
+_kernel = compiled(error_model="numpy")
 
 
 @dataclass(frozen=True)
@@ -48,10 +59,10 @@ def ksvd_steps(
     # Squares of very large or small values would leave float32's range.
     scale = 1.0 if peak == 0 or 1e-6 < peak < 1e6 else peak
     signals = np.ascontiguousarray(signals if scale == 1 else signals / scale, np.float32)
-    residuals = np.empty_like(signals)
+    residuals = aligned_rows(*signals.shape)
     for remaining in reversed(range(iterations + 1)):
         atoms = np.array(atoms, np.float32, order="C")
-        codes, errors = _coded(signals, BatchOmp(atoms), n_nonzero, None, residuals)
+        codes, errors = encode_and_subtract(signals, BatchOmp(atoms), n_nonzero, None, residuals)
         usage = codes.usage(len(atoms))
         error = scale * float(np.sqrt(errors.sum(dtype=np.float64) / signals.size))
         yield Iteration(atoms, error, usage)
@@ -66,26 +77,28 @@ def ksvd_round(signals: Floats, atoms: Floats, n_nonzero: int, tol: float) -> Fl
 
     None is replaced: on noisy signals, the worst fitted one would bring its noise along.
     """
-    residuals = np.empty_like(signals)
-    codes, _ = _coded(signals, BatchOmp(atoms), n_nonzero, tol, residuals)
+    residuals = aligned_rows(*signals.shape)
+    codes, _ = encode_and_subtract(signals, BatchOmp(atoms), n_nonzero, tol, residuals)
     return _updated(atoms, codes, codes.usage(len(atoms)), residuals, "approximate")
 
 
-def _coded(
+def encode_and_subtract(
     signals: Floats, pursuit: BatchOmp, n_nonzero: int, tol: float | None, residuals: Floats
 ) -> tuple[Codes, Floats]:
-    """The codes and their squared errors. Fills `residuals`."""
-    errors = np.empty(len(signals), np.float32)
+    """The codes and their squared errors. Fills `residuals`, which are `aligned_rows`."""
+    atoms, errors = _lined(pursuit.atoms), np.empty(len(signals), np.float32)
 
-    def encode_chunk(start: int) -> Codes:
-        rows = slice(start, start + _CHUNK)
-        codes = pursuit.encode(signals[rows], n_nonzero, tol)
-        subtract(
-            signals[rows], pursuit.atoms, codes.indices, codes.values, residuals[rows], errors[rows]
-        )
-        return codes
+    def subtract(rows: slice, codes: Codes) -> None:
+        _subtract(signals[rows], atoms, codes.indices, codes.values, residuals[rows], errors[rows])
 
-    return Codes.joined(parallel_map(encode_chunk, range(0, len(signals), _CHUNK))), errors
+    return pursuit.encode(signals, n_nonzero, tol, each_chunk=subtract), errors
+
+
+def _lined(rows: Floats) -> Floats:
+    """A copy whose rows fill whole cache lines."""
+    lined = aligned_rows(*rows.shape)
+    lined[:, : rows.shape[1]] = rows
+    return lined
 
 
 def coherence(atoms: Floats) -> Floats:
@@ -110,7 +123,7 @@ def kmeans_error(signals: Floats, n_centres: int) -> float:
 
 def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update: Update) -> Floats:
     """Refit each atom in turn with its coefficients (Reubold, Eq. 23). `residuals` follow."""
-    atoms = atoms.copy()
+    length, atoms = atoms.shape[1], _lined(atoms)
     starts = np.concatenate([[0], usage.cumsum()])
     users, weights = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
     _sort_by_atom(codes.indices, codes.values, starts.copy(), users, weights)
@@ -118,8 +131,8 @@ def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update
         for first in range(0, len(atoms), _ATOMS_AT_ONCE):
             check_stop()
             some = atoms[first : first + _ATOMS_AT_ONCE]
-            _power_steps(some, residuals, starts[first:], users, weights, np.empty_like(atoms[0]))
-        return atoms
+            _power_steps(some, residuals, starts[first:], users, weights, _lined(atoms[:1])[0])
+        return atoms[:, :length]
     for atom in np.flatnonzero(usage):
         check_stop()
         own = slice(starts[atom], starts[atom + 1])
@@ -129,7 +142,7 @@ def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update
         direction = np.linalg.svd(small, full_matrices=False)[2][0]
         atoms[atom] = direction if direction @ atoms[atom] >= 0 else -direction
         residuals[users[own]] = target - np.outer(target @ direction, direction)
-    return atoms
+    return atoms[:, :length]
 
 
 def _replace_useless(atoms: Floats, usage: Ints, signals: Floats, errors: Floats) -> None:
@@ -145,24 +158,28 @@ def _replace_useless(atoms: Floats, usage: Ints, signals: Floats, errors: Floats
 
 
 @_kernel
-def subtract(
+def _subtract(
     signals: Floats, atoms: Floats, indices: Ints, values: Floats, residuals: Floats, errors: Floats
 ) -> None:
-    """Fill `residuals` with what the codes leave of the signals, and `errors` with its energy."""
-    n_signals, length = signals.shape
-    for row in range(n_signals):
-        for i in range(length):
+    """Fill `residuals` with what the codes leave of the signals, and `errors` with its energy.
+
+    Rows of `atoms` and `residuals` are padded with zeros to whole cache lines.
+    """
+    width = residuals.shape[1]
+    for row in range(len(signals)):
+        for i in range(signals.shape[1]):
             residuals[row, i] = signals[row, i]
-        for step in range(values.shape[1]):
-            atom, value = np.uintp(indices[row, step]), values[row, step]
-            if value == 0:
-                continue
-            for i in range(length):
-                residuals[row, i] -= value * atoms[atom, i]
-        error = np.float32(0)
-        for i in range(length):
-            error += residuals[row, i] * residuals[row, i]
-        errors[row] = error
+    for row in range(len(signals)):
+        energy = _splat(0)
+        for at in range(0, width, CACHE_LINE):
+            left = _load(residuals, row * width + at)
+            for step in range(values.shape[1]):
+                if values[row, step] != 0:
+                    atom = _load(atoms, indices[row, step] * width + at)
+                    left = fma(_splat(-values[row, step]), atom, left)
+            store(residuals, row * width + at, left)
+            energy = fma(left, left, energy)
+        errors[row] = sum_of_lanes(energy)
 
 
 @_kernel
@@ -177,30 +194,52 @@ def _sort_by_atom(
                 places[atom] += 1
 
 
+@njit(forceinline=True)
+def _coming(users: Ints, use: int) -> int:
+    return int(users[np.uintp(min(np.intp(use) + _AHEAD, len(users) - 1))])
+
+
 @_kernel
 def _power_steps(
     atoms: Floats, residuals: Floats, starts: Ints, users: Ints, weights: Floats, new: Floats
 ) -> None:
-    """One power step towards the SVD of each E = residuals + weights ⊗ atom, formed in place."""
-    length = len(new)
+    """One power step towards the SVD of each E = residuals + weights ⊗ atom, never formed."""
+    width = len(new)
+    lines = range(0, width, CACHE_LINE)
     for atom in range(len(atoms)):
-        direction = atoms[atom]
-        for i in range(length):
+        uses = range(np.uintp(starts[atom]), np.uintp(starts[atom + 1]))
+        for i in range(width):
             new[i] = 0
-        for use in range(starts[atom], starts[atom + 1]):
-            user, weight = users[use], weights[use]
-            for i in range(length):
-                residuals[user, i] += weight * direction[i]
-                new[i] += weight * residuals[user, i]
+        mass = 0.0
+        for use in uses:
+            row, weight = users[use] * width, weights[use]
+            coming = _coming(users, use) * width
+            mass += np.float64(weight) ** 2
+            for at in lines:
+                prefetch(residuals, coming + at)
+                store(new, at, fma(_splat(weight), _load(residuals, row + at), _load(new, at)))
         energy = 0.0
-        for i in range(length):
-            energy += np.float64(new[i]) * new[i]
-        if energy > 0:
-            for i in range(length):
-                direction[i] = new[i] / np.sqrt(energy)
-        for use in range(starts[atom], starts[atom + 1]):
-            user, weight = users[use], np.float32(0)
-            for i in range(length):
-                weight += residuals[user, i] * direction[i]
-            for i in range(length):
-                residuals[user, i] -= weight * direction[i]
+        for i in range(width):
+            new[i] += mass * atoms[atom, i]
+            energy += np.float64(new[i]) ** 2
+        if not energy > 0:
+            continue
+        cosine, shrink = np.float32(0), 1 / np.sqrt(energy)
+        for i in range(width):
+            new[i] *= shrink
+            cosine += new[i] * atoms[atom, i]
+        for use in uses:
+            row, products = users[use] * width, _splat(0)
+            coming = _coming(users, use) * width
+            for at in lines:
+                prefetch(residuals, coming + at)
+                products = fma(_load(residuals, row + at), _load(new, at), products)
+            before, after = (
+                _splat(weights[use]),
+                _splat(-(sum_of_lanes(products) + weights[use] * cosine)),
+            )
+            for at in lines:
+                whole = fma(before, _load(atoms, atom * width + at), _load(residuals, row + at))
+                store(residuals, row + at, fma(after, _load(new, at), whole))
+        for i in range(width):
+            atoms[atom, i] = new[i]

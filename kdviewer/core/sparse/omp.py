@@ -1,20 +1,29 @@
 """Orthogonal matching pursuit: min ‖y − Dx‖ with at most K non-zeros in x, greedily."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from threading import get_ident
 from typing import Self
 
 import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.sparse.omp_loops import TILE, batch_omp, bounded_omp, energies, multiply, new_fit
-from kdviewer.core.threads import one_blas_thread, parallel_map
-from kdviewer.progress import check_stop
+from kdviewer.core.simd import aligned_rows, padded
+from kdviewer.core.sparse.omp_loops import (
+    PANEL,
+    TILE,
+    Fit,
+    batch_omp,
+    bounded_omp,
+    energies,
+    multiply,
+    new_fit,
+)
+from kdviewer.core.threads import parallel_map
 
-_CACHE_LINE = 16  # In float32 values.
-_LEAST_ROWS = 512  # With fewer, BLAS spends its time packing the atoms.
-_SMALL_PRODUCT = 2**13  # Up to this many values of probes, `multiply` is quicker than BLAS.
+_LEAST_ROWS = 192  # With fewer, a product waits for its probes to come from memory.
+_CHUNK = 2**18  # Correlations that stay in the cache until they are searched
 _PIECE = 2**28  # Multiplications between two chances to stop
 
 
@@ -69,37 +78,46 @@ class Pursuit(ABC):
     def __init__(self, atoms: Floats, probes: Floats) -> None:
         """The search correlates residuals with `probes`: the atoms, or their groups' centres."""
         self.atoms = np.array(atoms, np.float32, order="C")
-        self._probes = _aligned_rows(probes.shape[1], len(probes), TILE // 2)
-        self._probes[:, : len(probes)] = probes.T
+        self._panels = _as_panels(probes)
         self._table = self._new_products(len(atoms))
         parts = [slice(start, start + _LEAST_ROWS) for start in range(0, len(atoms), _LEAST_ROWS)]
-        with one_blas_thread():  # BLAS's own threads would spin on afterwards, and slow the coding.
-            parallel_map(lambda rows: self._correlate(self.atoms[rows], self._table[rows]), parts)
+        parallel_map(
+            lambda rows: multiply(self.atoms[rows], self._panels, self._table[rows]), parts
+        )
 
-    def encode(self, signals: Floats, n_nonzero: int, tol: float | Floats | None = None) -> Codes:
+    def encode(
+        self,
+        signals: Floats,
+        n_nonzero: int,
+        tol: float | Floats | None = None,
+        each_chunk: Callable[[slice, Codes], None] | None = None,
+    ) -> Codes:
         """Code the rows of `signals`, in float32. No signal takes more atoms than can help it.
 
         A signal also stops once its squared residual is under `tol`, which may differ by signal.
+        `each_chunk` gets some rows and their codes, on any thread, while those are in the cache.
         """
         shape = (len(signals), min(n_nonzero, *self.atoms.shape))
         new = np.empty if tol is None else np.zeros
         codes = Codes(new(shape, np.int32), new(shape, np.float32))
         bounds = None if tol is None else np.broadcast_to(tol, len(signals))
-        # A chunk's correlations stay in the cache, unless the product needs more rows to be fast.
-        chunk = max(_LEAST_ROWS, 2**18 // self._table.shape[1])
-        piece = max(1, _PIECE // (1 + pursuit_cost(len(self.atoms), 0, shape[1])))
+        cached = max(_LEAST_ROWS, _CHUNK // self._table.shape[1])
+        brief = _PIECE // (1 + pursuit_cost(len(self.atoms), 0, shape[1]))
+        chunk = max(1, min(cached, brief, len(signals)))
+        scratch: dict[int, tuple[Floats, Fit]] = {}  # By thread
 
         def encode_chunk(start: int) -> None:
+            if get_ident() not in scratch:
+                scratch[get_ident()] = self._new_products(chunk), new_fit(shape[1])
+            products, fit = scratch[get_ident()]
             rows = slice(start, start + chunk)
             part = np.ascontiguousarray(signals[rows], np.float32)
-            self._correlate(part, products := self._new_products(len(part)))
+            multiply(part, self._panels, products)
             excess = None if bounds is None else energies(part) - bounds[rows]
-            indices, values = codes.indices[rows], codes.values[rows]
-            for first in range(0, len(part), piece):
-                check_stop()
-                at = slice(first, first + piece)
-                own = None if excess is None else excess[at]
-                self._pursue(part[at], products[at], own, indices[at], values[at])
+            own = Codes(codes.indices[rows], codes.values[rows])
+            self._pursue(part, products, excess, own, fit)
+            if each_chunk:
+                each_chunk(rows, own)
 
         parallel_map(encode_chunk, range(0, len(signals), chunk))
         return codes
@@ -119,24 +137,13 @@ class Pursuit(ABC):
 
     def _new_products(self, count: int) -> Floats:
         """Room for products with the probes, in rows of whole tiles."""
-        return _aligned_rows(count, self._probes.shape[1], TILE)
-
-    def _correlate(self, signals: Floats, products: Floats) -> None:
-        if self._probes.size <= _SMALL_PRODUCT:
-            multiply(signals, self._probes, products)
-        else:
-            np.matmul(signals, self._probes, out=products[:, : self._probes.shape[1]])
+        return aligned_rows(count, len(self._panels) * PANEL, TILE)
 
     @abstractmethod
     def _pursue(
-        self,
-        signals: Floats,
-        correlations: Floats,
-        excess: Floats | None,
-        indices: Ints,
-        values: Floats,
+        self, signals: Floats, correlations: Floats, excess: Floats | None, codes: Codes, fit: Fit
     ) -> None:
-        """Fill `indices` and `values`. A signal stops once it has lost its `excess` of energy."""
+        """Fill `codes`. A signal stops once it has lost its `excess` of energy."""
 
 
 class BatchOmp(Pursuit):
@@ -146,18 +153,12 @@ class BatchOmp(Pursuit):
         super().__init__(atoms, probes=atoms)
 
     def _pursue(
-        self,
-        signals: Floats,
-        correlations: Floats,
-        excess: Floats | None,
-        indices: Ints,
-        values: Floats,
+        self, signals: Floats, correlations: Floats, excess: Floats | None, codes: Codes, fit: Fit
     ) -> None:
-        fit = new_fit(values.shape[1])
         if excess is None:
-            batch_omp(correlations, self._table, indices, values, fit)
+            batch_omp(correlations, self._table, codes.indices, codes.values, fit)
         else:
-            bounded_omp(correlations, self._table, excess, indices, values, fit)
+            bounded_omp(correlations, self._table, excess, codes.indices, codes.values, fit)
 
 
 def pursuit_cost(n_atoms: int, length: int, n_nonzero: int) -> int:
@@ -165,14 +166,14 @@ def pursuit_cost(n_atoms: int, length: int, n_nonzero: int) -> int:
     return n_atoms * (length + n_nonzero**2)
 
 
-def _aligned_rows(n_rows: int, length: int, multiple: int) -> Floats:
-    """Empty rows that start on cache lines, padded with zeros to a multiple of `multiple`."""
-    width = -(-length // multiple) * multiple
-    memory = np.empty(n_rows * width + _CACHE_LINE, np.float32)
-    skip = -(memory.ctypes.data // memory.itemsize) % _CACHE_LINE
-    rows = memory[skip : skip + n_rows * width].reshape(-1, width)
-    rows[:, length:] = 0
-    return rows
+def _as_panels(probes: Floats) -> Floats:
+    """The rows in the order in which `multiply` reads them, padded with zeros."""
+    count, length = probes.shape
+    whole = np.zeros((padded(count, PANEL), length), np.float32)
+    whole[:count] = probes
+    panels = aligned_rows(whole.size // PANEL, PANEL).reshape(-1, length, PANEL)
+    panels[:] = whole.reshape(-1, PANEL, length).transpose(0, 2, 1)
+    return panels
 
 
 def unit_rows(rows: Floats) -> Floats:

@@ -1,10 +1,11 @@
 """The compiled loops of batch and tree OMP, which docs/sparse-coding.md derives.
 
-Eight signals advance together. The search for each one's next atom runs along the atoms, and the
-least-squares refit, too short to vectorise alone, runs across the eight. Scratch arrays therefore
+Several signals advance together. The search for each one's next atom runs along the atoms, and the
+least-squares refit, too short to vectorise alone, runs across the signals. Scratch arrays therefore
 end in an axis of `LANES`. Indices are unsigned, which spares numba's test for negative ones.
 """
 
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,78 +14,81 @@ from numba import njit
 from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.compiling import compiled
 from kdviewer.core.simd import (
-    LANES,
+    WIDEST,
+    aligned_rows,
     fma,
     if_greater,
     larger,
-    load,
-    splat,
+    of_width,
     sqrt,
     store,
     tag_of_largest,
-    tagged,
+    tagged_peaks,
 )
 
-TILE = 4 * LANES  # Atoms searched at once; tables are padded to whole tiles.
+LANES = WIDEST  # Signals that advance together.
+TILE = 32  # Atoms searched at once; tables are padded to whole tiles.
+PANEL = 2 * WIDEST  # Atoms multiplied at once, by six signals: twelve registers of sums.
 _NEGLIGIBLE = 2e-6  # A correlation this small, relative to a signal's first, is rounding error.
 _DEPENDENT = 2e-6  # An atom this near the span of those chosen, in squared distance, adds nothing.
 _ROUNDING = 2e-6  # The share of a signal's energy that its fit may seem to explain, and not.
 
+_load_tile, _splat_tile = of_width(TILE)
+_load_panel, _splat_panel = of_width(PANEL)
+load, splat = of_width(LANES)
 _kernel = compiled(error_model="numpy")
 _step = njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Fit(NamedTuple):
-    """Scratch space for the searches and least-squares fits of eight signals."""
+    """Scratch space for the searches and least-squares fits of `LANES` signals."""
 
     factor: Floats
     projections: Floats
     weights: Floats
     offsets: Ints  # Where each chosen atom's row starts in the table that is searched.
-    peaks: Floats  # For each signal, the largest `tagged` values that its search met,
+    peaks: Floats  # For each signal, the `tagged_peaks` that its search met,
     tiles: Floats  # and where their tiles start.
 
 
 def new_fit(n_nonzero: int) -> Fit:
     """The arrays are flat, so that their strides are constants to the compiler."""
     sizes = (n_nonzero**2, n_nonzero, n_nonzero, LANES, LANES)
-    factor, projections, weights, peaks, tiles = (np.zeros(n * LANES, np.float32) for n in sizes)
+    memory = aligned_rows(1, sum(sizes) * LANES)[0]
+    memory.fill(0)
+    ends = pairwise(accumulate((size * LANES for size in sizes), initial=0))
+    factor, projections, weights, peaks, tiles = (memory[start:end] for start, end in ends)
     return Fit(factor, projections, weights, np.zeros(n_nonzero * LANES, np.intp), peaks, tiles)
 
 
 @_kernel
-def multiply(signals: Floats, probes: Floats, products: Floats) -> None:
-    """`products = signals @ probes`, for probes so few that BLAS would mostly be packing them.
+def multiply(signals: Floats, panels: Floats, products: Floats) -> None:
+    """Fill `products` (n, width) from signals (n, d) and probes as (width / PANEL, d, PANEL).
 
-    Rows of `probes` are padded to whole pairs of vectors; those of `products` may be longer.
+    BLAS would pack the probes so at every call, and clear the products first.
     """
     n_signals, length = signals.shape
-    width, pitch = probes.shape[1], products.shape[1]
-    last = n_signals - 1
-    for first in range(0, n_signals, 4):
-        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        for at in range(0, width, 2 * LANES):
-            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(0)
+    pitch, last = products.shape[1], n_signals - 1
+    for panel in range(len(panels)):
+        for a in range(0, n_signals, 6):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            e, f = min(a + 4, last), min(a + 5, last)
+            sum_a = sum_b = sum_c = sum_d = sum_e = sum_f = _splat_panel(0)
             for i in range(length):
-                left, right = load(probes, i * width + at), load(probes, i * width + at + LANES)
-                value = splat(signals[np.uintp(a), i])
-                a0, a1 = fma(value, left, a0), fma(value, right, a1)
-                value = splat(signals[np.uintp(b), i])
-                b0, b1 = fma(value, left, b0), fma(value, right, b1)
-                value = splat(signals[np.uintp(c), i])
-                c0, c1 = fma(value, left, c0), fma(value, right, c1)
-                value = splat(signals[np.uintp(d), i])
-                d0, d1 = fma(value, left, d0), fma(value, right, d1)
-            _store_pair(products, a * pitch + at, a0, a1)
-            _store_pair(products, b * pitch + at, b0, b1)
-            _store_pair(products, c * pitch + at, c0, c1)
-            _store_pair(products, d * pitch + at, d0, d1)
-
-
-@_step
-def _store_pair(array: Floats, at: int, left: object, right: object) -> None:
-    store(array, at, left)
-    store(array, at + LANES, right)
+                probes = _load_panel(panels, (panel * length + i) * PANEL)
+                sum_a = fma(_splat_panel(signals[np.uintp(a), i]), probes, sum_a)
+                sum_b = fma(_splat_panel(signals[np.uintp(b), i]), probes, sum_b)
+                sum_c = fma(_splat_panel(signals[np.uintp(c), i]), probes, sum_c)
+                sum_d = fma(_splat_panel(signals[np.uintp(d), i]), probes, sum_d)
+                sum_e = fma(_splat_panel(signals[np.uintp(e), i]), probes, sum_e)
+                sum_f = fma(_splat_panel(signals[np.uintp(f), i]), probes, sum_f)
+            at = panel * PANEL
+            store(products, a * pitch + at, sum_a)
+            store(products, b * pitch + at, sum_b)
+            store(products, c * pitch + at, sum_c)
+            store(products, d * pitch + at, sum_d)
+            store(products, e * pitch + at, sum_e)
+            store(products, f * pitch + at, sum_f)
 
 
 @_step
@@ -98,17 +102,13 @@ def _search(start: Floats, row: int, table: Floats, fit: Fit, lane: int, step: i
     width = start.shape[1]
     best = best_tile = here = splat(0)
     for tile in range(width // TILE):
-        at = row * width + tile * TILE
-        a, b = load(start, at), load(start, at + 8)
-        c, d = load(start, at + 16), load(start, at + 24)
+        left = _load_tile(start, row * width + tile * TILE)
         for earlier in range(step):
-            weight = splat(fit.weights[_at(earlier, lane)])
-            at = fit.offsets[_at(earlier, lane)] + tile * TILE
-            a, b = fma(weight, load(table, at), a), fma(weight, load(table, at + 8), b)
-            c, d = fma(weight, load(table, at + 16), c), fma(weight, load(table, at + 24), d)
-        a = larger(larger(tagged(a, 0), tagged(b, 8)), larger(tagged(c, 16), tagged(d, 24)))
-        best_tile = if_greater(a, best, here, best_tile)
-        best = larger(a, best)
+            chosen = _load_tile(table, fit.offsets[_at(earlier, lane)] + tile * TILE)
+            left = fma(_splat_tile(fit.weights[_at(earlier, lane)]), chosen, left)
+        peaks = tagged_peaks(left)
+        best_tile = if_greater(peaks, best, here, best_tile)
+        best = larger(peaks, best)
         here = here + splat(TILE)
     store(fit.peaks, lane * LANES, best)
     store(fit.tiles, lane * LANES, best_tile)
@@ -117,13 +117,13 @@ def _search(start: Floats, row: int, table: Floats, fit: Fit, lane: int, step: i
 @_step
 def _winner(fit: Fit, lane: int, count: int) -> int:
     tag = tag_of_largest(load(fit.peaks, lane * LANES))
-    found: int = int(fit.tiles[_at(lane, tag & 7)]) + tag
+    found: int = int(fit.tiles[_at(lane, tag % LANES)]) + tag
     return found if found < count else 0  # Padding can win if a signal is not finite.
 
 
 @_step
 def _refit(step: int, fit: Fit) -> None:
-    """Take one more atom into eight least-squares fits; `weights` become minus the coefficients.
+    """Take one more atom into each lane's least squares; `weights` become minus the coefficients.
 
     On entry row `step` of `factor` holds the new atom's products with the earlier ones, and
     that of `projections` its product with the signal. They become a row of the Cholesky factor L,

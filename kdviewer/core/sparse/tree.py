@@ -6,8 +6,8 @@ from math import isqrt
 import numpy as np
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.sparse.omp import Pursuit, unit_rows
-from kdviewer.core.sparse.omp_loops import new_fit, tree_omp
+from kdviewer.core.sparse.omp import Codes, Pursuit, unit_rows
+from kdviewer.core.sparse.omp_loops import Fit, tree_omp
 
 _ITERATIONS = 8
 
@@ -52,13 +52,8 @@ class TreeOmp(Pursuit):
         self._starts = np.concatenate([[0], np.bincount(self.tree.groups).cumsum()])
 
     def _pursue(
-        self,
-        signals: Floats,
-        correlations: Floats,
-        excess: Floats | None,
-        indices: Ints,
-        values: Floats,
+        self, signals: Floats, correlations: Floats, excess: Floats | None, codes: Codes, fit: Fit
     ) -> None:
         dictionary = (self._table, self.atoms, self._members, self._starts)
-        scratch = (new_fit(values.shape[1]), np.empty_like(self.atoms[0]))
-        tree_omp(signals, correlations, *dictionary, indices, values, *scratch, excess)
+        scratch = (fit, np.empty_like(self.atoms[0]))
+        tree_omp(signals, correlations, *dictionary, codes.indices, codes.values, *scratch, excess)
