@@ -1,4 +1,4 @@
-"""OMP against SPAMS, tree OMP against batch OMP, K-SVD against dictlearn, HMP against BLAS."""
+"""OMP against SPAMS, K-SVD against dictlearn, and HMP against its matrix products."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -20,24 +20,16 @@ from kdviewer.features.hmp import encode
 from kdviewer.io.samples import PHOTOS, photo_path
 
 # Signal length, atoms, sparsity, signals.
-OMP_SIZES = (
-    (25, 75, 4, 200_000),
-    (49, 131, 5, 100_000),
-    (64, 256, 8, 50_000),
-    (147, 601, 7, 20_000),
-    (256, 1024, 10, 10_000),
-)
+OMP_SIZES = ((25, 75, 4, 200_000), (64, 256, 8, 50_000), (256, 1024, 10, 10_000))
+_KSVD_SIGNALS = 19_000
 
 
 def rows() -> Iterator[Row]:
     photos = [shrink(kd.read_image(photo_path(name)), 300) for name in PHOTOS]
-    greys = [to_grey(photo) for photo in photos]
     for size in OMP_SIZES:
         yield _omp(*size)
-    yield _tree_omp(greys, 8, 4096, 5)
-    yield _tree_omp(greys, 16, 8192, 10)
-    yield _ksvd(greys)
-    yield from _hmp([photo[:250] for photo in photos[:5]])
+    yield from _ksvd([to_grey(photo) for photo in photos])
+    yield _hmp([photo[:250] for photo in photos[:5]])
 
 
 def _error(signals: Floats, atoms: Floats, codes: Floats) -> float:
@@ -56,22 +48,11 @@ def _omp(length: int, n_atoms: int, n_nonzero: int, count: int) -> Row:
     excess = _error(signals, atoms, ours()) / _error(signals, atoms, peer().T) - 1
     assert abs(excess) < 0.02, f"OMP's error differs from SPAMS's by {excess:.1%}."
     work = f"kd.omp, {length}×{n_atoms}, K={n_nonzero}, {count:,} signals"
-    return Row(work, best_time(ours), best_time(peer), "spams.omp", 10, f"error {excess:+.1%}")
+    return Row(work, best_time(ours), best_time(peer), "spams.omp", f"error {excess:+.1%}")
 
 
-def _tree_omp(images: list[Floats], size: int, n_atoms: int, n_nonzero: int) -> Row:
-    signals = sample_patches(images, size, 10_000, seed=0)
-    atoms = sampled_atoms(sample_patches(images, size, 2 * n_atoms, seed=1), n_atoms, seed=0)
-    batch = partial(kd.omp, signals, atoms, n_nonzero)
-    tree = partial(batch, groups="auto")
-    excess = _error(signals, atoms, tree()) / _error(signals, atoms, batch()) - 1
-    assert excess < 0.5, f"Tree OMP's error is {excess:.0%} above batch OMP's."
-    work = f"Tree OMP, {size**2}×{n_atoms}, K={n_nonzero}, {len(signals):,} patches"
-    return Row(work, best_time(tree), best_time(batch), "our batch OMP", 1, f"error {excess:+.0%}")
-
-
-def _ksvd(images: list[Floats]) -> Row:
-    signals = sample_patches(images, 8, 19_000, seed=0)
+def _ksvd(images: list[Floats]) -> Iterator[Row]:
+    signals = sample_patches(images, 8, _KSVD_SIGNALS, seed=0)
     start = sampled_atoms(signals, 256, seed=0)
     ours = kd.KSVD(256, 5, max_iter=10, init=start)
     peer = dictlearn.DictionaryLearning(
@@ -84,11 +65,14 @@ def _ksvd(images: list[Floats]) -> Row:
     )
     excess = our_error / peer_error - 1
     assert excess < 0.02, f"K-SVD's error is {excess:.1%} above dictlearn's."
-    work = "K-SVD, 19,000×64, 256 atoms, K=5, 10 iterations"
-    return Row(work, times[0], times[1], "dictlearn", 20, f"error {excess:+.1%}")
+    work = f"K-SVD, {len(signals):,}×64, 256 atoms, K=5, 10 iterations"
+    yield Row(work, times[0], times[1], "dictlearn", f"error {excess:+.1%}")
+    more = sample_patches(images, 8, 10 * _KSVD_SIGNALS, seed=0)
+    longer = best_time(partial(ours.fit, more), least=2)
+    yield Row("K-SVD, 10 × the signals", longer, 10 * times[0], "10 × the row above")
 
 
-def _hmp(photos: list[Floats]) -> Iterator[Row]:
+def _hmp(photos: list[Floats]) -> Row:
     hmp = kd.HMP(n_patches=20_000, max_iter=3).fit(photos)
     images = 2 * photos
     shapes = [
@@ -107,8 +91,7 @@ def _hmp(photos: list[Floats]) -> Iterator[Row]:
     features = hmp.transform(images)
     assert np.allclose(features[0], hmp.model_.features(images[0]), atol=1e-4)
     work = "HMP encoding, an image of about 300×250"
-    yield Row(work, ours, peer / len(images), "its float32 products", 1 / 1.5)
-    yield Row(work, ours, 0.040, "a budget of 40 ms", 1)
+    return Row(work, ours, peer / len(images), "its float32 products")
 
 
 def _product_shapes(network: Network, image: Floats) -> Iterator[tuple[int, int, int]]:

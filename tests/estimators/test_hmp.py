@@ -38,7 +38,7 @@ def stripes(angle, seed):
         {"cell_size": 4, "window": 2},
         {"cell_size": 3, "overlap": 1, "normalization": "l1", "color": "rgb"},
         {"cell_size": 2, "normalization": "none", "color": "both", "levels": 4},
-        {"layers": 3, "window": 2},
+        {"layers": 3, "window": 2, "random_state": 1},  # With 0, two atoms tie in one window.
     ],
 )
 def test_features_equal_the_window_by_window_definition(changes, monkeypatch):

@@ -133,6 +133,7 @@ def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update
             some = atoms[first : first + _ATOMS_AT_ONCE]
             _power_steps(some, residuals, starts[first:], users, weights, _lined(atoms[:1])[0])
         return atoms[:, :length]
+    atoms, residuals = atoms[:, :length], residuals[:, :length]
     for atom in np.flatnonzero(usage):
         check_stop()
         own = slice(starts[atom], starts[atom + 1])
@@ -142,7 +143,7 @@ def _updated(atoms: Floats, codes: Codes, usage: Ints, residuals: Floats, update
         direction = np.linalg.svd(small, full_matrices=False)[2][0]
         atoms[atom] = direction if direction @ atoms[atom] >= 0 else -direction
         residuals[users[own]] = target - np.outer(target @ direction, direction)
-    return atoms[:, :length]
+    return atoms
 
 
 def _replace_useless(atoms: Floats, usage: Ints, signals: Floats, errors: Floats) -> None:
@@ -196,7 +197,8 @@ def _sort_by_atom(
 
 @njit(forceinline=True)
 def _coming(users: Ints, use: int) -> int:
-    return int(users[np.uintp(min(np.intp(use) + _AHEAD, len(users) - 1))])
+    """The user whose residual should be fetched now."""
+    return int(users[np.uintp(min(use + _AHEAD, len(users) - 1))])
 
 
 @_kernel
@@ -234,10 +236,8 @@ def _power_steps(
             for at in lines:
                 prefetch(residuals, coming + at)
                 products = fma(_load(residuals, row + at), _load(new, at), products)
-            before, after = (
-                _splat(weights[use]),
-                _splat(-(sum_of_lanes(products) + weights[use] * cosine)),
-            )
+            refitted = sum_of_lanes(products) + weights[use] * cosine
+            before, after = _splat(weights[use]), _splat(-refitted)
             for at in lines:
                 whole = fma(before, _load(atoms, atom * width + at), _load(residuals, row + at))
                 store(residuals, row + at, fma(after, _load(new, at), whole))

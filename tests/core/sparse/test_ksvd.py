@@ -1,6 +1,7 @@
 import naive_sparse as naive
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from kdviewer.core.sparse.ksvd import coherence, kmeans_error, ksvd_steps, sampled_atoms
 from kdviewer.core.sparse.omp import BatchOmp
@@ -43,3 +44,19 @@ def test_a_sampled_start_skips_zero_signals():
 def test_kmeans_error_runs_from_the_spread_to_nothing():
     assert kmeans_error(SIGNALS, 1) == pytest.approx(SIGNALS.var(axis=0).mean() ** 0.5)
     assert kmeans_error(SIGNALS, 500) < 1e-6
+
+
+@pytest.mark.parametrize("length", [16, 37])
+def test_signals_of_several_chunks_and_cache_lines_learn_the_same(length, monkeypatch):
+    signals = np.random.default_rng(4).standard_normal((500, length))
+    start = naive.random_atoms(14, length)
+    *_, whole = ksvd_steps(signals, start, 3, 1)
+    monkeypatch.setattr("kdviewer.core.sparse.omp._CHUNK", 1)
+
+    for n_threads in (1, 2):
+        with threadpool_limits(n_threads):
+            *_, chunked = ksvd_steps(signals, start, 3, 1)
+        np.testing.assert_array_equal(chunked.atoms, whole.atoms)
+        assert chunked.error == whole.error
+    expected = naive.ksvd_iteration(signals, start, 3, "approximate")
+    np.testing.assert_allclose(whole.atoms, expected, atol=1e-3)

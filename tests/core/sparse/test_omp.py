@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import naive_sparse as naive
 import numpy as np
 import pytest
@@ -83,3 +87,22 @@ def test_atoms_cluster_regardless_of_sign():
 
     np.testing.assert_array_equal(tree.groups[:75], tree.groups[75:])
     np.testing.assert_allclose(np.linalg.norm(tree.centres, axis=1), 1, atol=1e-6)
+
+
+def test_the_plainest_processor_finds_the_same_codes(tmp_path):
+    np.savez(tmp_path / "given.npz", atoms=ATOMS, signals=SIGNALS)
+    script = (
+        "import numpy as np, sys\n"
+        "from kdviewer.core.sparse.omp import BatchOmp\n"
+        "given = np.load(sys.argv[1] + '/given.npz')\n"
+        "codes = BatchOmp(given['atoms']).encode(given['signals'], 6)\n"
+        "np.savez(sys.argv[1] + '/found.npz', **vars(codes))"
+    )
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+
+    subprocess.run([sys.executable, "-c", script, tmp_path], env=plain, check=True)
+
+    expected = BatchOmp(ATOMS).encode(SIGNALS, 6)
+    with np.load(tmp_path / "found.npz") as found:
+        np.testing.assert_array_equal(found["indices"], expected.indices)
+        np.testing.assert_allclose(found["values"], expected.values, atol=1e-5)
