@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from kdviewer.core.sparse import omp
 from kdviewer.errors import InputError
@@ -66,7 +67,7 @@ def test_costly_signals_are_coded_a_few_at_a_time_with_the_same_result(monkeypat
 
     assert np.array_equal(pursuit.encode(signals, 8, tol=10).reconstruct(pursuit.atoms), whole)
     monkeypatch.setattr(pursuit, "_pursue", lambda part, *_: (counts.append(len(part)), stop.ask()))
-    with stop.heeded(), pytest.raises(Stopped):
+    with threadpool_limits(1), stop.heeded(), pytest.raises(Stopped):
         pursuit.encode(signals, 8)
     assert sum(counts) <= 4
 
