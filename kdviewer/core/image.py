@@ -1,7 +1,7 @@
 """Images as arrays: float32 in [0, 1], C-contiguous, of shape (H, W) or (H, W, 3)."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -26,6 +26,13 @@ def as_image(array: ArrayLike) -> Floats:
         if image.shape[2] == 1:
             image = image[..., 0]
     return np.ascontiguousarray(image)
+
+
+def as_image_or_bytes(array: ArrayLike) -> NDArray[Any]:
+    """`as_image`, but 8-bit grey or RGB stays so, for `to_unit_range` to convert piece by piece."""
+    samples = as_samples(array)
+    is_plain = samples.dtype == np.uint8 and samples.shape[2:] in ((), (3,))
+    return samples if is_plain else as_image(samples)
 
 
 def as_samples(array: ArrayLike) -> NDArray[Any]:
@@ -103,17 +110,21 @@ def _divided(samples: NDArray[Any], white: int) -> Floats:
     return image
 
 
-def _checked_at(images: Sequence[Any] | NDArray[Any], index: int) -> Floats:
-    try:
-        return as_image(images[index])
-    except InputError as error:
-        raise InputError(f"Image {index}: {error}") from None
-
-
-def as_images(images: Iterable[Any]) -> Sequence[Floats]:
+def as_images(
+    images: Iterable[Any], convert: Callable[[ArrayLike], Floats] = as_image
+) -> Sequence[Floats]:
     """A list, stacked array or lazy sequence of images, each converted when it is asked for."""
     listed = as_list(images)
-    return LazyList(partial(_checked_at, listed), range(len(listed)))
+    return LazyList(partial(_converted_at, convert, listed), range(len(listed)))
+
+
+def _converted_at(
+    convert: Callable[[ArrayLike], Floats], images: Sequence[Any] | NDArray[Any], index: int
+) -> Floats:
+    try:
+        return convert(images[index])
+    except InputError as error:
+        raise InputError(f"Image {index}: {error}") from None
 
 
 def as_list(images: Iterable[Any]) -> Sequence[Any] | NDArray[Any]:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.core.lazy import LazyList, mapped
+from kdviewer.core.lazy import BatchedList, mapped, picked
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
 from kdviewer.features.arguments import argument_names
@@ -96,8 +96,7 @@ def _checked(sets: Any, dimensions: int | None = None) -> Sets:
     if not isinstance(sets, Sequence) or not sets:
         raise InputError("Expected a list of descriptor sets, as KernelDescriptor.transform gives.")
 
-    def check(index: int) -> DescriptorSet:
-        patches = sets[index]
+    def check(index: int, patches: Any) -> DescriptorSet:
         if not isinstance(patches, DescriptorSet):
             raise InputError(
                 f"Expected sets of descriptors, but item {index} is a {type(patches).__name__}. "
@@ -112,4 +111,8 @@ def _checked(sets: Any, dimensions: int | None = None) -> Sets:
             raise InputError(f"Set {index} holds NaN or infinite values.")
         return patches
 
-    return LazyList(check, range(len(sets)))
+    return BatchedList(
+        lambda index: check(index, sets[index]),
+        range(len(sets)),
+        lambda indices: map(check, indices, picked(sets, indices)),
+    )

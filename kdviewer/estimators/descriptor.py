@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.core.image import as_image, as_images
+from kdviewer.core.image import as_image, as_image_or_bytes, as_images
 from kdviewer.core.kdes.attributes import Attribute, Histogram, PixelAttribute
 from kdviewer.core.kdes.dense import describe_patches, grid_shape
 from kdviewer.core.kdes.exact import match_kernel
@@ -117,7 +117,7 @@ class KernelDescriptor(ImageEstimator, auto_wrap_output_keys=None):  # type: ign
 
         Several patch sizes share their centres, and their descriptors lie side by side.
         """
-        return self._spec().describe(as_image(image))
+        return self._spec().describe(as_image_or_bytes(image))
 
     def describe_at(self, image: ArrayLike, corners: ArrayLike) -> Floats:
         """The descriptors of the patches whose top left pixels are the (row, col) `corners`."""
@@ -135,7 +135,7 @@ class KernelDescriptor(ImageEstimator, auto_wrap_output_keys=None):  # type: ign
 
         Several patch sizes go into one set. An image smaller than a patch is enlarged.
         """
-        return self._spec().sets(as_images(X))
+        return self._spec().sets(as_images(X, as_image_or_bytes))
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Sets of descriptors are no table, so only a pipeline's later steps follow this."""

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.core.kdes.attributes import Color, Gradient, Histogram, PixelAttribute, Shape
-from kdviewer.core.kdes.dense import describe_grid, describe_patches, describe_set
+from kdviewer.core.kdes.dense import describe_grid, describe_patches, describe_sets
 from kdviewer.core.kdes.exact import match_kernel
 from kdviewer.core.kdes.factors import line_factor, scattered_factor, tie_groups
 from kdviewer.core.kdes.histograms import clip_like_sift, histogram_filters
@@ -192,12 +192,12 @@ def test_tiles_leave_no_seams(kind, shape, size, stride, centred):
     image = np.random.default_rng(0).random((*shape, 3), np.float32)
     bank = solve_kpca(JointBasis(KINDS[kind], 3, 5), 30, centred).filters(size)
 
-    found = describe_set(image, [bank], stride)
+    (vectors,), (centres,), (weights,) = describe_sets(image[None], [bank], stride)
 
-    corners = np.rint(found.centres * shape - size / 2).astype(int)
+    corners = np.rint(centres * shape - size / 2).astype(int)
     patches = KINDS[kind].measure(image).patches(corners, size)
-    assert np.allclose(found.vectors, describe_patches(patches, bank), atol=1e-5)
-    assert np.allclose(found.weights, patches.weights.reshape(len(corners), -1).mean(axis=1))
+    assert np.allclose(vectors, describe_patches(patches, bank), atol=1e-5)
+    assert np.allclose(weights, patches.weights.reshape(len(corners), -1).mean(axis=1))
 
 
 @given(

@@ -5,6 +5,7 @@ import pytest
 from sklearn.base import clone
 
 import kdviewer as kd
+from kdviewer.features import descriptors
 
 
 @pytest.mark.parametrize("kind", ["gradient", "color", "shape", "hard", "soft"])
@@ -74,3 +75,48 @@ def test_a_small_image_is_refused_by_describe_and_enlarged_by_transform(photo):
 def test_bad_parameters_are_named(arguments, message, photo):
     with pytest.raises(ValueError, match=message):
         kd.KernelDescriptor(**arguments).fit([photo]).describe(photo)
+
+
+def red(image):
+    return np.atleast_3d(image)[..., 0]
+
+
+OWN = kd.PixelAttribute(red, np.linspace(0, 1, 9))
+
+
+@pytest.mark.parametrize("kind", ["gradient", "color", "shape", "hard", OWN])
+def test_images_described_together_are_as_if_alone(kind):
+    random = np.random.default_rng(0)
+    shapes = [(41, 37, 3)] * 200 + [(41, 37)] * 3 + [(9, 11, 3)] * 2 + [(17, 400, 3)] * 3
+    images = [random.integers(0, 256, shape, np.uint8) for shape in shapes]
+    images[5:8] = [image / 255 for image in images[5:8]]
+    kdes = kd.KernelDescriptor(kind, patch_size=(12, 16), n_components=30, centred=True)
+
+    together = list(kdes.transform(images)[::-1])
+
+    for image, patches in zip(images[::-1], together, strict=True):
+        alone = kdes.transform([np.float32(image) / 255 if image.itemsize == 1 else image])[0]
+        for field in "vectors", "centres", "weights", "image_shape":
+            np.testing.assert_array_equal(getattr(patches, field), getattr(alone, field))
+
+
+def test_an_encoder_takes_thumbnails_in_stacks(monkeypatch):
+    images = np.random.default_rng(0).random((16, 24, 24))
+    sets = kd.KernelDescriptor().transform(images)
+    encoder = kd.EMK(n_words=10).fit(sets)
+    expected = encoder.transform([sets[index] for index in range(16)])
+    stacks, describe = [], descriptors.describe_sets
+    monkeypatch.setattr(
+        descriptors, "describe_sets", lambda *given: stacks.append(given[0]) or describe(*given)
+    )
+
+    np.testing.assert_array_equal(encoder.transform(sets), expected)
+    assert list(map(len, stacks)) == [16]
+
+
+@pytest.mark.parametrize("kind", ["gradient", "color", "shape", OWN])
+def test_an_8_bit_image_of_many_tiles_gives_what_its_floats_give(kind):
+    image = np.random.default_rng(0).integers(0, 256, (340, 290, 3), np.uint8).swapaxes(0, 1)
+    kdes = kd.KernelDescriptor(kind)
+
+    np.testing.assert_array_equal(kdes.describe(image), kdes.describe(np.float32(image) / 255))

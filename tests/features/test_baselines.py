@@ -46,7 +46,7 @@ def test_hog_cells_hold_scikit_images_orientations():
 def test_the_shape_attribute_has_scikit_images_bits_for_the_four_nearest_neighbours():
     image = np.random.default_rng(0).permutation(400).reshape(20, 20)
 
-    codes = patterns(np.float32(image / 400), Region(0, 0, 20, 20)).readings.astype(np.uint8)
+    codes = patterns(np.float32([image / 400]), Region(0, 0, 20, 20)).readings.astype(np.uint8)
 
     right_up_left_down = np.unpackbits(codes, axis=2)[..., [4, 1, 3, 6]] @ [1, 2, 4, 8]
     expected = local_binary_pattern(image, 4, 1)

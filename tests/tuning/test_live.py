@@ -108,7 +108,7 @@ def test_the_closed_form_equals_training_again_without_each_group():
 def test_a_later_stage_does_not_redo_earlier_ones(root, monkeypatch):
     live = LiveSet(root, Holdout())
     first = next(curves(live, wish="emk.gamma")).score
-    monkeypatch.setattr(descriptors, "describe_set", None)
+    monkeypatch.setattr(descriptors, "describe_sets", None)
     monkeypatch.setattr(base, "learn_codebook", None)
 
     assert next(curves(live, {"emk.gamma": 100}, "emk.gamma")).score.accuracy < first.accuracy

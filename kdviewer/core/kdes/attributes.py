@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.image import to_unit_range
 from kdviewer.core.kdes import factors, pixels
 from kdviewer.core.kdes.factors import Factor
 from kdviewer.core.kdes.kernels import Binning, Gaussian, directions
@@ -33,8 +34,8 @@ class Attribute(ABC):
     def factor(self) -> Factor: ...
 
     @abstractmethod
-    def reader(self, image: Floats) -> Reader:
-        """Measures any window of the image, as if the whole image had been measured."""
+    def reader(self, images: Floats) -> Reader:
+        """Measures any window of a stack of images, as if the whole of each had been measured."""
 
     @abstractmethod
     def lookup(self, channels: Ints) -> Lookup:
@@ -45,12 +46,12 @@ class Attribute(ABC):
         return readings.astype(np.float64)
 
     def measure(self, image: Floats) -> Pixels:
-        return self.reader(image)(Region(0, 0, image.shape[0], image.shape[1]))
+        return self.reader(image[None])(Region(0, 0, image.shape[0], image.shape[1]))
 
 
 class _Orientation(Attribute):
-    def reader(self, image: Floats) -> Reader:
-        return partial(pixels.gradients, image)
+    def reader(self, images: Floats) -> Reader:
+        return partial(pixels.gradients, images)
 
     def vectors(self, readings: Floats) -> Floats:
         return directions(readings[:, 0])
@@ -106,8 +107,8 @@ class Color(Attribute):
     def factor(self) -> Factor:
         return factors.cube_factor(self.grid, self.gamma, 3)
 
-    def reader(self, image: Floats) -> Reader:
-        return partial(pixels.colors, image)
+    def reader(self, images: Floats) -> Reader:
+        return partial(pixels.colors, images)
 
     def lookup(self, channels: Ints) -> Lookup:
         line = factors.line_factor(self.grid, self.gamma)
@@ -127,8 +128,8 @@ class Shape(Attribute):
     def factor(self) -> Factor:
         return factors.cube_factor(2, self.gamma, 8)
 
-    def reader(self, image: Floats) -> Reader:
-        return partial(pixels.patterns, image)
+    def reader(self, images: Floats) -> Reader:
+        return partial(pixels.patterns, images)
 
     def vectors(self, readings: Floats) -> Floats:
         return self.factor.points[readings[:, 0].astype(int)]
@@ -162,7 +163,11 @@ class PixelAttribute(Attribute):
             raise InputError(f"The basis has {len(basis):,} points; the limit is {MAX_BASIS:,}.")
         return factors.scattered_factor(basis.reshape(len(basis), -1), Gaussian(self.gamma))
 
-    def reader(self, image: Floats) -> Reader:
+    def reader(self, images: Floats) -> Reader:
+        wholes = [self.measure(to_unit_range(image)) for image in images]
+        return lambda window: Pixels.stacked([whole.crop(window) for whole in wholes])
+
+    def measure(self, image: Floats) -> Pixels:
         shape = image.shape[:2]
         readings = np.atleast_3d(np.asarray(self.values(image), np.float32))
         weights = np.asarray(self.weights(image) if self.weights else np.ones(shape), np.float32)
@@ -172,7 +177,7 @@ class PixelAttribute(Attribute):
                 raise InputError(f"The attribute's {name} are {array.shape}, not {wanted[name]}.")
             if not np.isfinite(array).all():
                 raise InputError(f"The attribute's {name} hold NaN or infinity.")
-        return Pixels(readings, weights).crop
+        return Pixels(np.ascontiguousarray(readings), np.ascontiguousarray(weights))
 
     def lookup(self, channels: Ints) -> Lookup:
         return Evaluated(partial(self._channels, channels))

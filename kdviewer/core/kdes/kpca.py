@@ -4,7 +4,7 @@ The joint matrix is K_a ⊗ K_y ⊗ K_x, so its eigenpairs are products of the f
 never formed. Each component is then one channel of the attribute under one separable filter.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -65,12 +65,17 @@ class Kpca:
 
     @lru_cache(16)  # noqa: B019  (holding a few small objects is the point)
     def filters(self, patch_size: int) -> FilterBank:
-        attribute, mixing = self.basis.attribute, self.mixing
-        products = np.vstack([self.products, mixing.products if mixing else self.products[:0]])
-        channels = np.union1d(products[:, 0], [0])
-        products[:, 0] = np.searchsorted(channels, products[:, 0])
+        attribute, mixing, products = self.basis.attribute, self.mixing, self.products
+        channels = np.union1d(
+            np.append(products[:, 0], 0), mixing.products[:, 0] if mixing else [0]
+        )
+
+        def renumbered(rows: Ints) -> Ints:
+            return np.column_stack([np.searchsorted(channels, rows[:, 0]), rows[:, 1:]])
+
+        mixing = mixing and replace(mixing, products=renumbered(mixing.products))
         lookup, taps = attribute.lookup(channels), self.taps(patch_size)
-        return filter_bank(attribute, lookup, taps, products, self.n_components, mixing)
+        return filter_bank(attribute, lookup, taps, renumbered(products), self.n_components, mixing)
 
 
 @lru_cache(32)

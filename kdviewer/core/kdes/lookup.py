@@ -2,25 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numba import njit
 
-from kdviewer.core.arrays import Floats, Ints, read_only
+from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.compiling import compiled
 from kdviewer.core.simd import LANES, fma, load, padded, splat, store
 
 # The filters read three vectors at a time, perhaps past the last row's end.
 _SPARE_ROWS = 2
 
-# Maps readings (height, width, d) to a table of channels, and to each pixel's row in that table.
-Lookup = Callable[[Floats], tuple[Floats, Ints]]
+# Maps readings (height, width, d) to: a table of channels for each axis, its rows per unit,
+# whether to interpolate between rows, and the readings to look up there.
+Found = tuple[Floats, int, bool, Floats]
+Lookup = Callable[[Floats], Found]
 
 
 def as_table(channels: Floats) -> Floats:
     """Channels (..., n, count) laid out for the filters: whole vectors, and nothing denormal."""
     *leading, count, width = channels.shape
     table = _aligned_zeros(int(np.prod(leading)) * (count + _SPARE_ROWS), padded(width))
-    table = table.reshape(*leading, -1, padded(width))
+    table = table.reshape(*leading, count + _SPARE_ROWS, padded(width))
     table[..., :count, :width] = np.where(np.abs(channels) > 1e-10, channels, 0)
     return table
 
@@ -32,18 +36,18 @@ class Discrete:
     table: Floats
     rows_per_unit: int = 1
 
-    def __call__(self, readings: Floats) -> tuple[Floats, Ints]:
-        return self.table, (readings[..., 0] * self.rows_per_unit).astype(np.int32)
+    def __call__(self, readings: Floats) -> Found:
+        return self.table[None], self.rows_per_unit, False, readings
 
 
 @dataclass(frozen=True, eq=False)
 class Interpolated:
     """Readings in the unit cube. Channels are a product of one smooth function for each axis."""
 
-    tables: Floats  # One for each axis, sampled evenly from 0 to 1
+    tables: Floats  # One for each of 1 or 3 axes, sampled evenly from 0 to 1
 
-    def __call__(self, readings: Floats) -> tuple[Floats, Ints]:
-        return _interpolate(tuple(read_only(self.tables)), readings)
+    def __call__(self, readings: Floats) -> Found:
+        return self.tables, self.tables.shape[1] - _SPARE_ROWS - 1, True, readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,10 +56,10 @@ class Evaluated:
 
     channels: Callable[[Floats], Floats]
 
-    def __call__(self, readings: Floats) -> tuple[Floats, Ints]:
+    def __call__(self, readings: Floats) -> Found:
         height, width, _ = readings.shape
         table = as_table(self.channels(readings.reshape(height * width, -1)))
-        return table, np.arange(height * width, dtype=np.int32).reshape(height, width)
+        return table[None], 1, False, np.arange(height * width, dtype=np.float32)
 
 
 @compiled()
@@ -64,33 +68,36 @@ def _aligned_zeros(rows: int, width: int) -> Floats:
     return np.zeros((rows, width), np.float32)
 
 
-@compiled()
-def _interpolate(tables: tuple[Floats, ...], readings: Floats) -> tuple[Floats, Ints]:
-    """The tables come as a tuple, so that the loops over axes are unrolled."""
-    height, width, _ = readings.shape
-    channels = tables[0].shape[1]
-    last = np.float32(len(tables[0]) - _SPARE_ROWS - 1)
-    pitch = width | 1  # With an odd pitch the rows of a patch fall in different cache sets.
-    out = np.empty((height * pitch + _SPARE_ROWS, channels), np.float32)
-    out[height * pitch :] = 0
-    entries = np.empty((height, width), np.int32)
-    starts = np.empty(width * len(tables), np.int32)
-    fractions = np.empty(width * len(tables), np.float32)
-    for y in range(height):
-        row = readings[y].ravel()
-        for at in range(len(row)):
-            place = min(max(np.float32(0), row[at] * last), last)
-            starts[at] = np.int32(place) * channels
-            fractions[at] = place - np.floor(place)
-        out[y * pitch + pitch - 1] = 0
-        for x in range(width):
-            entries[y, x] = y * pitch + x
+@njit(_nrt=False)
+def _between(tables: Floats, at: int, fraction: float) -> Any:
+    low = load(tables, at)
+    return fma(splat(fraction), load(tables, at + tables.shape[2]) - low, low)
+
+
+@njit(_nrt=False)
+def look_up_row(
+    tables: Floats, steps: int, smooth: bool, readings: Floats,
+    starts: Ints, fractions: Floats, line: Floats,
+) -> None:  # fmt: skip
+    """Set where each pixel's channels start: in `line` if `smooth`, or else in `tables`."""
+    axes, rows, channels = tables.shape
+    last = np.float32(rows - _SPARE_ROWS - 1)
+    for at in range(len(readings)):
+        place = min(max(np.float32(0), readings[at] * np.float32(steps)), last)
+        starts[at] = np.int32(place) * channels
+        fractions[at] = place - np.floor(place)
+    if smooth and axes == 1:
+        for x in range(len(readings)):
+            start, fraction = starts[x], fractions[x]
+            starts[x] = x * channels
             for lane in range(0, channels, LANES):
-                value = splat(1)
-                for axis in range(len(tables)):
-                    index = np.uintp(x * len(tables) + axis)
-                    low = load(tables[axis], starts[index] + lane)
-                    high = load(tables[axis], starts[index] + lane + channels)
-                    value = value * fma(splat(fractions[index]), high - low, low)
-                store(out, (y * pitch + x) * channels + lane, value)
-    return out, entries
+                store(line, x * channels + lane, _between(tables, start + lane, fraction))
+    elif smooth:
+        for x in range(len(readings) // 3):
+            red, green, blue = starts[3 * x], starts[3 * x + 1], starts[3 * x + 2]
+            green, blue = green + rows * channels, blue + 2 * rows * channels
+            r, g, b = fractions[3 * x], fractions[3 * x + 1], fractions[3 * x + 2]
+            starts[x] = x * channels
+            for lane in range(0, channels, LANES):
+                value = _between(tables, red + lane, r) * _between(tables, green + lane, g)
+                store(line, x * channels + lane, value * _between(tables, blue + lane, b))

@@ -1,13 +1,19 @@
-"""What is measured at each pixel: orientation, colour or binary pattern, and a weight."""
+"""What is measured at each pixel: orientation, colour or binary pattern, and a weight.
 
+Each measure takes a stack of images of one shape, and puts their windows one below the other.
+Images may still be 8-bit: a large one is then never held as floats.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from kdviewer.core.arrays import LUMA_BLUE, LUMA_RED, Floats, Ints, read_only
+from kdviewer.core.arrays import LUMA_BLUE, LUMA_RED, Floats, Ints
 from kdviewer.core.compiling import compiled
+from kdviewer.core.image import to_unit_range
 
 
 class Region(NamedTuple):
@@ -27,6 +33,11 @@ class Pixels:
         area = np.s_[top : top + height, left : left + width]
         return Pixels(self.readings[area].copy(), self.weights[area].copy())
 
+    @staticmethod
+    def stacked(parts: "Sequence[Pixels]") -> "Pixels":
+        readings, weights = [part.readings for part in parts], [part.weights for part in parts]
+        return Pixels(np.concatenate(readings), np.concatenate(weights))
+
     def patches(self, corners: Ints, size: int) -> "Pixels":
         """The square patches at (n, 2) top-left corners, stacked one below the other."""
         steps = np.arange(size)
@@ -35,29 +46,42 @@ class Pixels:
         return Pixels(self.readings[rows, cols], self.weights[rows, cols])
 
 
-def gradients(image: Floats, window: Region) -> Pixels:
+def gradients(images: Floats, window: Region) -> Pixels:
     """Orientation, in turns from the columns' axis towards the rows', weighted by magnitude."""
-    return Pixels(*_gradients(_grey_with_margin(_channels(image), *window, 2)))
+    return Pixels(*_gradients(_grey(images, window, 2)))
 
 
-def patterns(image: Floats, window: Region) -> Pixels:
+def patterns(images: Floats, window: Region) -> Pixels:
     """Which of the 8 neighbours are brighter, weighted by the 3×3 standard deviation.
 
     The bits run through the neighbours in reading order, the highest first.
     """
-    return Pixels(*_patterns(_grey_with_margin(_channels(image), *window, 1)))
+    return Pixels(*_patterns(_grey(images, window, 1)))
 
 
-def colors(image: Floats, window: Region) -> Pixels:
+def colors(images: Floats, window: Region) -> Pixels:
     """RGB, with grey as three equal channels, all weighted alike."""
+    area = _cut(images, window)
+    rgb = area if area.shape[3] == 3 else np.concatenate([area] * 3, axis=3)
+    readings = rgb.reshape(-1, window.width, 3)
+    return Pixels(readings, np.ones(readings.shape[:2], np.float32))
+
+
+def _cut(images: Floats, window: Region) -> Floats:
+    """A float32 copy of as much of the window as there is, with an axis for channels."""
     top, left, height, width = window
-    readings = np.empty((height, width, 3), np.float32)
-    readings[:] = _channels(image)[top : top + height, left : left + width]
-    return Pixels(readings, np.ones((height, width), np.float32))
+    area = images[:, max(top, 0) : top + height, max(left, 0) : left + width]
+    copy = to_unit_range(area) if area.dtype == np.uint8 else np.array(area, np.float32, order="C")
+    return copy.reshape(*area.shape[:3], -1)
 
 
-def _channels(image: Floats) -> Floats:
-    return read_only(np.atleast_3d(np.ascontiguousarray(image, np.float32)))
+def _grey(images: Floats, window: Region, margin: int) -> Floats:
+    """The window and a margin around it, with the images' edges replicated."""
+    top, left = window.top - margin, window.left - margin
+    height, width = window.height + 2 * margin, window.width + 2 * margin
+    area = _cut(images, Region(top, left, height, width))
+    grey: Floats = _padded_grey(area, max(-top, 0), max(-left, 0), height, width)
+    return grey
 
 
 # A Gaussian of σ = 0.8 on five taps, and its derivative scaled to give 1 on a unit step.
@@ -73,17 +97,13 @@ _ARCTAN = np.array(
 
 
 @compiled()
-def _grey_with_margin(
-    image: Floats, top: int, left: int, height: int, width: int, margin: int
-) -> Floats:
-    """The window and a margin around it, with the image's edges replicated."""
-    grey = np.empty((height + 2 * margin, width + 2 * margin), np.float32)
-    first, last = max(left - margin, 0), min(left + width + margin, image.shape[1])
-    start = first - (left - margin)
-    for y in range(len(grey)):
-        source = image[min(max(top - margin + y, 0), len(image) - 1), first:last].ravel()
-        inside = grey[y, start : start + last - first]
-        if image.shape[2] == 1:
+def _padded_grey(images: Floats, top: int, left: int, height: int, width: int) -> Floats:
+    """Grey images of this height and width, in which the given ones lie at (top, left)."""
+    grey = np.empty((len(images), height, width), np.float32)
+    for i, y in np.ndindex(grey.shape[:2]):
+        source = images[i, min(max(y - top, 0), images.shape[1] - 1)].ravel()
+        inside = grey[i, y, left : left + images.shape[2]]
+        if images.shape[3] == 1:
             for x in range(len(inside)):
                 inside[x] = source[x]
         else:
@@ -92,10 +112,10 @@ def _grey_with_margin(
                 green = source[3 * x + 1]
                 red, blue = source[3 * x] - green, source[3 * x + 2] - green
                 inside[x] = green + LUMA_RED * red + LUMA_BLUE * blue
-        for x in range(start):
-            grey[y, x] = inside[0]
-        for x in range(start + len(inside), grey.shape[1]):
-            grey[y, x] = inside[-1]
+        for x in range(left):
+            grey[i, y, x] = inside[0]
+        for x in range(left + len(inside), width):
+            grey[i, y, x] = inside[-1]
     return grey
 
 
@@ -125,13 +145,14 @@ def _turns(down: float, across: float) -> np.float32:
 
 
 @compiled(error_model="numpy")
-def _gradients(grey: Floats) -> tuple[Floats, Floats]:
-    height, width = grey.shape[0] - 4, grey.shape[1] - 4
-    angles = np.empty((height, width), np.float32)
-    magnitudes = np.empty((height, width), np.float32)
+def _gradients(greys: Floats) -> tuple[Floats, Floats]:
+    count, height, width = len(greys), greys.shape[1] - 4, greys.shape[2] - 4
+    angles = np.empty((count * height, width), np.float32)
+    magnitudes = np.empty((count * height, width), np.float32)
     level = np.empty(width + 4, np.float32)
     rise = np.empty(width + 4, np.float32)
-    for y in range(height):
+    for i, y in np.ndindex(count, height):
+        grey, row = greys[i], i * height + y
         for x in range(width + 4):
             a, b, d, e = grey[y, x], grey[y + 1, x], grey[y + 3, x], grey[y + 4, x]
             level[x] = _smooth(a, b, grey[y + 2, x], d, e)
@@ -139,17 +160,18 @@ def _gradients(grey: Floats) -> tuple[Floats, Floats]:
         for x in range(width):
             down = _smooth(rise[x], rise[x + 1], rise[x + 2], rise[x + 3], rise[x + 4])
             across = _slope(level[x], level[x + 1], level[x + 3], level[x + 4])
-            magnitudes[y, x] = np.sqrt(down * down + across * across)
-            angles[y, x] = _turns(down, across)
-    return angles.reshape(height, width, 1), magnitudes
+            magnitudes[row, x] = np.sqrt(down * down + across * across)
+            angles[row, x] = _turns(down, across)
+    return angles.reshape(count * height, width, 1), magnitudes
 
 
 @compiled(error_model="numpy")
-def _patterns(grey: Floats) -> tuple[Floats, Floats]:
-    height, width = grey.shape[0] - 2, grey.shape[1] - 2
-    codes = np.empty((height, width), np.float32)
-    deviations = np.empty((height, width), np.float32)
-    for y in range(height):
+def _patterns(greys: Floats) -> tuple[Floats, Floats]:
+    count, height, width = len(greys), greys.shape[1] - 2, greys.shape[2] - 2
+    codes = np.empty((count * height, width), np.float32)
+    deviations = np.empty((count * height, width), np.float32)
+    for i, y in np.ndindex(count, height):
+        grey, row = greys[i], i * height + y
         for x in range(width):
             code = total = squares = np.float32(0)
             for neighbour in range(9):
@@ -158,6 +180,6 @@ def _patterns(grey: Floats) -> tuple[Floats, Floats]:
                     code += code + np.float32(step > 0)
                     total += step
                     squares += step * step
-            codes[y, x] = code
-            deviations[y, x] = np.sqrt(np.float32(9) * squares - total * total) / np.float32(9)
-    return codes.reshape(height, width, 1), deviations
+            codes[row, x] = code
+            deviations[row, x] = np.sqrt(np.float32(9) * squares - total * total) / np.float32(9)
+    return codes.reshape(count * height, width, 1), deviations

@@ -67,7 +67,7 @@ def measured_at(
     working: ImageRef, attribute: Attribute, corners: Sequence[tuple[int, int]], size: int
 ) -> Pixels:
     """A few patches, stacked, without measuring the whole image."""
-    read = attribute.reader(working.pixels)
+    read = attribute.reader(working.pixels[None])
     patches = [read(Region(*corner, size, size)) for corner in corners]
     return Pixels(np.vstack([p.readings for p in patches]), np.vstack([p.weights for p in patches]))
 
