@@ -52,4 +52,8 @@ def picked(items: Sequence[Item], indices: Sequence[int]) -> Iterator[Item]:
 
 
 def mapped(change: Callable[[Source], Item], items: Sequence[Source]) -> Sequence[Item]:
-    return LazyList(lambda index: change(items[index]), range(len(items)))
+    return BatchedList(
+        lambda index: change(items[index]),
+        range(len(items)),
+        lambda indices: map(change, picked(items, indices)),
+    )

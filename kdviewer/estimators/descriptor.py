@@ -134,6 +134,7 @@ class KernelDescriptor(ImageEstimator, auto_wrap_output_keys=None):  # type: ign
         """Each image's set of descriptors, computed when it is read.
 
         Several patch sizes go into one set. An image smaller than a patch is enlarged.
+        Iterating is quicker than indexing, since small images are then described together.
         """
         return self._spec().sets(as_images(X, as_image_or_bytes))
 

@@ -97,7 +97,7 @@ def test_images_described_together_are_as_if_alone(kind):
     for image, patches in zip(images[::-1], together, strict=True):
         alone = kdes.transform([np.float32(image) / 255 if image.itemsize == 1 else image])[0]
         for field in "vectors", "centres", "weights", "image_shape":
-            np.testing.assert_array_equal(getattr(patches, field), getattr(alone, field))
+            np.testing.assert_allclose(getattr(patches, field), getattr(alone, field), atol=1e-6)
 
 
 def test_an_encoder_takes_thumbnails_in_stacks(monkeypatch):

@@ -13,6 +13,11 @@ from kdviewer.core.simd import LANES, fma, load, padded, splat, store
 
 # The filters read three vectors at a time, perhaps past the last row's end.
 _SPARE_ROWS = 2
+_PIECE = 4096  # Readings evaluated at once. Each meets every point of a basis.
+
+# For parts of a kernel that allocate nothing. Counting references would take as long as their work,
+# and wrappers for Python to call would only lengthen the compiling.
+inner = njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 # Maps readings (height, width, d) to: a table of channels for each axis, its rows per unit,
 # whether to interpolate between rows, and the readings to look up there.
@@ -58,7 +63,8 @@ class Evaluated:
 
     def __call__(self, readings: Floats) -> Found:
         height, width, _ = readings.shape
-        table = as_table(self.channels(readings.reshape(height * width, -1)))
+        pieces = np.array_split(readings.reshape(height * width, -1), 1 + height * width // _PIECE)
+        table = as_table(np.concatenate([self.channels(each) for each in pieces], dtype=np.float32))
         return table[None], 1, False, np.arange(height * width, dtype=np.float32)
 
 
@@ -68,18 +74,21 @@ def _aligned_zeros(rows: int, width: int) -> Floats:
     return np.zeros((rows, width), np.float32)
 
 
-@njit(_nrt=False)
+@inner
 def _between(tables: Floats, at: int, fraction: float) -> Any:
     low = load(tables, at)
     return fma(splat(fraction), load(tables, at + tables.shape[2]) - low, low)
 
 
-@njit(_nrt=False)
+@inner
 def look_up_row(
     tables: Floats, steps: int, smooth: bool, readings: Floats,
     starts: Ints, fractions: Floats, line: Floats,
 ) -> None:  # fmt: skip
-    """Set where each pixel's channels start: in `line` if `smooth`, or else in `tables`."""
+    """Set where each pixel's channels start: in `line` if `smooth`, or else in `tables`.
+
+    `starts` and `fractions` have room for every reading, and serve as scratch meanwhile.
+    """
     axes, rows, channels = tables.shape
     last = np.float32(rows - _SPARE_ROWS - 1)
     for at in range(len(readings)):

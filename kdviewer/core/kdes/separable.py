@@ -7,11 +7,10 @@ Each row is filtered across, and once a patch has all its rows, those results ar
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from kdviewer.core.arrays import Floats, Ints, read_only
 from kdviewer.core.compiling import compiled
-from kdviewer.core.kdes.lookup import look_up_row
+from kdviewer.core.kdes.lookup import inner, look_up_row
 from kdviewer.core.simd import LANES, fma, load, splat, store
 
 # A pass puts one block of channels under up to four filters. Its twelve sums fit in registers.
@@ -20,6 +19,8 @@ _FILTERS = 4
 
 
 class Plan(NamedTuple):
+    """Which passes give a descriptor's components."""
+
     taps: Floats  # (filters, patch size in whole vectors)
     across: Ints  # Passes over the channels
     down: Ints  # Passes over the results of `across`
@@ -45,30 +46,31 @@ def plan_passes(places: Ints, filters: Ints) -> tuple[Ints, Ints]:
     return read_only(np.array(passes, np.intp).reshape(-1, 3 + _FILTERS)), which * BLOCK + lane
 
 
-@njit(inline="always")
-def _results(passes: Ints) -> int:
-    return int(passes[-1, 1] + passes[-1, 2] * BLOCK) if len(passes) else 0
+@inner
+def _results(passes: Ints) -> Any:
+    """How many values the passes write."""
+    return passes[-1, 1] + passes[-1, 2] * BLOCK if len(passes) else 0
 
 
-@njit
+@inner
 def _added(sums: Any, amount: float, block: Any) -> Any:
     each = splat(amount)
     return fma(each, block[0], sums[0]), fma(each, block[1], sums[1]), fma(each, block[2], sums[2])
 
 
-@njit(_nrt=False)
+@inner
 def _load_block(source: Floats, at: int) -> Any:
     return load(source, at), load(source, at + LANES), load(source, at + 2 * LANES)
 
 
-@njit(_nrt=False)
+@inner
 def _store_block(out: Floats, at: int, block: Any) -> None:
     store(out, at, block[0])
     store(out, at + LANES, block[1])
     store(out, at + 2 * LANES, block[2])
 
 
-@njit(_nrt=False, forceinline=True)  # Counting references would take as long as the sums.
+@inner
 def _run(
     passes: Ints, source: Floats, starts: Ints, first: int, size: int, taps: Floats,
     out: Floats, at: int,
@@ -94,7 +96,17 @@ def _run(
             _store_block(out, to + 3 * BLOCK, d)
 
 
-@njit(_nrt=False)
+@inner
+def _weigh(taps: Floats, weights: Floats, first: int, out: Floats) -> None:
+    """out[filter, k] = taps[filter, k] · weights[first + k]."""
+    for k in range(0, taps.shape[1], LANES):
+        weight = load(weights, first + k)
+        for row in range(len(taps)):
+            at = row * taps.shape[1] + k
+            store(out, at, load(taps, at) * weight)
+
+
+@inner
 def _sum_down(weights: Floats, top: int, size: int, totals: Floats, energies: Floats) -> None:
     """Σ w and Σ w² in each column of a row of patches."""
     for x in range(len(totals)):
@@ -104,6 +116,14 @@ def _sum_down(weights: Floats, top: int, size: int, totals: Floats, energies: Fl
             weight = weights[np.uintp(y), x]
             totals[x] += weight
             energies[x] += weight * weight
+
+
+@inner
+def _pick(sums: Floats, picks: Ints, scale: float, descriptor: Floats) -> None:
+    for t in range(len(picks)):
+        descriptor[t] = scale * sums[picks[t]]
+    for t in range(len(picks), len(descriptor)):
+        descriptor[t] = 0
 
 
 @compiled(error_model="numpy")
@@ -119,15 +139,19 @@ def filter_tile(
     taps, across, down, terms, amounts, mix, picks = plan
     count, height, width = weights.shape
     cols, pitch, mixed = (width - size) // stride + 1, _results(across), _results(down)
+    zero = np.intp(0)  # For a literal 0, numba would compile `_run` again.
+
+    # For one row of pixels. Vectors are read past its end, so what lies there must be harmless.
     line = np.zeros((width + 2) * tables.shape[2], np.float32)
-    source, table_of_amounts = line if smooth else tables.ravel(), amounts.ravel()
-    starts, fractions = np.empty(3 * width, np.int32), np.zeros(3 * width, np.float32)
-    row_weights = np.zeros(width + LANES, np.float32)
-    weighted, products = np.empty(taps.shape, np.float32), np.empty((1, len(terms)), np.float32)
-    recent = np.empty(cols * size * pitch, np.float32)  # The last rows of each patch across
-    slots, term_starts = np.empty(size, np.int32), np.empty(len(terms), np.int32)
-    sums = np.zeros(mixed + _results(mix), np.float32)
-    totals, energies = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    row_weights, fractions = np.zeros(width + LANES, np.float32), np.empty(3 * width, np.float32)
+    source, starts = line if smooth else tables.ravel(), np.empty(3 * width, np.int32)
+    weighted = np.empty(taps.shape, np.float32)
+    # For one row of patches: each one's last rows filtered across, in a ring of `size` slots.
+    recent, slots = np.empty(cols * size * pitch, np.float32), np.empty(size, np.int32)
+    totals, energies = np.empty(width, np.float32), np.empty(width, np.float32)
+    # For one patch
+    sums, mixing = np.empty(mixed + _results(mix), np.float32), amounts.ravel()
+    products, term_starts = np.empty((1, len(terms)), np.float32), np.empty(len(terms), np.int32)
     for t in range(len(terms)):
         term_starts[t] = t * amounts.shape[1]
 
@@ -140,11 +164,7 @@ def filter_tile(
                 row_weights[x] = weights[image, y, x]
             slot = y % size
             for col in range(cols):
-                for k in range(0, size, LANES):
-                    weight = load(row_weights, col * stride + k)
-                    for f in range(len(taps)):
-                        at = f * taps.shape[1] + k
-                        store(weighted, at, load(taps, at) * weight)
+                _weigh(taps, row_weights, col * stride, weighted)
                 at = (col * size + slot) * pitch
                 _run(across, source, starts, col * stride, size, weighted, recent, at)
 
@@ -162,13 +182,11 @@ def filter_tile(
                     energy += energies[np.uintp(col * stride + k)]
                 place = image, row, corner[1] + col
                 means[place] = total / size**2
-                _run(down, recent[col * size * pitch :], slots, 0, size, taps, sums, 0)
+                _run(down, recent, slots, zero, size, taps, sums, zero)
+                for k in range(size):
+                    slots[k] += size * pitch
                 for t in range(len(terms)):
                     products[0, t] = sums[terms[t]]
-                _run(mix, table_of_amounts, term_starts, 0, len(terms), products, sums, mixed)
+                _run(mix, mixing, term_starts, zero, len(terms), products, sums, mixed)
                 scale = np.float32(1 / np.sqrt(energy + eps) if energy > 0 else 0)
-                descriptor = out[place]
-                for t in range(len(picks)):
-                    descriptor[t] = scale * sums[picks[t]]
-                for t in range(len(picks), len(descriptor)):
-                    descriptor[t] = 0
+                _pick(sums, picks, scale, out[place])
