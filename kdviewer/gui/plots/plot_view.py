@@ -278,7 +278,7 @@ class PlotView(pg.GraphicsView):  # type: ignore[misc]
                 QPen(look.color("ink", 0.6) if series.style == "bars" else color, 1.2)
             )
             whiskers = self._take(_Curve, 1)
-            whiskers.setData(x.repeat(2), ends, pen=pen, connect="pairs")
+            whiskers.setData(x.repeat(2), ends, pen=pen, antialias=True, connect="pairs")
 
     def _draw_guide(self) -> None:
         if self._figure.guide is not None:

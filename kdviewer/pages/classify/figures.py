@@ -151,7 +151,7 @@ def strip_pictures(labelled: Labelled, first: int, chosen: Path) -> Pictures:
         tuple(tiles),
         columns=STRIP_LENGTH,
         absent="None of them can be read." if labelled.paths else "Drop one here to label it.",
-        hint="✗ wrong   ⚠ unfamiliar   Click one to see why",
+        hint="✗ wrong   " * (not labelled.folder) + "⚠ unfamiliar   Click one to see why",
     )
 
 
