@@ -1,10 +1,10 @@
 """Patch descriptors kept at hand, since learning and every split describe the same images."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.core.lazy import LazyList
+from kdviewer.core.lazy import BatchedList, picked
 from kdviewer.features.descriptors import DenseDescriptor
 
 _MOST_BYTES = 2**27
@@ -25,13 +25,15 @@ class Described:
     ) -> Sequence[DescriptorSet]:
         known, fresh = self._known.setdefault(descriptor, {}), descriptor.sets(images)
 
-        def recall(index: int) -> DescriptorSet:
-            image = images[index]
-            if (patches := known.get(key := (image.shape, image.tobytes()))) is None:
-                patches = fresh[index]
-                if self._room > 0:
-                    self._room -= patches.vectors.nbytes + image.nbytes
+        def recall(indices: Sequence[int]) -> Iterator[DescriptorSet]:
+            keys = [(image.shape, image.tobytes()) for image in map(images.__getitem__, indices)]
+            found = [known.get(key) for key in keys]
+            missing = picked(fresh, [i for i, hit in zip(indices, found, strict=True) if not hit])
+            for key, hit in zip(keys, found, strict=True):
+                patches = hit or next(missing)
+                if not hit and self._room > 0:
+                    self._room -= patches.vectors.nbytes + len(key[1])
                     known[key] = patches
-            return patches
+                yield patches
 
-        return LazyList(recall, range(len(images)))
+        return BatchedList(lambda index: next(recall([index])), range(len(images)), recall)

@@ -12,7 +12,7 @@ from kdviewer.errors import InputError
 from kdviewer.figures.elements import Figure
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.page import Frame, Page, Training
-from kdviewer.progress import Progress
+from kdviewer.progress import Progress, check_stop
 
 InputKind = Literal["image", "second", "dictionary", "folder", "model"]
 
@@ -29,7 +29,6 @@ class Entry:
     own_widget: bool = False  # `VIEW` in gui/NAME/page.py, instead of `PAGE` in pages/NAME
     adds_widgets: bool = False  # It has both, and its `VIEW` extends the usual host.
     follows_model: bool = False  # It shows the words or atoms of `PageInputs.followed`.
-    warm_up: bool = False  # Drawn once in the background at start-up, to compile its code
 
 
 PAGES = {
@@ -38,9 +37,9 @@ PAGES = {
     "kernels": Entry("Kernel", "Kernels", "How few basis vectors reproduce a kernel?",
                      "chart-bell-curve", reads=()),
     "kpca": Entry("Kernel", "KPCA", "How many dimensions does a descriptor need?",
-                  "chart-ppf", warm_up=True),
+                  "chart-ppf"),
     "descriptors": Entry("Kernel", "Descriptors", "What does a descriptor see?",
-                         "eye-outline", reads=("image", "second"), opens="image", warm_up=True),
+                         "eye-outline", reads=("image", "second"), opens="image"),
     "match": Entry("Kernel", "Match", "Does a descriptor find the same place again?",
                    "vector-line", reads=("image", "second"), no_second="A changed copy"),
     "emk": Entry("Kernel", "EMK", "Why not just count visual words?",
@@ -92,6 +91,7 @@ def train(training: Training) -> Iterator[tuple[Progress | None, Any]]:
     if learned is None:
         with one_blas_thread():
             for progress, learned in training.steps():
+                check_stop()
                 yield progress, learned
         if not getattr(training, "rereads", False):
             cache.remember(training, learned)
@@ -103,9 +103,10 @@ def learn(page: Page, inputs: PageInputs) -> Any:
     return deque(train(page.training(inputs)), maxlen=1)[0][1] if page.training else None
 
 
-def finished_frame(page: Page, inputs: PageInputs) -> Frame:
-    """The page once all its work is done."""
+def finished_frame(page: Page, inputs: PageInputs, learned: Any = None) -> Frame:
+    """The page once all its work is done. Its training is run unless the result is given."""
     figures: dict[str, Figure] = {}
-    for frame in page.draw(inputs, learn(page, inputs)):
+    for frame in page.draw(inputs, learn(page, inputs) if learned is None else learned):
+        check_stop()
         figures.update(frame.figures)
     return replace(frame, figures=figures)

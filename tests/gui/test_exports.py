@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from driving import drop, press
+from file_names import TAG
 from PIL import Image, ImageQt
 from PyQt6.QtWidgets import QInputDialog, QMenu
 
@@ -78,13 +79,14 @@ def test_an_export_carries_its_title_values_and_every_figure_but_no_hint(
     assert grid.cards["image"].hint.isVisible()
     assert "Drag" not in page + figure
     paths = [
-        (tmp_path / name).read_text().count("<path") for name in ("figure.svg", "equation.svg")
+        (tmp_path / name).read_text("utf-8").count("<path")
+        for name in ("figure.svg", "equation.svg")
     ]
     assert paths[1] > paths[0] + 20
 
 
 def test_svg_keeps_curves_as_paths_and_names_as_text(window, settle, answers, tmp_path):
-    name = "<b>x & it's.png"
+    name = f"{TAG}x & it's.png"
     shutil.copy(kd.photo_path("camera"), tmp_path / name)
     window.documents.open_photo(lambda: file_photo(tmp_path / name), second=True)
     grid = settle().grid
@@ -96,18 +98,19 @@ def test_svg_keeps_curves_as_paths_and_names_as_text(window, settle, answers, tm
     window.exports.save(settle("kernels").grid, "svg")
 
     assert name in "".join(ElementTree.parse(tmp_path / "heat.svg").getroot().itertext())
-    curves = (tmp_path / "curves.svg").read_text()
+    curves = (tmp_path / "curves.svg").read_text("utf-8")
     assert "<image" not in curves
     assert "non-scaling-stroke" not in curves
 
 
-def test_a_figures_menu_saves_its_data_and_copies_it(window, answers, qapp, tmp_path):
+def test_a_figures_menu_saves_its_data_and_copies_it(window, settle, answers, qapp, tmp_path):
     card, menu = window.pages.view.grid.cards["curves"], QMenu(window)
     window.exports.fill_figure_menu(menu, card)
     answers.append(tmp_path / "curves.csv")
 
     menu.actions()[0].trigger()
     menu.actions()[-1].trigger()
+    settle()
 
     assert qapp.clipboard().image().size() == window.exports.sheet(card).size * 2
     with (tmp_path / "curves.csv").open(encoding="utf-8-sig") as file:
@@ -137,6 +140,34 @@ def test_playback_becomes_a_gif(page, window, settle, answers, tmp_path):
 
     with Image.open(tmp_path / "play.gif") as gif:
         assert (gif.n_frames, gif.width) == (4, view.grid.width())
+        first = coarse(gif)
+        gif.seek(3)
+        assert (gif.info["loop"], gif.info["duration"]) == (0, 4 * view.page.playback.milliseconds)
+        shown = coarse(ImageQt.fromqpixmap(view.grid.grab()))
+        assert np.abs(coarse(gif) - shown).mean() < min(4, np.abs(first - shown).mean())
+
+
+def test_a_gif_is_written_as_it_is_drawn_and_stopping_keeps_the_earlier_file(
+    window, settle, answers, qtbot, tmp_path
+):
+    window.store.set({"dictionary.iterations": 30, "dictionary.n_patches": 500})
+    view, sizes = settle("dictionary"), []
+    (folder := tmp_path / "out").mkdir()
+    (path := folder / "play.gif").write_bytes(b"earlier")
+    answers.append(path)
+
+    def look():
+        if window.progress and window.progress.done == 5:
+            sizes.extend(each.stat().st_size for each in folder.iterdir() if each != path)
+            window.escape()
+
+    window.exports.status_changed.connect(look)
+    window.exports.save_animation(view)
+    settle()
+
+    qtbot.waitUntil(lambda: list(folder.iterdir()) == [path])
+    assert sizes[0] > 20_000
+    assert path.read_bytes() == b"earlier"
 
 
 def test_copy_as_python_puts_the_script_on_the_clipboard(window, qapp):

@@ -1,8 +1,7 @@
-import threading
-
 import numpy as np
 import pytest
 from driving import along, click, control, drag, drop, enter, numbers, press
+from file_names import TAG
 from PIL import Image
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtGui import QImage
@@ -10,6 +9,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox, QLabel, QLineEdit
 
 import kdviewer as kd
+from kdviewer.gui.runner import job_threads
 from kdviewer.gui.theme import look, theme
 from kdviewer.pages.catalog import PAGES
 from kdviewer.pages.settings import DEFAULTS
@@ -115,16 +115,16 @@ def test_patches_follow_the_mouse_and_the_arrow_keys(window, settle):
 
 
 def test_a_dropped_photo_shrinks_to_an_adjustable_working_size(window, settle, tmp_path):
-    path = tmp_path / "<b>x & it's.jpg"
+    path = tmp_path / f"{TAG}x & it's.jpg"
     Image.open(kd.photo_path("coffee")).resize((1800, 1200)).save(path)
 
     drop(window, path)
     view = settle()
 
     assert view.grid.figures["image"].tiles[0].image.shape == (200, 300, 3)
-    assert window.status.summary.text() == "<b>x & it's.jpg  1800×1200, shown at 300×200"
+    assert window.status.summary.text() == f"{TAG}x & it's.jpg  1800×1200, shown at 300×200"
     for label in window.findChildren(QLabel):
-        assert "<b>x" not in label.text() or label.textFormat() == Qt.TextFormat.PlainText
+        assert f"{TAG}x" not in label.text() or label.textFormat() == Qt.TextFormat.PlainText
     enter(control(window, "image.max_size").box, "150")
     assert settle().grid.figures["image"].tiles[0].image.shape == (100, 150, 3)
     assert window.documents.recent() == [path]
@@ -200,7 +200,9 @@ def test_closing_in_the_middle_of_work_leaves_no_thread(window, settle, qtbot, a
     assert window.close()
     window.shut_down()
 
-    assert not [thread for thread in threading.enumerate() if "_serve" in thread.name]
+    for thread in job_threads():
+        thread.join(300)
+    assert not job_threads()
 
 
 def test_pursuit_plays_and_steps(window, settle, qtbot):
@@ -269,7 +271,7 @@ def test_hovering_a_plot_reads_out_the_nearest_value(window):
 
 
 def test_presentation_keeps_the_main_sliders(window, settle):
-    press(window, "F11")
+    press(window, window.menus.actions["present"].shortcut())
 
     assert theme().scale > 1
     assert [window.side.isVisible(), window.navigation.isVisible()] == [False, False]

@@ -160,7 +160,7 @@ def test_joined_methods_share_their_parts():
 
 def test_a_file_that_changes_during_a_run_stops_it(folder, cache):
     Image.new("L", (24, 24)).save(folder.paths[0])
-    memory._entries.clear()
+    memory._shared._entries.clear()
 
     with pytest.raises(InputError, match=f"{folder.paths[0].name} changed during the run"):
         evaluate(folder, cache)
@@ -169,9 +169,11 @@ def test_a_file_that_changes_during_a_run_stops_it(folder, cache):
 @pytest.mark.parametrize("method", ["kdes-g+sift", "hkdes+fisher"])
 def test_splits_share_descriptors_and_keep_their_scores(folder, tmp_path, monkeypatch, method):
     splits, calls = draw_splits(folder, Splitting(splits=2)), []
-    describe = DenseDescriptor.describe_set
+    describe = DenseDescriptor._describe_alike
     monkeypatch.setattr(
-        DenseDescriptor, "describe_set", lambda *given: calls.append(1) or describe(*given)
+        DenseDescriptor,
+        "_describe_alike",
+        lambda *given: calls.extend(given[1]) or describe(*given),
     )
 
     shared = evaluate(folder, DiskCache(tmp_path / "shared"), method, splits=splits)

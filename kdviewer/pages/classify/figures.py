@@ -27,7 +27,7 @@ from kdviewer.lab.verdicts import TileMap, Verdict
 from kdviewer.pages.classify.labelling import Labelled
 from kdviewer.pages.classify.subject import Subject
 from kdviewer.pages.inputs import ImageRef
-from kdviewer.pages.lab.mistakes import thumbnail
+from kdviewer.pages.lab.albums import thumbnail
 from kdviewer.pages.shared.model import LoadedModel
 from kdviewer.params.image import ImageParams
 
@@ -151,7 +151,7 @@ def strip_pictures(labelled: Labelled, first: int, chosen: Path) -> Pictures:
         tuple(tiles),
         columns=STRIP_LENGTH,
         absent="None of them can be read." if labelled.paths else "Drop one here to label it.",
-        hint="✗ wrong   ⚠ unfamiliar   Click one to see why",
+        hint="✗ wrong   " * (not labelled.folder) + "⚠ unfamiliar   Click one to see why",
     )
 
 
