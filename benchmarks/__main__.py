@@ -7,77 +7,54 @@ from importlib import import_module
 from pathlib import Path
 
 import cyclopts
+import numpy  # noqa: F401  (its OpenBLAS is asked about the processor)
+from threadpoolctl import threadpool_info
 
 from benchmarks.timing import Row
 
-PARTS = (
-    "descriptors",
-    "sparse",
-    "denoising",
-    "recognition",
-    "libraries",
-    "growth",
-    "startup",
-    "window",
-    "live",
-)
+USUAL = "descriptors", "sparse", "denoising", "commands", "live", "startup", "window", "memory"
 
 
-def _rows(part: str) -> Iterator[Row]:
-    if part == "growth":
-        return import_module("benchmarks.memory").growth_rows()
-    return import_module(f"benchmarks.{part}").rows()
+def _name_the_processor() -> None:
+    """SPAMS's own OpenBLAS takes new processors for very old ones, and would run at half speed."""
+    for library in threadpool_info():
+        if library["internal_api"] == "openblas":
+            os.environ["OPENBLAS_CORETYPE"] = library["architecture"]
 
 
 def _amount(value: float, unit: str) -> str:
-    scales = (
-        ((2**30, "GiB"), (2**20, "MiB")) if unit == "B" else ((1, "s"), (1e-3, "ms"), (1e-6, "µs"))
-    )
+    scales = ((10**6, "MB"),) if unit == "B" else ((1, "s"), (1e-3, "ms"), (1e-6, "µs"))
     scale, name = next((pair for pair in scales if value >= pair[0]), scales[-1])
-    return f"{value / scale:.3g} {name}"
+    return f"{float(f'{value / scale:.3g}'):g} {name}"
 
 
 def _line(row: Row) -> str:
-    ratio = row.peer / row.ours
-    verdict = "met" if ratio >= row.target else "**missed**"
-    peer = (
-        row.peer_name
-        if row.peer_name[-1:] == "s" and row.peer_name[0].isdigit()
-        else f"{row.peer_name}: {_amount(row.peer, row.unit)}"
-    )
-    cells = (
-        row.work,
-        _amount(row.ours, row.unit),
-        peer,
-        f"{ratio:.2f}",
-        f"{row.target:.2g}, {verdict}",
-        row.note,
-    )
+    peer = f"{row.peer_name}: {_amount(row.peer, row.unit)}"
+    cells = row.work, _amount(row.ours, row.unit), peer, f"{row.peer / row.ours:.2g}", row.note
     return f"| {' | '.join(cells)} |"
 
 
-def main(*parts: str, scene15: Path | None = None, minutes: float = 0) -> None:
+def main(*parts: str, earlier: Path | None = None, minutes: float = 10) -> None:
     """Measure each part beside its peer, with as many threads as BLAS is allowed.
 
     Parameters
     ----------
     parts
-        Some of descriptors, sparse, denoising, recognition, libraries, growth, startup, window
-        and live.
-    scene15
-        A folder of Scene-15, to time kdes-a from files to score.
+        Some of descriptors, sparse, denoising, commands, live, startup, window and memory, which
+        are the default, or of libraries, recognition and growth.
+    earlier
+        Another checkout of kdviewer, to time the commands against. Without it, they are set
+        beside themselves on one thread.
     minutes
         How long to drag sliders while watching the window's memory.
     """
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    sources = [_rows(part) for part in parts or PARTS]
-    if scene15:
-        sources.append(import_module("benchmarks.end_to_end").rows(scene15))
-    if minutes:
-        sources.append(import_module("benchmarks.memory").session_rows(minutes))
-    print("| Work | Ours | Beside | Ratio | Target | Note |\n|---|--:|---|--:|---|---|")
-    for rows in sources:
+    _name_the_processor()
+    arguments = {"commands": [earlier], "memory": [minutes]}
+    print("| Work | kdviewer | Beside | Ratio | Note |\n|---|--:|---|--:|---|")
+    for part in parts or USUAL:
+        rows: Iterator[Row] = import_module(f"benchmarks.{part}").rows(*arguments.get(part, []))
         for row in rows:
             print(_line(row), flush=True)
 

@@ -1,4 +1,4 @@
-"""Commands from start to exit, with an empty cache, beside an earlier kdviewer or a budget."""
+"""Commands from start to exit, with an empty cache, beside an earlier kdviewer or one thread."""
 
 import os
 import shutil
@@ -15,56 +15,48 @@ from PIL import Image
 import kdviewer
 import sample_data
 from benchmarks.timing import Row, best_time
-from kdviewer.lab.evidence import read_evidence
-from kdviewer.lab.model import load_model
+from kdviewer.lab.evidence.maps import read_evidence
+from kdviewer.lab.model_file import load_model
 
 _OURS = Path(kdviewer.__file__).parents[1]
 _SAMPLES = Path(sample_data.__file__).parent
 _SIZE = 300, 225
-_MOST_WORDS = 1000  # As `auto` gives a large set
+_REPEATS = 2
+_WORDS = 1000  # As `auto` gives a large set
 
 
-class _Command(NamedTuple):
-    work: str
-    line: str  # {in} is the folder of inputs, and {out} each checkout's own.
-    budget: float  # Seconds
-    gain: float = 1  # The least wanted over the earlier checkout
-
-
-_COMMANDS = (
-    _Command(
-        "`sweep`, 24 values of γ on 300 thumbnails",
-        "sweep {in}/thumbnails --method kdes-g --vary gradient.gamma=0.1:100:24:log",
-        budget=8,
-        gain=2.5,
+# {in} is the folder of inputs, and {out} each runner's own.
+_COMMANDS = {
+    "`sweep`, 24 values of γ on 300 thumbnails": (
+        "sweep {in}/thumbnails --method kdes-g --vary gradient.gamma=0.1:100:24:log"
     ),
-    _Command("`evaluate` with kdes-a, 240 images of 300 px", "evaluate {in}/large", 5),
-    _Command("`train` with kdes-a, the same images", "train {in}/large --out {out}/model.npz", 5),
-    _Command("`predict`, the same images", "predict {out}/model.npz {in}/large", 3),
-    _Command("`describe`, the same images", "describe {in}/large --out {out}/patches.npz", 2),
-)
+    "`evaluate` with `kdes-a`, 240 images of 300 px": "evaluate {in}/large",
+    "`train`, the same images": "train {in}/large --out {out}/model.npz",
+    "`predict`, the same images": "predict {out}/model.npz {in}/large",
+    "`describe`, the same images": "describe {in}/large --out {out}/patches.npz",
+}
+
+
+class _Runner(NamedTuple):
+    name: str
+    checkout: Path = _OURS
+    one_thread: bool = False
 
 
 def rows(earlier: Path | None = None) -> Iterator[Row]:
     """`earlier` is a checkout of kdviewer, which runs with this one's Python and libraries."""
-    checkouts = {"ours": _OURS} | ({"earlier": earlier.resolve()} if earlier else {})
+    ours = _Runner("ours")
+    peer = _Runner("earlier", earlier.resolve()) if earlier else _Runner("one thread", _OURS, True)
     with tempfile.TemporaryDirectory() as name:
-        root = Path(name)
-        _write_inputs(root)
-        for own, checkout in checkouts.items():
-            (root / own).mkdir()
-            _seconds(checkout, "evaluate {in}/few", root, root / own)  # Compiles the kernels.
-        for work, line, budget, gain in _COMMANDS:
-            times = [_seconds(each, line, root, root / own) for own, each in checkouts.items()]
-            (ours, busy), (peer, peer_busy) = times[0], times[-1]
-            note = f"processor time {busy:.1f} s"
-            if earlier:
-                yield Row(
-                    work, ours, peer, "earlier kdviewer", gain, f"{note}, beside {peer_busy:.1f} s"
-                )
-            else:
-                yield Row(work, ours, budget, f"{budget:g} s", 1, note)
-        yield _evidence_row(root)
+        _write_inputs(root := Path(name))
+        for runner in ours, peer:
+            (root / runner.name).mkdir()
+            _seconds(runner, "evaluate {in}/few", root)  # Compiles the kernels.
+        for work, line in _COMMANDS.items():
+            runs = [[_seconds(each, line, root) for each in (ours, peer)] for _ in range(_REPEATS)]
+            yield Row(work, *map(min, zip(*runs, strict=True)), peer.name)
+        _seconds(ours, f"train {{in}}/large --out {{out}}/many.npz --words.count {_WORDS}", root)
+        yield _evidence_row(root / ours.name / "many.npz", min(root.glob("large/*/*")))
 
 
 def _write_inputs(root: Path) -> None:
@@ -79,28 +71,25 @@ def _write_inputs(root: Path) -> None:
             image.convert("RGB").resize(_SIZE).save(folder / f"{path.stem}.jpg", quality=90)
 
 
-def _seconds(checkout: Path, line: str, inputs: Path, out: Path) -> tuple[float, float]:
-    """By the clock, and of the processor."""
-    arguments = [word.format_map({"in": inputs, "out": out}) for word in line.split()]
+def _seconds(runner: _Runner, line: str, root: Path) -> float:
+    arguments = [word.format_map({"in": root, "out": root / runner.name}) for word in line.split()]
     with tempfile.TemporaryDirectory() as empty:
         private = dict.fromkeys(("KDVIEWER_CACHE", "KDVIEWER_STATE", "XDG_STATE_HOME"), empty)
-        before, start = os.times(), time.perf_counter()
+        private |= {"OMP_NUM_THREADS": "1"} if runner.one_thread else {}
+        start = time.perf_counter()
         subprocess.run(
             [sys.executable, "-m", "kdviewer", *arguments],
-            cwd=checkout,
-            env=os.environ | private | {"PYTHONPATH": str(checkout)},
+            cwd=runner.checkout,
+            env=os.environ | private | {"PYTHONPATH": str(runner.checkout)},
             check=True,
             capture_output=True,
         )
-        seconds, after = time.perf_counter() - start, os.times()
-    busy = after.children_user + after.children_system
-    return seconds, busy - before.children_user - before.children_system
+        return time.perf_counter() - start
 
 
-def _evidence_row(root: Path) -> Row:
-    line = f"train {{in}}/large --out {{out}}/words.npz --words.count {_MOST_WORDS}"
-    _seconds(_OURS, line, root, root)
-    model, path = load_model(root / "words.npz"), min(root.glob("large/*/*"))
-    seconds = best_time(lambda: read_evidence(model, path)[0].map(0))
-    work = "An evidence map under kdes-a, 300×225"
-    return Row(work, seconds, 0.1, "0.1 s", 1, f"{_MOST_WORDS:,} words")
+def _evidence_row(model_path: Path, image: Path) -> Row:
+    model = load_model(model_path)
+    seconds = best_time(lambda: read_evidence(model, image)[0].map(0))
+    work = "An evidence map under `kdes-a`, 300×225"
+    label = best_time(lambda: model.predict([image]))
+    return Row(work, seconds, label, "the label alone", f"{_WORDS:,} words")

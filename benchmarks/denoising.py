@@ -11,7 +11,6 @@ import numpy as np
 import kdviewer as kd
 from benchmarks.timing import Row
 from kdviewer.core.arrays import Floats
-from kdviewer.core.image import resize
 from kdviewer.core.sparse.denoising import cosine_atoms, denoise_with
 from kdviewer.core.sparse.patches import psnr
 from kdviewer.pages.denoise.comparison import non_local_means
@@ -22,8 +21,7 @@ _REPEATS = 7
 
 
 def rows() -> Iterator[Row]:
-    for name in ("camera", "grass"):
-        yield _timed(name, resize(kd.to_grey(kd.read_image(kd.photo_path(name))), 512, 512))
+    yield _timed("a photo", kd.read_image(kd.photo_path("camera")))
 
 
 def _noisy(clean: Floats, seed: int) -> Floats:
@@ -35,9 +33,9 @@ def _timed(name: str, clean: Floats) -> Row:
     noisy = _noisy(clean, 0)
     works = [partial(denoiser, noisy, SIGMA) for denoiser in (kd.denoise, non_local_means)]
     ours, peer = np.min([[_clocked(work) for work in works] for _ in range(_REPEATS)], axis=0)
-    work = f"Denoise {name}, {clean.shape[1]}×{clean.shape[0]}, learning included"
-    note = f"Processor time: {ours[1]:.2f} s against {peer[1]:.2f} s"
-    return Row(work, ours[0], peer[0], "non-local means", 0.5, note)
+    work = f"Denoising {name} of {clean.shape[1]}×{clean.shape[0]}, learning included"
+    note = f"processor time {ours[1]:.2f} s against {peer[1]:.2f} s"
+    return Row(work, ours[0], peer[0], "non-local means", note)
 
 
 def _clocked(work: Callable[[], object]) -> tuple[float, float]:

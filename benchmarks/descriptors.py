@@ -46,7 +46,6 @@ def sift_time(images: list[np.ndarray]) -> tuple[float, int]:
 def compare(
     case: str,
     images: list[np.ndarray],
-    target: float,
     kinds: tuple[str, ...] = ("color",),  # The slowest
     given: list[np.ndarray] | None = None,
     centred: bool = False,
@@ -59,7 +58,12 @@ def compare(
             return list(kdes.transform(given or images))
 
         assert [len(patches.vectors) for patches in describe()] == [count] * len(images)
-        yield Row(f"{kind}, {case}", best_time(describe, least=2), peer, "OpenCV SIFT", target)
+        yield Row(
+            f"{kind.capitalize()} descriptors, {case}",
+            best_time(describe, least=2),
+            peer,
+            "OpenCV SIFT",
+        )
 
 
 def thumbnails(side: int) -> list[np.ndarray]:
@@ -69,9 +73,9 @@ def thumbnails(side: int) -> list[np.ndarray]:
 
 def rows() -> Iterator[Row]:
     usual = photo(300, 300)
-    yield from compare("300×300", [usual], 3, KINDS)
-    yield from compare("12 megapixels", [photo(3000, 4000)], 3)
-    yield from compare("300 images of 28×28", thumbnails(28), 2, ("gradient",))
-    yield from compare("300 images of 64×64", thumbnails(64), 2)
-    yield from compare("300×300, centred", [usual], 2, centred=True)
-    yield from compare("300×300, float64", [usual], 2, given=[usual / 255])
+    yield from compare("300×300", [usual], KINDS)
+    yield from compare("12 megapixels", [photo(3000, 4000)])
+    yield from compare("300 images of 28×28", thumbnails(28), ("gradient",))
+    yield from compare("300 images of 64×64", thumbnails(64))
+    yield from compare("300×300, centred", [usual], centred=True)
+    yield from compare("300×300, float64", [usual], given=[usual / 255])

@@ -19,7 +19,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.folder import folder_steps
 from kdviewer.io.image.reader import Reader
-from kdviewer.lab.evidence import Evidence, read_evidence
+from kdviewer.lab.evidence.maps import Evidence, read_evidence
 from kdviewer.lab.model import Model
 from kdviewer.lab.training import training_steps
 from kdviewer.params.declare import AUTO

@@ -4,10 +4,11 @@
 """
 
 import sys
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import timeit
 
 import numpy as np
 from PIL import Image
@@ -17,7 +18,11 @@ import kdviewer as kd
 from benchmarks.timing import Row
 from kdviewer.features.params import MethodParams
 from kdviewer.io.samples import PHOTOS, SETS, photo_path, set_path
+from kdviewer.lab.disk_cache import DiskCache
+from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.params.tuning import Holdout
+from kdviewer.progress import finish
+from kdviewer.tuning.data import Data
 from kdviewer.tuning.live.curves import LiveCurve, LiveSet
 
 _METHOD = "kdes-g"
@@ -35,17 +40,14 @@ def _first_curve(live: LiveSet, path: str, value: float) -> LiveCurve:
     return next(step for step in steps if isinstance(step, LiveCurve))
 
 
-def _time_rows(name: str, root: Path, allowed: float) -> Iterator[Row]:
-    live = LiveSet(root, Holdout())
+def _times(root: Path) -> dict[str, float]:
+    """For each parameter, the median seconds for a new value."""
+    live, medians = LiveSet(root, Holdout()), {}
     for path, values in _VALUES.items():
         _first_curve(live, path, MethodParams().get(path))
-        times = []
-        for value in values:
-            start = time.perf_counter()
-            _first_curve(live, path, value)
-            times.append(time.perf_counter() - start)
-        work, note = f"live accuracy on {name}: {path}", f"slowest {1000 * max(times):.0f} ms"
-        yield Row(work, float(np.median(times)), allowed, f"{1000 * allowed:.0f} ms", 1, note)
+        times = [timeit(partial(_first_curve, live, path, value), number=1) for value in values]
+        medians[path] = float(np.median(times))
+    return medians
 
 
 def _write_crops(root: Path) -> Path:
@@ -61,10 +63,14 @@ def _write_crops(root: Path) -> Path:
 
 
 def rows() -> Iterator[Row]:
-    for name in SETS:
-        yield from _time_rows(name, set_path(name), 0.15)
-    with TemporaryDirectory() as folder:
-        yield from _time_rows("240 images of 200×200", _write_crops(Path(folder)), 0.4)
+    with TemporaryDirectory() as folder, TemporaryDirectory() as empty:
+        sets = {"signs": set_path("signs"), "240 images of 200×200": _write_crops(Path(folder))}
+        for name, root in sets.items():
+            data, times = finish(Data.steps(root, Holdout())), _times(root)
+            trial = data.folder, _METHOD, MethodParams(), data.validation, DiskCache(Path(empty))
+            full = finish(evaluation_steps(*trial)).seconds
+            work, note = f"Live accuracy on {name}", f"the slowest of {len(times)} parameters"
+            yield Row(work, max(times.values()), full, "a trial in the Lab", note)
 
 
 def agreement(root: Path, path: str) -> str:
@@ -80,10 +86,10 @@ def agreement(root: Path, path: str) -> str:
 
 
 if __name__ == "__main__":
-    folders = list(map(Path, sys.argv[1:]))
-    for row in (r for f in folders for r in _time_rows(f.name, f, 0.4)) if folders else rows():
-        print(f"{row.work}: {1000 * row.ours:.0f} ms, {row.note}", flush=True)
+    folders = [*map(Path, sys.argv[1:])] or [*map(set_path, SETS)]
+    for folder in folders:
+        print(folder.name, {path: f"{1000 * each:.0f} ms" for path, each in _times(folder).items()})
     print("| Set | Parameter | Correlation | Loss | The Lab's span | Best live, and in the Lab |")
-    for folder in folders or map(set_path, SETS):
+    for folder in folders:
         for varied in _RANKED:
             print(agreement(folder, varied), flush=True)

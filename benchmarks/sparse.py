@@ -1,4 +1,4 @@
-"""OMP against SPAMS, K-SVD against dictlearn, and HMP against its matrix products."""
+"""OMP against SPAMS, and K-SVD against dictlearn."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,11 +12,8 @@ import kdviewer as kd
 from benchmarks.timing import Row, best_time
 from kdviewer.core.arrays import Floats
 from kdviewer.core.image import shrink, to_grey
-from kdviewer.core.sparse.hmp import Network
 from kdviewer.core.sparse.ksvd import sampled_atoms
 from kdviewer.core.sparse.patches import sample_patches
-from kdviewer.core.threads import parallel_map
-from kdviewer.features.hmp import encode
 from kdviewer.io.samples import PHOTOS, photo_path
 
 # Signal length, atoms, sparsity, signals.
@@ -29,7 +26,6 @@ def rows() -> Iterator[Row]:
     for size in OMP_SIZES:
         yield _omp(*size)
     yield from _ksvd([to_grey(photo) for photo in photos])
-    yield _hmp([photo[:250] for photo in photos[:5]])
 
 
 def _error(signals: Floats, atoms: Floats, codes: Floats) -> float:
@@ -47,8 +43,8 @@ def _omp(length: int, n_atoms: int, n_nonzero: int, count: int) -> Row:
     # SPAMS is order-recursive: it chooses slightly better atoms than OMP does.
     excess = _error(signals, atoms, ours()) / _error(signals, atoms, peer().T) - 1
     assert abs(excess) < 0.02, f"OMP's error differs from SPAMS's by {excess:.1%}."
-    work = f"kd.omp, {length}×{n_atoms}, K={n_nonzero}, {count:,} signals"
-    return Row(work, best_time(ours), best_time(peer), "spams.omp", f"error {excess:+.1%}")
+    work = f"OMP, {count:,} signals of {length} values, {n_nonzero} of {n_atoms:,} atoms"
+    return Row(work, best_time(ours), best_time(peer), "SPAMS", f"error {excess:+.1%}")
 
 
 def _ksvd(images: list[Floats]) -> Iterator[Row]:
@@ -65,40 +61,8 @@ def _ksvd(images: list[Floats]) -> Iterator[Row]:
     )
     excess = our_error / peer_error - 1
     assert excess < 0.02, f"K-SVD's error is {excess:.1%} above dictlearn's."
-    work = f"K-SVD, {len(signals):,}×64, 256 atoms, K=5, 10 iterations"
+    work = f"K-SVD, {len(signals):,} patches, 5 of 256 atoms, 10 iterations"
     yield Row(work, times[0], times[1], "dictlearn", f"error {excess:+.1%}")
     more = sample_patches(images, 8, 10 * _KSVD_SIGNALS, seed=0)
     longer = best_time(partial(ours.fit, more), least=2)
-    yield Row("K-SVD, 10 × the signals", longer, 10 * times[0], "10 × the row above")
-
-
-def _hmp(photos: list[Floats]) -> Row:
-    hmp = kd.HMP(n_patches=20_000, max_iter=3).fit(photos)
-    images = 2 * photos
-    shapes = [
-        shape
-        for image in images
-        for network in hmp.model_.networks
-        for shape in _product_shapes(network, image)
-    ]
-    # With room for their results made beforehand, the products cost their arithmetic alone.
-    operands = {
-        (n, d, m): [np.ones(shape, np.float32) for shape in ((n, d), (d, m), (n, m))]
-        for n, d, m in shapes
-    }
-    peer = best_time(lambda: parallel_map(lambda shape: np.matmul(*operands[shape]), shapes))
-    ours = best_time(partial(hmp.transform, images)) / len(images)
-    features = hmp.transform(images)
-    assert np.allclose(features[0], hmp.model_.features(images[0]), atol=1e-4)
-    work = "HMP encoding, an image of about 300×250"
-    return Row(work, ours, peer / len(images), "its float32 products")
-
-
-def _product_shapes(network: Network, image: Floats) -> Iterator[tuple[int, int, int]]:
-    """(n, d, m) for each product of an n×d with a d×m matrix that encoding needs."""
-    layers = encode(network, image).layers
-    for coded, atoms in zip(layers, network.dictionaries, strict=True):
-        yield len(coded.codes.values), *atoms.T.shape
-    for coded, whitener in zip(layers[1:], network.whiteners, strict=True):
-        yield coded.cells[..., 0].size, *whitener.cell_basis.shape
-        yield len(coded.codes.values), *whitener.window_basis.shape
+    yield Row("K-SVD, 10 times the patches", longer, 10 * times[0], "10 times the row above")

@@ -34,6 +34,8 @@ def shown_window() -> Iterator[Window]:
     application = start_qt()
     window = Window(State())
     window.show()
+    window.pages.warm_up()
+    wait_until(lambda: not window.pages.is_warming_up)
     try:
         yield window
     finally:

@@ -52,6 +52,10 @@ class PageStack(QStackedWidget):
         """The progress of the current page, or else of a page that works in the background."""
         return self._working_view().progress if self.view else Progress("Loading")
 
+    @property
+    def is_warming_up(self) -> bool:
+        return self._warmer.busy or self._compiler.state() != QProcess.ProcessState.NotRunning
+
     def show_page(self, name: str) -> None:
         if name == self._name:
             return
