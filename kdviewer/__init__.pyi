@@ -14,8 +14,8 @@ from .estimators.hmp import HMP as HMP
 from .estimators.images import sample_patches as sample_patches
 from .estimators.images import to_grey as to_grey
 from .estimators.images import to_rgb as to_rgb
+from .estimators.pursuit import omp as omp
 from .estimators.sparse import KSVD as KSVD
-from .estimators.sparse import omp as omp
 from .io.image.picture import read_image as read_image
 from .io.image.sources import working_image as working_image
 from .io.samples import photo_path as photo_path

@@ -17,7 +17,7 @@ from kdviewer.workspace.state import State
 # A write that is under way, in a call that heeds neither a stop nor Ctrl-C
 _STUCK = """
 import hashlib, signal, sys, threading
-from kdviewer.io.formats import atomic_write
+from kdviewer.io.writing import atomic_write
 
 def stuck(then):
     with atomic_write(sys.argv[1]) as file:

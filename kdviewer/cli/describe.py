@@ -16,8 +16,9 @@ from kdviewer.cli.report import ForceFlag
 from kdviewer.errors import InputError
 from kdviewer.features.attributes import Kind
 from kdviewer.features.params import DescriptorParams
-from kdviewer.io.formats import atomic_write
+from kdviewer.io.dataset.names import counted
 from kdviewer.io.outputs import DESCRIPTORS
+from kdviewer.io.writing import atomic_write
 from kdviewer.params.image import ImageParams
 
 
@@ -90,5 +91,5 @@ def describe(
         add("paths", np.array([str(path) for path in paths]))
         writing.pop().result()
     for note, count in notes.items():
-        print(f"Note: {note[:-1]} ({count:,} image{'s' * (count > 1)}).", file=sys.stderr)
-    print(f"Wrote the {kind} descriptors of {len(paths):,} image{'s' * (len(paths) > 1)} to {out}")
+        print(f"Note: {note[:-1]} ({counted(count, 'image')}).", file=sys.stderr)
+    print(f"Wrote the {kind} descriptors of {counted(len(paths), 'image')} to {out}")

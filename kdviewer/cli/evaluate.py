@@ -44,8 +44,9 @@ def evaluate(
     start = time.perf_counter()
     from kdviewer.features.methods import parts_of
     from kdviewer.io.dataset.folder import files_of
-    from kdviewer.io.formats import check_writable, write_rows
+    from kdviewer.io.formats import write_rows
     from kdviewer.io.outputs import RESULTS
+    from kdviewer.io.writing import check_writable
     from kdviewer.lab.evaluation import evaluation_steps
     from kdviewer.lab.image_results import image_rows
     from kdviewer.lab.images import set_notes

@@ -53,8 +53,8 @@ def predict(
     """
     from kdviewer.io.dataset.layout import find_images, find_unread
     from kdviewer.io.outputs import EVIDENCE, LABELS
-    from kdviewer.lab.evidence_pictures import picture_paths, picture_steps
-    from kdviewer.lab.model import load_model
+    from kdviewer.lab.evidence.pictures import picture_paths, picture_steps
+    from kdviewer.lab.model_file import load_model
     from kdviewer.lab.verdicts import tile_steps, write_verdicts
 
     paths, unread = find_images(images), find_unread(images)

@@ -61,8 +61,9 @@ def sweep(
     predictions
         Write the chosen trial's result for each validation and test image to this CSV file.
     """
-    from kdviewer.io.formats import check_writable, refuse_overwriting, write_rows
+    from kdviewer.io.formats import write_rows
     from kdviewer.io.outputs import RESULTS, TRIALS
+    from kdviewer.io.writing import check_writable, refuse_overwriting
     from kdviewer.tuning.executors.choice import open_executor
     from kdviewer.tuning.ranges import Range
     from kdviewer.tuning.sweeps import Sweep

@@ -34,10 +34,10 @@ def train(
     """
     from kdviewer.features.methods import parts_of, paths_used
     from kdviewer.io.dataset.folder import files_of
-    from kdviewer.io.formats import check_writable
     from kdviewer.io.outputs import MODEL
+    from kdviewer.io.writing import check_writable
     from kdviewer.lab.images import set_notes
-    from kdviewer.lab.model import save_model
+    from kdviewer.lab.model_file import save_model
     from kdviewer.lab.training import training_steps
 
     params = resolve(MethodParams, flags, workspace)

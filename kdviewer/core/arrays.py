@@ -25,3 +25,10 @@ def principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     """The rows' energies and axes about the origin, largest first. Axes are columns."""
     energies, axes = np.linalg.eigh((rows.T @ rows).astype(np.float64))
     return energies[::-1], axes[:, ::-1]
+
+
+def in_turns(labels: Ints) -> Ints:
+    """An order in which the labels take turns: the first of each, then the second, and so on."""
+    line = np.argsort(labels, kind="stable")
+    turns = np.arange(len(line)) - np.searchsorted(labels[line], labels[line])
+    return line[np.argsort(turns, kind="stable")]

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.core.lazy import BatchedList, mapped, picked
+from kdviewer.core.lazy import BatchedList, batched, mapped, picked
 from kdviewer.core.threads import parallel_map
 from kdviewer.errors import InputError
 from kdviewer.features.arguments import argument_names
@@ -77,8 +77,7 @@ class SetTransformer(ImageEstimator):
         """One float32 row of unit length for each set."""
         check_is_fitted(self)
         sets, encode = _checked(X, self.n_features_in_), self._encoder.transformer(self._learned)
-        batches = [sets[start : start + _BATCH] for start in range(0, len(sets), _BATCH)]
-        return np.concatenate(parallel_map(encode, batches))
+        return np.concatenate(parallel_map(encode, batched(sets, _BATCH)))
 
     @property
     def _n_features_out(self) -> int:

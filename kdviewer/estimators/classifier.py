@@ -19,8 +19,8 @@ from kdviewer.io import StrPath
 from kdviewer.io.dataset.summary import dataset_of
 from kdviewer.io.image.files import as_sources
 from kdviewer.io.outputs import MODEL
-from kdviewer.lab import model
-from kdviewer.lab.evidence import read_evidence
+from kdviewer.lab import model, model_file
+from kdviewer.lab.evidence.maps import read_evidence
 from kdviewer.lab.training import training_steps
 from kdviewer.lab.verdicts import TileMap, tile_steps, verdicts_on
 from kdviewer.params.declare import declaration
@@ -143,7 +143,7 @@ class ImageClassifier(ClassifierMixin, ImageEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         MODEL.check(path, force=force, flag="force=True")
-        model.save_model(self._model, path)
+        model_file.save_model(self._model, path)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         given = self.params if isinstance(self.params, Mapping) else {}
@@ -184,6 +184,6 @@ def load_model(path: StrPath) -> ImageClassifier:
     model : ImageClassifier
         Fitted, with the stored method and parameters.
     """
-    stored = model.load_model(path)
+    stored = model_file.load_model(path)
     classifier = ImageClassifier(stored.method)._adopt(stored)
     return classifier.set_params(params=dict(classifier.params_))

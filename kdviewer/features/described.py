@@ -10,7 +10,7 @@ from kdviewer.features.descriptors import DenseDescriptor
 _MOST_BYTES = 2**27
 
 
-class Described:
+class KeptSets:
     """Keyed on the very pixels, and nothing in it is learned, so splits may share it.
 
     Once full it takes no more: images come round in turn, so evicting would leave no hit at all.

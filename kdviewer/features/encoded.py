@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.encoding.omitting import kept_at
 from kdviewer.features.attributes import KINDS
-from kdviewer.features.described import Described
+from kdviewer.features.described import KeptSets
 from kdviewer.features.descriptors import DenseDescriptor, DenseSift, DescriptorSpec
 from kdviewer.features.encoders.base import Encoder, Sets
 from kdviewer.features.encoders.emk import EmkEncoder
@@ -20,7 +20,7 @@ SIFT = "sift"
 class EncodedDescriptors(FeatureExtractor):
     kind: str  # A pixel attribute, or `SIFT`
     encoder: type[Encoder]
-    described: Described | None = field(default=None, compare=False, repr=False)
+    described: KeptSets | None = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Literal
 
 from kdviewer.errors import InputError
 from kdviewer.gui.app import start_qt
-from kdviewer.io.formats import atomic_write
 from kdviewer.io.outputs import FIGURE, FIGURE_TABLE
+from kdviewer.io.writing import atomic_write
 from kdviewer.workspace.state import State
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def render_pages(states: Sequence[State], request: Request) -> Iterator[Path]:
 
 
 def _write(window: "Window", request: Request) -> Iterator[Path]:
-    from kdviewer.gui.plots.painting import png_bytes
+    from kdviewer.gui.export.painting import png_bytes
     from kdviewer.gui.shell.exports import export
 
     state, view = window.store.state, window.pages.view

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from kdviewer.io.formats import atomic_write
+from kdviewer.io.writing import atomic_write
 
 
 def embedded_path(data: bytes) -> Path:

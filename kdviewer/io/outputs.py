@@ -8,7 +8,8 @@ from pathlib import Path
 
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
-from kdviewer.io.formats import check_writable, npz_format, refuse_overwriting
+from kdviewer.io.formats import npz_format
+from kdviewer.io.writing import check_writable, refuse_overwriting
 
 # As a PNG's Software, a PDF's Creator or an SVG's title
 FIGURE_MARK, EVIDENCE_MARK = "kdviewer", "kdviewer evidence"

@@ -25,9 +25,8 @@ def interval(score: float, weights: Floats, groups: Ints) -> tuple[float, float]
     count = 1 / float(np.sum(by_group(weights, groups) ** 2))
     middle, scale = score + _Z**2 / (2 * count), 1 + _Z**2 / count
     reach = _Z * sqrt(max(score * (1 - score), 0) / count + _Z**2 / (4 * count**2))
-    return max(min((middle - reach) / scale, score), 0), min(
-        max((middle + reach) / scale, score), 1
-    )
+    low, high = (middle - reach) / scale, (middle + reach) / scale
+    return max(min(low, score), 0), min(max(high, score), 1)
 
 
 def is_tie(first: Sequence[float], second: Sequence[float]) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from kdviewer.core.arrays import Floats, Ints
-from kdviewer.features.described import Described
+from kdviewer.features.described import KeptSets
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.dataset import Dataset
@@ -94,7 +94,7 @@ def evaluation_steps(
 ) -> Steps[Evaluation]:
     """Train and test on each split. The result can be pickled, so it holds no model."""
     start, results = time.perf_counter(), []
-    cache, described = cache or DiskCache(), Described()
+    cache, described = cache or DiskCache(), KeptSets()
     for index, split in enumerate(splits):
         lists = [split.train, split.test]
         steps = train_and_extract(folder, method, params, lists, cache, described)

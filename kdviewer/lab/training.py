@@ -9,7 +9,7 @@ from kdviewer.core.svm.classifiers import KernelClassifier, LinearClassifier
 from kdviewer.core.threads import one_blas_thread
 from kdviewer.errors import InputError
 from kdviewer.features.auto import resolve_auto
-from kdviewer.features.described import Described
+from kdviewer.features.described import KeptSets
 from kdviewer.features.encoded import EncodedDescriptors
 from kdviewer.features.methods import adapts, parts_of, paths_used
 from kdviewer.features.params import MethodParams
@@ -49,7 +49,7 @@ def training_steps(
     plan = _Plan.of(dataset, method, params, dataset.outside_test if train is None else train)
     plan.check_model_size()
     with blas_threads_for(plan.train.indices):
-        trained = yield from plan.steps([], cache or DiskCache(), Described())
+        trained = yield from plan.steps([], cache or DiskCache(), KeptSets())
         memory = yield from remembering_steps(plan.train, trained.features[0], trained.weights)
     model = trained.model
     classifier = model.classifier
@@ -64,11 +64,11 @@ def train_and_extract(
     params: MethodParams,
     lists: list[Ints],
     cache: DiskCache,
-    described: Described | None = None,
+    described: KeptSets | None = None,
 ) -> Steps[Trained]:
     """Train on the first list of images. The others only have their features extracted."""
     plan = _Plan.of(dataset, method, params, lists[0])
-    return (yield from plan.steps(lists[1:], cache, described or Described()))
+    return (yield from plan.steps(lists[1:], cache, described or KeptSets()))
 
 
 def blas_threads_for(train: Ints) -> AbstractContextManager[object]:
@@ -138,7 +138,7 @@ class _Plan:
             )
 
     def steps(
-        self, others: Sequence[Ints], cache: DiskCache, described: Described
+        self, others: Sequence[Ints], cache: DiskCache, described: KeptSets
     ) -> Steps[Trained]:
         extractors, train = parts_of(self.method, self.params), self.train
         if train.is_of_small_set:

@@ -18,9 +18,10 @@ from kdviewer.core.threads import one_blas_thread, parallel_map
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.layout import Skipped
 from kdviewer.io.dataset.summary import digest_of
-from kdviewer.io.formats import refuse_overwriting, write_csv
+from kdviewer.io.formats import write_csv
 from kdviewer.io.image.files import UnreadableImageError, as_sources
 from kdviewer.io.image.reader import Reader
+from kdviewer.io.writing import refuse_overwriting
 from kdviewer.lab.familiar.limits import Size
 from kdviewer.lab.familiar.memory import Example
 from kdviewer.lab.model import Model

@@ -1,10 +1,10 @@
 """Where a page's dictionary, labelled images and model come from, as cheap, hashable values."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from kdviewer.io.changes import stamp_of
 from kdviewer.io.samples import SETS, set_path
 from kdviewer.params.tuning import Holdout
 
@@ -72,8 +72,4 @@ ModelSource = ModelFile | ModelRecipe
 
 def _stamp(path: Path | None) -> int:
     """Changes with the file, or with any in the folder."""
-    statuses = []
-    for each in (path, *sorted(path.rglob("*"))) if path else ():
-        with suppress(OSError):  # Reading it will say what is wrong.
-            statuses.append(each.stat())
-    return hash(tuple((s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in statuses)) if path else 0
+    return hash(tuple(map(stamp_of, (path, *sorted(path.rglob("*")))))) if path else 0

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kdviewer.features.params import MethodParams
-from kdviewer.params.declare import Group
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.sweeps import Sweep
 
@@ -22,17 +21,12 @@ def sweep_command(data: Data, sweep: Sweep) -> str:
     for each in sweep.ranges:
         words += ["--vary", f"{each.path}={each.text}"]
     if sweep.budget:
-        words += _flags(changed(sweep.budget))
+        words += _flags(sweep.budget.changes())
     return _command(data, words + _flags(fixed))
 
 
 def experiment_command(data: Data, name: str, params: MethodParams) -> str:
-    return _command(data, ["--experiment", name, *_flags(changed(params))])
-
-
-def changed(group: Group) -> dict[str, Any]:
-    defaults = type(group)()
-    return {path: value for path, value in group.flat().items() if value != defaults.get(path)}
+    return _command(data, ["--experiment", name, *_flags(params.changes())])
 
 
 def _flags(values: Mapping[str, Any]) -> list[str]:
@@ -56,5 +50,5 @@ def _command(data: Data, words: list[str]) -> str:
     if table := data.folder.named_table:
         words = ["--labels", table.as_posix(), *words]
     root = data.folder.root.as_posix()
-    command = ["kdviewer", "sweep", root, *words, *_flags(changed(data.holdout))]
+    command = ["kdviewer", "sweep", root, *words, *_flags(data.holdout.changes())]
     return windows_line(command) if os.name == "nt" else shlex.join(command)

@@ -10,7 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from kdviewer import cache
-from kdviewer.io.dataset.dataset import Dataset, OtherImagesError, stamp_of
+from kdviewer.io.changes import stamp_of
+from kdviewer.io.dataset.dataset import Dataset, OtherImagesError
 from kdviewer.io.dataset.folder import folder_steps
 from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.dataset.survey import find_layout

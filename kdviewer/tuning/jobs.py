@@ -14,7 +14,8 @@ from kdviewer.io.dataset.names import plain_order
 from kdviewer.lab.disk_cache import DiskCache, cache_key
 from kdviewer.lab.evaluation import evaluation_steps
 from kdviewer.lab.images import ImageList
-from kdviewer.lab.model import Model, save_model
+from kdviewer.lab.model import Model
+from kdviewer.lab.model_file import save_model
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import training_steps
 from kdviewer.progress import Progress

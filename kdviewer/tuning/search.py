@@ -11,7 +11,7 @@ import optuna
 from optuna.trial import TrialState
 
 from kdviewer.tuning.ranges import Range, tidy
-from kdviewer.tuning.study import quiet_optuna
+from kdviewer.tuning.study_file import quiet_optuna
 from kdviewer.tuning.trials import Candidate, Trial
 
 _RANDOM_TRIALS = 8

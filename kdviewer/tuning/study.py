@@ -1,11 +1,9 @@
-"""Trials in an Optuna study, in a SQLite file. A trial is written whole, once it has ended."""
+"""Trials in an Optuna study. A trial is written whole, once it has ended."""
 
 import hashlib
-import json
 import secrets
-import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -19,30 +17,29 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.trial import TrialState
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from kdviewer.errors import InputError, root_cause
+from kdviewer.errors import InputError
 from kdviewer.features.params import MethodParams
 from kdviewer.io.dataset.names import counted
-from kdviewer.io.formats import check_format, check_writable
 from kdviewer.io.source_code import SCORING_CODE
 from kdviewer.io.user_folders import state_folder
-from kdviewer.params.declare import declaration, first_problem
+from kdviewer.io.writing import check_writable
+from kdviewer.params.declare import declaration
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.first_splits import with_first_splits
+from kdviewer.tuning.study_file import (
+    VERSION,
+    DamagedStudyError,
+    create_if_empty,
+    explained,
+    opened,
+    read_identity,
+)
 from kdviewer.tuning.trials import Candidate, Score, Trial
 
-_FORMAT = "kdviewer study"
-_VERSION = 2
-_NAME = "kdviewer"
 _REMARKS = "folder", "kdviewer"  # In the header. A folder may move, and each trial names its code.
-_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 _TRIAL = TypeAdapter(Trial)
-_HEADER = "SELECT value_json FROM study_user_attributes WHERE key = 'header'"
-
-
-class DamagedStudyError(InputError):
-    """The file itself is at fault, and not a lock, a permission or a full disk."""
 
 
 class Study:
@@ -55,7 +52,7 @@ class Study:
     def __init__(self, path: Path, data: Data, fixed: Mapping[str, Any]) -> None:
         self.path, self.fixed = path, fixed
         check_writable(path)
-        _create_if_empty(path, {"folder": str(data.folder.root), **_identity(data, fixed)})
+        create_if_empty(path, {"folder": str(data.folder.root), **_identity(data, fixed)})
         stored = read_identity(path)
         self.is_first_version = "groups" not in stored
         if self.is_first_version:
@@ -68,7 +65,7 @@ class Study:
         _compare(path, stored, _identity(data, fixed))
         self.data = data
         with ExitStack() as stack:
-            self._study = stack.enter_context(_opened(path))
+            self._study = stack.enter_context(opened(path))
             trials = _trials_in(self._study, path)
             self.close = stack.pop_all().close
         self.trials = {trial.setting: trial for trial in trials if not trial.is_outdated}
@@ -90,7 +87,7 @@ class Study:
             aside = path.replace(path.with_suffix(f".{secrets.token_hex(4)}.damaged"))
             study = cls(path, data, {})
             study.notes.append(f"The file of earlier runs was damaged. It is now {aside}.")
-        with _explained(path):  # Once an image is added, only the folder leads to these runs.
+        with explained(path):  # Once an image is added, only the folder leads to these runs.
             header, folder = study._study.user_attrs["header"], str(data.folder.root)
             if header["folder"] != folder:
                 study._study.set_user_attr("header", {**header, "folder": folder})
@@ -107,7 +104,7 @@ class Study:
             distributions={path: _whole_range(path) for path in values},
             user_attrs={"trial": _TRIAL.dump_python(trial, mode="json")},
         )
-        with _explained(self.path):
+        with explained(self.path):
             self._study.add_trial(record)
         self.trials[trial.setting] = trial
 
@@ -119,96 +116,30 @@ class Study:
 
     def note(self, name: str, value: Any) -> None:
         """Like a trial, a note holds only for the code that made it."""
-        with _explained(self.path):
+        with explained(self.path):
             self._study.set_user_attr(f"{name} {SCORING_CODE}", value)
 
     def noted(self, name: str, default: Any) -> Any:
-        with _explained(self.path):
+        with explained(self.path):
             return self._study.user_attrs.get(f"{name} {SCORING_CODE}", default)
 
 
 def default_study_path(data: Data) -> Path:
     folder = state_folder() / "studies"
     folder.mkdir(parents=True, exist_ok=True)
-    key = ascii((data.identity, _VERSION)).encode()
+    key = ascii((data.identity, VERSION)).encode()
     return folder / f"{hashlib.sha256(key).hexdigest()[:32]}.db"
 
 
 def read_trials(path: str | Path) -> list[Trial]:
     """The trials in a study file, oldest first. Those that other code scored are `is_outdated`."""
     read_identity(Path(path))
-    with _opened(Path(path)) as study:
+    with opened(Path(path)) as study:
         return _trials_in(study, Path(path))
-
-
-@contextmanager
-def quiet_optuna() -> Iterator[None]:
-    earlier = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    try:
-        yield
-    finally:
-        optuna.logging.set_verbosity(earlier)
 
 
 def _identity(data: Data, fixed: Mapping[str, Any]) -> dict[str, Any]:
     return {"kdviewer": version("kdviewer"), **data.identity, **fixed}
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, timeout=30, check_same_thread=False)
-
-
-@contextmanager
-def _storage(database: sqlite3.Connection) -> Iterator[optuna.storages.RDBStorage]:
-    """On a connection, since in a URL a path's ? or % would mean something else."""
-    options = {"creator": lambda: database}
-    storage = optuna.storages.RDBStorage("sqlite:///study", engine_kwargs=options)
-    try:
-        yield storage
-    finally:
-        storage.remove_session()
-        storage.engine.dispose()
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[optuna.Study]:
-    with ExitStack() as stack:
-        with _explained(path):
-            database = stack.enter_context(closing(_connect(path)))
-            if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise ValueError(verdict)
-            storage = stack.enter_context(_storage(database))
-            study = optuna.load_study(study_name=_NAME, storage=storage)
-        yield study
-
-
-def _create_if_empty(path: Path, identity: Mapping[str, Any]) -> None:
-    """In one transaction, so that a kill leaves no half, and of two processes only one does it."""
-    with _explained(path), closing(_connect(path)) as database, database:
-        if database.execute("PRAGMA page_count").fetchone()[0]:
-            return
-        statements = _new_study(identity)
-        database.execute("BEGIN IMMEDIATE")
-        if not database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-            for statement in statements:
-                database.execute(statement)
-
-
-def _new_study(identity: Mapping[str, Any]) -> list[str]:
-    """The SQL that makes a study with no trials."""
-    with closing(sqlite3.connect(":memory:")) as draft, _storage(draft) as storage, quiet_optuna():
-        study = optuna.create_study(storage=storage, study_name=_NAME, direction="maximize")
-        study.set_user_attr("header", {"format": _FORMAT, "version": _VERSION, **identity})
-        return [line for line in draft.iterdump() if line.startswith(("CREATE", "INSERT"))]
-
-
-def read_identity(path: Path) -> dict[str, Any]:
-    """Read without Optuna, which would add its tables to any database that it is shown."""
-    path.stat()  # Connecting would create a missing file.
-    with _explained(path), closing(_connect(path)) as database:
-        header = json.loads(database.execute(_HEADER).fetchone()[0])
-    return check_format(path, _FORMAT, _VERSION, header)
 
 
 def _compare(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
@@ -224,7 +155,7 @@ def _compare(path: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -
 
 
 def _trials_in(study: optuna.Study, path: Path) -> list[Trial]:
-    with _explained(path):
+    with explained(path):
         records = [each.user_attrs.get("trial") for each in study.get_trials(deepcopy=False)]
         records += [value for name, value in study.user_attrs.items() if name.startswith("test ")]
         trials = map(_TRIAL.validate_python, records)
@@ -251,17 +182,3 @@ def _whole_range(path: str) -> BaseDistribution:
     if declared.kind is int:
         return IntDistribution(int(declared.low), int(declared.high))
     return FloatDistribution(declared.low, declared.high)
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        raise DamagedStudyError(f"{path} holds a damaged trial: {first_problem(error)}") from None
-    except Exception as error:  # SQLite's own error lies under SQLAlchemy's and Optuna's.
-        cause = root_cause(error)
-        code = getattr(cause, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
-        if code in _DAMAGE and not isinstance(cause, OSError | MemoryError):
-            raise DamagedStudyError(f"{path} is damaged, or not a {_FORMAT} file.") from error
-        raise InputError(f"The study {path} cannot be used: {cause}.") from error

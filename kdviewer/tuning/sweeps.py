@@ -13,7 +13,7 @@ from kdviewer.tuning.trials import Candidate, Trial
 
 _UPPER_LAYERS = "overlap window n_components whitening normalization eps n_atoms n_nonzero"
 # Parameters that are read only while another has one of these values
-_NEEDS: dict[str, tuple[str, tuple[Any, ...]]] = {
+NEEDS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "svm.gamma": ("svm.kernel", ("laplacian",)),
     "emk.iterations": ("emk.encoder", ("cksvd",)),
     "emk.gamma": ("emk.encoder", ("kmeans", "cksvd", "fourier")),
@@ -62,8 +62,8 @@ class Sweep:
     def _refuse_unread(self) -> None:
         taken = {path: (value,) for path, value in self.base.items}
         taken |= {each.path: each.values for each in self.ranges}
-        for path in _NEEDS.keys() & self.paths:
-            other, wanted = _NEEDS[path]
+        for path in NEEDS.keys() & self.paths:
+            other, wanted = NEEDS[path]
             if not set(taken[other]) & set(wanted):
                 raise InputError(
                     f"The method {self.base.method} does not use {path} unless {other} is "

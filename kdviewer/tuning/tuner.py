@@ -10,8 +10,8 @@ from pathlib import Path
 from kdviewer.errors import InputError
 from kdviewer.io.dataset.dataset import OtherImagesError
 from kdviewer.io.dataset.folder import files_of
-from kdviewer.io.formats import check_writable, refuse_overwriting
 from kdviewer.io.image.files import UnreadableImageError
+from kdviewer.io.writing import check_writable, refuse_overwriting
 from kdviewer.progress import Progress
 from kdviewer.tuning import jobs
 from kdviewer.tuning.data import Data

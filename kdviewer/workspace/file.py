@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from kdviewer.errors import InputError
-from kdviewer.io.formats import located, read_json, refuse_overwriting, relative, write_json
+from kdviewer.io.formats import located, read_json, relative, write_json
 from kdviewer.io.samples import set_path
+from kdviewer.io.writing import refuse_overwriting
 from kdviewer.pages.catalog import check_page
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.settings import AppSettings

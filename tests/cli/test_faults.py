@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -41,9 +42,10 @@ def complaint(process):
 
 @pytest.fixture
 def earlier(tmp_path):
-    (path := tmp_path / "out.npz").write_text("earlier")
+    np.savez(path := tmp_path / "out.npz", descriptors_0=[1], paths=["earlier"])
+    before = path.read_bytes()
     yield path
-    assert path.read_text() == "earlier"
+    assert path.read_bytes() == before
 
 
 def test_a_disk_that_fills_leaves_the_earlier_file(earlier):

@@ -10,7 +10,7 @@ from stripes import QUICK
 from tiny_sets import write_stripes
 
 from kdviewer.figures.tables import write_table
-from kdviewer.gui.plots.painting import to_bytes
+from kdviewer.gui.export.painting import to_bytes
 from kdviewer.io.samples import SETS, set_path
 from kdviewer.workspace.lessons.file import open_lesson
 from kdviewer.workspace.state import State

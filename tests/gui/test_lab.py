@@ -20,7 +20,7 @@ from tiny_sets import QUICK, write_stripes
 from kdviewer.cli import main
 from kdviewer.figures.typeset import typeset
 from kdviewer.gui.lab import experiments_tab
-from kdviewer.lab.model import load_model
+from kdviewer.lab.model_file import load_model
 from kdviewer.tuning.sweeps import Sweep
 from kdviewer.workspace.state import State
 

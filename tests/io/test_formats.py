@@ -14,16 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kdviewer.errors import InputError, message_for
-from kdviewer.io.formats import (
-    atomic_write,
-    check_writable,
-    read_json,
-    read_npz,
-    refuse_overwriting,
-    write_csv,
-    write_json,
-    write_npz,
-)
+from kdviewer.io.formats import read_json, read_npz, write_csv, write_json, write_npz
+from kdviewer.io.writing import atomic_write, check_writable, refuse_overwriting
 
 CONTENT = {"name": "it's <b>写真</b> \udcff", "values": [1, 2.5, None]}
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes and links")

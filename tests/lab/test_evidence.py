@@ -18,13 +18,9 @@ from kdviewer.errors import InputError
 from kdviewer.features.methods import METHODS, parts_of
 from kdviewer.features.params import MethodParams
 from kdviewer.features.views import View, parts_in
-from kdviewer.lab.evidence import (
-    Evidence,
-    overlay,
-    read_evidence,
-)
-from kdviewer.lab.evidence_pictures import picture_paths, picture_steps
-from kdviewer.lab.model import load_model
+from kdviewer.lab.evidence.maps import Evidence, read_evidence
+from kdviewer.lab.evidence.pictures import overlay, picture_paths, picture_steps
+from kdviewer.lab.model_file import load_model
 from kdviewer.lab.training import training_steps
 from kdviewer.progress import finish
 

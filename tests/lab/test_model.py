@@ -8,7 +8,7 @@ from stripes import QUICK, labelled_stripes, write_stripes
 from kdviewer.errors import InputError
 from kdviewer.features.params import MethodParams
 from kdviewer.io.formats import read_npz, write_npz
-from kdviewer.lab.model import load_model, save_model
+from kdviewer.lab.model_file import load_model, save_model
 from kdviewer.lab.training import training_steps
 from kdviewer.progress import finish
 

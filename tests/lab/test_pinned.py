@@ -11,7 +11,7 @@ from hard_set import NEW, QUICK, write_hard_set
 
 from kdviewer.features.methods import paths_used
 from kdviewer.features.params import MethodParams
-from kdviewer.lab.model import load_model
+from kdviewer.lab.model_file import load_model
 from kdviewer.lab.training import training_steps
 from kdviewer.params.declare import declaration, parameters_of
 from kdviewer.params.image import READING_PATHS

@@ -15,7 +15,7 @@ from kdviewer.features.params import MethodParams
 from kdviewer.io.formats import read_npz, write_npz
 from kdviewer.lab import verdicts
 from kdviewer.lab.familiar import memory
-from kdviewer.lab.model import load_model, save_model
+from kdviewer.lab.model_file import load_model, save_model
 from kdviewer.lab.training import training_steps
 from kdviewer.lab.verdicts import find_example, judge, labelling_steps, tile_steps, write_verdicts
 from kdviewer.progress import finish

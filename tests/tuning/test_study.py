@@ -15,7 +15,7 @@ import kdviewer as kd
 from kdviewer.errors import InputError
 from kdviewer.io.source_code import SCORING_SOURCES
 from kdviewer.progress import finish
-from kdviewer.tuning import study as studies
+from kdviewer.tuning import study_file
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.experiments.synthetic import write_waves
 from kdviewer.tuning.history import earlier_trials
@@ -39,7 +39,7 @@ def test_other_code_scores_again_but_another_version_number_does_not(
 ):
     named = tmp_path / "s.db" if is_named else None
     [old] = sweep(named)
-    monkeypatch.setattr(studies, "version", lambda _: "99")
+    monkeypatch.setattr(study_file, "version", lambda _: "99")
     assert (sweep(named), len(executor.jobs)) == ([old], 2)
     for module in "study", "trials":
         monkeypatch.setattr(f"kdviewer.tuning.{module}.SCORING_CODE", "upgraded")
@@ -94,7 +94,7 @@ def test_a_damaged_study_is_set_aside_unless_the_user_named_it(sweep, load, tmp_
 
 def test_a_locked_study_is_not_taken_for_damaged(sweep, load, monkeypatch):
     trials, path = sweep(), default_study_path(load())
-    monkeypatch.setattr(studies, "_connect", lambda path: sqlite3.connect(path, timeout=0))
+    monkeypatch.setattr(study_file, "_connect", lambda path: sqlite3.connect(path, timeout=0))
 
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
@@ -105,14 +105,14 @@ def test_a_locked_study_is_not_taken_for_damaged(sweep, load, monkeypatch):
 
 
 def test_two_who_find_no_study_end_up_sharing_one(load, base, monkeypatch):
-    data, draft, opened = load(), studies._new_study, []
+    data, draft, opened = load(), study_file._new_study, []
 
     def overtaken(identity):
-        monkeypatch.setattr(studies, "_new_study", draft)
+        monkeypatch.setattr(study_file, "_new_study", draft)
         opened.append(Study.default(data))
         return draft(identity)
 
-    monkeypatch.setattr(studies, "_new_study", overtaken)
+    monkeypatch.setattr(study_file, "_new_study", overtaken)
     opened.append(Study.default(data))
     for c, study in enumerate(opened, 1):
         with closing(study):

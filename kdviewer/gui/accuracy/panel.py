@@ -34,9 +34,7 @@ if TYPE_CHECKING:
 
 OPEN_SETTING = "accuracy_open"
 _BODY_HEIGHT = 236
-_PAINT_MILLISECONDS = (
-    30  # After a frame arrives: time to paint it, and for a quick drag's next step
-)
+_PAINT_MILLISECONDS = 30  # Time to paint a frame, and for the next step of a quick drag
 _START_MILLISECONDS = 100
 _BLANK = Plot("", Axis(), Axis(), diagram=True)
 _HOW = (

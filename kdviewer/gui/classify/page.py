@@ -13,8 +13,8 @@ from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_view import Context, FigurePage
 from kdviewer.gui.widgets.basics import STRETCH, Button, column, frame, label, row
 from kdviewer.gui.widgets.page_turner import PageTurner
-from kdviewer.io.formats import refuse_overwriting
 from kdviewer.io.image.sources import file_photo
+from kdviewer.io.writing import refuse_overwriting
 from kdviewer.lab.verdicts import write_verdicts
 from kdviewer.pages.classify.figures import STRIP_LENGTH
 from kdviewer.pages.classify.labelling import Labelled

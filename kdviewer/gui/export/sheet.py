@@ -9,9 +9,9 @@ from PyQt6.QtGui import QFontMetrics, QPainter
 from PyQt6.QtWidgets import QWidget
 
 from kdviewer.figures.typeset import typeset
+from kdviewer.gui.export.relay import paint_widget
 from kdviewer.gui.plots.equation import equation_areas, paint_piece
 from kdviewer.gui.plots.figure_grid import FigureGrid
-from kdviewer.gui.plots.relay import paint_widget
 from kdviewer.gui.theme import theme
 from kdviewer.pages.page import Term
 

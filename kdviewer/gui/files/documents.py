@@ -18,9 +18,9 @@ from kdviewer.gui.files.recovery import Recovery
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import menu_text
+from kdviewer.io.changes import file_digest
 from kdviewer.io.dictionaries import read_dictionary
 from kdviewer.io.embedded import discard_embedded
-from kdviewer.io.formats import file_digest
 from kdviewer.io.image.sources import (
     ImageSource,
     file_photo,

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from PyQt6.QtCore import QBuffer, QIODevice, QPoint, QRect
 
+from kdviewer.gui.export.painting import painting, pdf_writer
 from kdviewer.gui.handouts.pages import A4, SLIDE, paint_paper, paint_slide
 from kdviewer.gui.handouts.scenes import scenes_at
 from kdviewer.gui.offscreen import offscreen_window
-from kdviewer.gui.plots.painting import painting, pdf_writer
 from kdviewer.gui.theme import theme
-from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
+from kdviewer.io.writing import atomic_write, check_writable, refuse_overwriting
 from kdviewer.workspace.lessons.handout import Handout
 from kdviewer.workspace.lessons.steps import Lesson
 

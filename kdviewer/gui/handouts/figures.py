@@ -9,11 +9,11 @@ from PyQt6.QtGui import QPainter, QPen
 from PyQt6.QtWidgets import QWIDGETSIZE_MAX, QApplication, QWidget
 
 from kdviewer.figures.typeset import typeset
+from kdviewer.gui.export.relay import paint_widget
 from kdviewer.gui.handouts.scenes import Scene
 from kdviewer.gui.lab.table import Table
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.plots.equation import equation_areas, paint_piece
-from kdviewer.gui.plots.relay import paint_widget
 from kdviewer.gui.theme import theme
 from kdviewer.pages.page import Term
 

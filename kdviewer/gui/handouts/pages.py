@@ -6,10 +6,10 @@ from typing import NamedTuple
 from PyQt6.QtCore import QLineF, QMarginsF, QRectF, QSize, QSizeF
 from PyQt6.QtGui import QPainter, QPen, QTextDocument
 
+from kdviewer.gui.export.relay import selectable
 from kdviewer.gui.handouts.figures import paint_equation, paint_figures, zoomed
 from kdviewer.gui.handouts.scenes import Scene
 from kdviewer.gui.lessons.rich_text import paint_document, rich_document
-from kdviewer.gui.plots.relay import selectable
 from kdviewer.gui.theme import theme
 from kdviewer.workspace.lessons.steps import MOST_SHOWN, Lesson
 

@@ -12,7 +12,7 @@ from kdviewer.gui.lab.tab import Figures, Tab
 from kdviewer.gui.lab.table import Cell, Row, Table, number_cell
 from kdviewer.gui.widgets.basics import Button, column, eliding_label, frame, label, row
 from kdviewer.io.dataset.dataset import Dataset
-from kdviewer.io.dataset.folder import short_name
+from kdviewer.io.dataset.folder import image_name
 from kdviewer.io.dataset.groups import members_of
 from kdviewer.io.dataset.names import counted, some_of
 from kdviewer.pages.lab.albums import Album, folder_album
@@ -101,7 +101,7 @@ class DataTab(Tab):
 
     def _show_copies(self) -> None:
         if (data := self.session.data) and isinstance(group := self.problems.key, tuple):
-            entries = [(data.folder.paths[i], short_name(data.folder, i)) for i in group]
+            entries = [(data.folder.paths[i], image_name(data.folder, i)) for i in group]
             self.pager.show_album(Album("One group, kept on one side of every split", entries))
 
 
@@ -136,5 +136,5 @@ def _group_rows(folder: Dataset) -> list[Row]:
         troubles = ["Conflicting labels"] * any(np.ptp(folder.labels[own]) for own in copies)
         troubles += ["Crosses the split"] * int(folder.crosses_split[group].any())
         finding = Cell(". ".join([*troubles, text]), color="danger" * bool(troubles))
-        rows.append(Row(tuple(group.tolist()), [Cell(short_name(folder, group[0])), finding]))
+        rows.append(Row(tuple(group.tolist()), [Cell(image_name(folder, group[0])), finding]))
     return sorted(rows, key=lambda row: not row.cells[1].color)

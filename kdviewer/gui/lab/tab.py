@@ -16,7 +16,7 @@ from kdviewer.gui.plots.figure_grid import FigureGrid
 from kdviewer.gui.widgets.basics import Button, eliding_label, row
 from kdviewer.io.dataset.folder import files_of
 from kdviewer.io.dataset.names import counted
-from kdviewer.io.formats import refuse_overwriting
+from kdviewer.io.writing import refuse_overwriting
 from kdviewer.tuning.trials import Trial, write_trials
 
 

@@ -14,7 +14,7 @@ from kdviewer.errors import InputError, message_for
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.processes import end, start_module
 from kdviewer.gui.runner import Runner, explain_failure
-from kdviewer.io.formats import atomic_write, check_writable, refuse_overwriting
+from kdviewer.io.writing import atomic_write, check_writable, refuse_overwriting
 from kdviewer.progress import Progress
 from kdviewer.workspace.lessons.file import save_lesson
 from kdviewer.workspace.lessons.handout import Handout

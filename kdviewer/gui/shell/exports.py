@@ -12,17 +12,17 @@ from PyQt6.QtWidgets import QApplication, QInputDialog, QMenu, QWidget
 from kdviewer.errors import InputError, message_for
 from kdviewer.figures.elements import Figure
 from kdviewer.figures.tables import write_table
+from kdviewer.gui.export.painting import to_bytes, to_image
+from kdviewer.gui.export.sheet import Sheet
 from kdviewer.gui.files import dialogs
 from kdviewer.gui.host.page_stack import PageStack
 from kdviewer.gui.host.page_view import FigurePage, PageView
 from kdviewer.gui.plots.card import Card
 from kdviewer.gui.plots.figure_grid import FigureGrid
-from kdviewer.gui.plots.painting import to_bytes, to_image
-from kdviewer.gui.plots.sheet import Sheet
 from kdviewer.gui.runner import Runner, explain_failure
 from kdviewer.gui.store import Store
 from kdviewer.gui.widgets.basics import menu_text, submenu
-from kdviewer.io.formats import atomic_write, refuse_overwriting
+from kdviewer.io.writing import atomic_write, refuse_overwriting
 from kdviewer.pages.catalog import PAGES, finished_frame, learn
 from kdviewer.pages.page import Frame, Page
 from kdviewer.progress import Progress

@@ -1,9 +1,7 @@
 """Labelled images, with their parts and groups."""
 
 import hashlib
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 
 from kdviewer.core.arrays import Ints
 from kdviewer.errors import InputError
+from kdviewer.io.changes import stamp_of
 from kdviewer.io.dataset.groups import (
     Groups,
     Names,
@@ -27,8 +26,6 @@ from kdviewer.io.dataset.names import plain_order
 from kdviewer.io.image.files import Source
 from kdviewer.io.image.raster import Contents
 from kdviewer.params.declare import AUTO
-
-Stamp = tuple[int, int]  # A file's bytes, and a number that changes when it is written or replaced
 
 
 class OtherImagesError(InputError):
@@ -123,14 +120,3 @@ class Dataset:
         """What is computed from a changed file would be cached under its earlier digest."""
         if stamp_of(self.sources[index]) != tuple(self.stamps[index]):
             raise OtherImagesError(f"{self.sources[index]} changed during the run.")
-
-
-def stamp_of(source: Source) -> Stamp:
-    with suppress(OSError):  # Reading the file will say what is wrong.
-        if isinstance(source, Path):
-            status = source.stat()
-            # A copy can keep the time of writing, but not `ctime`. On Windows that is the time of
-            # creation, which a new file inherits from the one it replaces, so its number counts.
-            number = status.st_ino if os.name == "nt" else 0
-            return status.st_size, hash((status.st_mtime_ns, status.st_ctime_ns, number))
-    return 0, 0

@@ -11,7 +11,7 @@ from kdviewer.errors import InputError
 from kdviewer.io import StrPath
 from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.groups import members_of
-from kdviewer.io.dataset.layout import Layout, Skipped, skipping_notes
+from kdviewer.io.dataset.layout import Layout, Skipped, short_name, skipping_notes
 from kdviewer.io.dataset.masks import mask_steps
 from kdviewer.io.dataset.matching import label_from_tables
 from kdviewer.io.dataset.names import Part, counted, folded, naturally_sorted, some_of, tidied
@@ -147,7 +147,7 @@ def group_notes(dataset: Dataset) -> list[str]:
         )
     copies = [] if dataset.copies is None else members_of(dataset.copies)
     if mixed := [own for own in copies if np.ptp(dataset.labels[own])]:
-        shown = [" = ".join(short_name(dataset, index) for index in own[:3]) for own in mixed]
+        shown = [" = ".join(image_name(dataset, index) for index in own[:3]) for own in mixed]
         notes.append(
             f"Copies have conflicting labels in {counted(len(mixed), 'case')}: {some_of(shown)}."
         )
@@ -160,6 +160,5 @@ def group_notes(dataset: Dataset) -> list[str]:
     return notes
 
 
-def short_name(dataset: Dataset, index: int) -> str:
-    path = dataset.paths[index]
-    return str(path.relative_to(dataset.root) if path.is_relative_to(dataset.root) else path)
+def image_name(dataset: Dataset, index: int) -> str:
+    return short_name(dataset.paths[index], dataset.root)

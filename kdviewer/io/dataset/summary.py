@@ -12,7 +12,8 @@ from kdviewer.core.arrays import Floats, Ints
 from kdviewer.core.copies import find_copies, signature, thinned
 from kdviewer.core.image import as_image
 from kdviewer.core.threads import parallel_stream
-from kdviewer.io.dataset.dataset import Dataset, Stamp, stamp_of
+from kdviewer.io.changes import Stamp, stamp_of
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.io.dataset.groups import (
     joined,
 )

@@ -7,8 +7,8 @@ from typing import Any, Literal
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
 from kdviewer.io import StrPath
+from kdviewer.io.changes import file_digest
 from kdviewer.io.embedded import embedded_path, readable
-from kdviewer.io.formats import file_digest
 from kdviewer.io.image.channels import ChannelChoiceError, channel_names
 from kdviewer.io.samples import photo_path
 from kdviewer.params.image import ImageParams

@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.encoding.omitting import Masks
-from kdviewer.core.image import to_grey
 from kdviewer.core.threads import one_blas_thread, parallel_map, parallel_stream
 from kdviewer.errors import InputError
 from kdviewer.features.methods import parts_of
@@ -20,9 +19,6 @@ from kdviewer.io.image.reader import Reader
 from kdviewer.lab.model import Model
 from kdviewer.progress import Progress, Steps, finish
 
-# Orange and blue stay apart under the common kinds of colour blindness.
-FOR_COLOR, AGAINST_COLOR = (1.0, 0.5, 0.0), (0.0, 0.45, 1.0)
-_MOST_OPACITY = 0.65
 _STEPS_PER_SIDE = 16  # A window is two steps wide.
 _LEAST_STEP = 2  # In patches. Leaving out fewer than 4×4 gives a noisy map.
 _BLOCK = 5  # Windows are taken in squares of this side, as neighbours share most of their work.
@@ -164,14 +160,3 @@ def read_evidence(model: Model, source: Any) -> tuple[Evidence, tuple[int, int]]
     for note in reader.notes(only_guesses=True):
         warnings.warn(note, stacklevel=3)
     return Evidence(model, image), reader.raster(0).size
-
-
-def overlay(image: Floats, evidence: Floats, limit: float | None = None) -> Floats:
-    """The image in grey, tinted orange where the evidence is for and blue where it is against.
-
-    The tint is strongest at ±`limit`, by default the map's largest magnitude.
-    """
-    limit = float(np.abs(evidence).max()) if limit is None else limit
-    opacity = _MOST_OPACITY * np.minimum(np.abs(evidence) / (limit or 1), 1)[..., None]
-    tint = np.where(evidence[..., None] > 0, FOR_COLOR, AGAINST_COLOR)
-    return np.asarray((1 - opacity) * to_grey(image)[..., None] + opacity * tint, np.float32)

@@ -1,4 +1,4 @@
-"""Evidence as picture files, one for each image."""
+"""Evidence drawn over its image, and saved as a picture for each image."""
 
 from collections.abc import Mapping, Sequence
 from itertools import count, takewhile
@@ -8,15 +8,19 @@ import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from kdviewer.core.image import resize
+from kdviewer.core.arrays import Floats
+from kdviewer.core.image import resize, to_grey
 from kdviewer.core.threads import parallel_stream
-from kdviewer.io.formats import atomic_write
 from kdviewer.io.image.reader import Reader
 from kdviewer.io.outputs import EVIDENCE_MARK
-from kdviewer.lab.evidence import Evidence, overlay
+from kdviewer.io.writing import atomic_write
+from kdviewer.lab.evidence.maps import Evidence
 from kdviewer.lab.model import Model
 from kdviewer.progress import Progress, Steps
 
+# Orange and blue stay apart under the common kinds of colour blindness.
+FOR_COLOR, AGAINST_COLOR = (1.0, 0.5, 0.0), (0.0, 0.45, 1.0)
+_MOST_OPACITY = 0.65
 _LEAST_SIDE = 256  # A thumbnail is enlarged to this.
 _STAGE = "Drawing the evidence"
 
@@ -59,3 +63,14 @@ def picture_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:
         names.append(next(name for name in choices if name.casefold() not in taken))
         taken.add(names[-1].casefold())
     return {path: folder / name for path, name in zip(paths, names, strict=True)}
+
+
+def overlay(image: Floats, evidence: Floats, limit: float | None = None) -> Floats:
+    """The image in grey, tinted orange where the evidence is for and blue where it is against.
+
+    The tint is strongest at ±`limit`, by default the map's largest magnitude.
+    """
+    limit = float(np.abs(evidence).max()) if limit is None else limit
+    opacity = _MOST_OPACITY * np.minimum(np.abs(evidence) / (limit or 1), 1)[..., None]
+    tint = np.where(evidence[..., None] > 0, FOR_COLOR, AGAINST_COLOR)
+    return np.asarray((1 - opacity) * to_grey(image)[..., None] + opacity * tint, np.float32)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.arrays import Floats, Ints, in_turns
 from kdviewer.core.svm.solver import Rows
 from kdviewer.core.threads import parallel_stream
 from kdviewer.io.dataset.dataset import Dataset
@@ -81,9 +81,7 @@ def remembering_steps(
 def _class_by_class(labels: Ints) -> Ints:
     """A random order in which the classes take turns."""
     shuffled = np.random.default_rng(0).permutation(len(labels))
-    line = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    turns = np.arange(len(line)) - np.searchsorted(labels[line], labels[line])
-    return line[np.argsort(turns, kind="stable")]
+    return shuffled[in_turns(labels[shuffled])]
 
 
 def _files(dataset: Dataset, indices: Ints) -> tuple[tuple[Example, ...], Path | None]:

@@ -21,8 +21,8 @@ from kdviewer.figures.elements import (
     Series,
     Tile,
 )
-from kdviewer.io.dataset.dataset import Stamp, stamp_of
-from kdviewer.lab.evidence import overlay
+from kdviewer.io.changes import Stamp, stamp_of
+from kdviewer.lab.evidence.pictures import overlay
 from kdviewer.lab.verdicts import TileMap, Verdict
 from kdviewer.pages.classify.labelling import Labelled
 from kdviewer.pages.classify.subject import Subject

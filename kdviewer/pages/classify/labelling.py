@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kdviewer.errors import InputError
-from kdviewer.io.dataset.dataset import Stamp, stamp_of
+from kdviewer.io.changes import Stamp, stamp_of
 from kdviewer.io.dataset.layout import find_images, find_unread, skipping_notes
 from kdviewer.lab.verdicts import Verdict, labelling_steps
 from kdviewer.pages.inputs import PageInputs

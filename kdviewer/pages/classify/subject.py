@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from kdviewer.io.image.sources import ImageSource, file_photo
-from kdviewer.lab.evidence import Evidence
+from kdviewer.lab.evidence.maps import Evidence
 from kdviewer.lab.verdicts import Judged, judge
 from kdviewer.pages.inputs import PageInputs, Stroke
 from kdviewer.pages.shared.model import LoadedModel

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kdviewer.core.arrays import Floats
+from kdviewer.core.arrays import Floats, in_turns
 from kdviewer.errors import InputError
 from kdviewer.figures.elements import Pictures, Pointer, Tile
 from kdviewer.io.dataset.dataset import Dataset
@@ -25,12 +25,10 @@ class Album:
 
 def folder_album(folder: Dataset, label: int | None) -> Album:
     """One class, or all of them in turn."""
-    members = [np.flatnonzero(folder.labels == k) for k in range(len(folder.classes))]
     if label is not None:
-        paths = [folder.paths[index] for index in members[label]]
+        paths = [folder.paths[index] for index in np.flatnonzero(folder.labels == label)]
         return Album(folder.classes[label], [(path, path.name) for path in paths])
-    turns = np.concatenate([np.arange(len(own)) for own in members])
-    order = np.concatenate(members)[np.argsort(turns, kind="stable")].tolist()
+    order = in_turns(folder.labels).tolist()
     return Album(
         "All classes", [(folder.paths[i], folder.classes[folder.labels[i]]) for i in order]
     )

@@ -2,7 +2,6 @@
 
 from kdviewer.pages.page import Explanation, Number, Term
 from kdviewer.pages.shared import scripts
-from kdviewer.tuning.commands import changed
 from kdviewer.tuning.data import Data
 from kdviewer.tuning.trials import Trial
 
@@ -51,6 +50,6 @@ def script(data: Data, trial: Trial) -> str:
         print("std", trial.validation.std)
         """,
         call=scripts.call(
-            "kd.sweep", str(data.folder.root), setting.method, **options, **changed(data.holdout)
+            "kd.sweep", str(data.folder.root), setting.method, **options, **data.holdout.changes()
         ),
     )

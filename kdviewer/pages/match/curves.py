@@ -9,6 +9,7 @@ import numpy as np
 from kdviewer import cache
 from kdviewer.features.attributes import KINDS
 from kdviewer.features.descriptors import DenseDescriptor, DenseSift, attribute_of
+from kdviewer.features.encoded import SIFT
 from kdviewer.figures.elements import Axis, Figure, Note, Plot, Series, Style, Values
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.match.pair import ImagePair, share
@@ -18,7 +19,6 @@ from kdviewer.params.declare import declaration
 
 Comparison = tuple[ImagePair, DenseDescriptor]
 
-SIFT = "sift"
 _AMOUNTS = 10
 _GAMMAS = np.geomspace(0.01, 100, 9)
 _LOOKS: dict[str, tuple[str, str, Style]] = {

@@ -8,10 +8,11 @@ import numpy as np
 
 from kdviewer import cache
 from kdviewer.features.descriptors import DescriptorSpec
+from kdviewer.features.encoded import SIFT
 from kdviewer.figures.elements import Box
 from kdviewer.pages.inputs import PageInputs
 from kdviewer.pages.match import pictures, steps
-from kdviewer.pages.match.curves import SIFT, ShareCurves
+from kdviewer.pages.match.curves import ShareCurves
 from kdviewer.pages.match.pair import ImagePair, inliers, matches, share
 from kdviewer.pages.page import Controls, Explanation, Frame, Number, Page, Term
 from kdviewer.pages.settings import AppSettings

@@ -166,9 +166,8 @@ def _sum(run: _Run, atoms: Atoms, settings: AppSettings) -> Pictures:
         pictures = atom_pictures(atoms.record.atoms[step.chosen], atoms.size)
         for count, (picture, weight) in enumerate(zip(pictures, step.coefficients, strict=True), 1):
             tiles.append(Tile(picture, f"{weight:+.2f}", outline="a" * (count == run.shown)))
-    tiles += [Tile(np.full_like(patch, np.nan))] * (
-        len(run.exact) - run.shown
-    )  # Keeps the layout still.
+    blank = Tile(np.full_like(patch, np.nan))  # Keeps the layout still.
+    tiles += [blank] * (len(run.exact) - run.shown)
     return Pictures("The patch as a sum of atoms", tuple(tiles), atoms.scale(settings))
 
 

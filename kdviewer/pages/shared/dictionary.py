@@ -21,9 +21,9 @@ from kdviewer.figures.mosaic import Mosaic, atom_pictures, mosaic
 from kdviewer.io.dataset.layout import find_images
 from kdviewer.io.dictionaries import StoredDictionary, read_dictionary, write_dictionary
 from kdviewer.io.embedded import readable
-from kdviewer.io.formats import refuse_overwriting
 from kdviewer.io.image.sources import ImageSource, file_photo, sample_photo
 from kdviewer.io.samples import PHOTOS
+from kdviewer.io.writing import refuse_overwriting
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.settings import AppSettings
 from kdviewer.pages.shared import scripts

@@ -16,9 +16,11 @@ from kdviewer.features.extractor import FeatureExtractor
 from kdviewer.features.hmp import HmpFeatures, HmpModel
 from kdviewer.features.methods import parts_of, paths_used
 from kdviewer.features.params import MethodParams
-from kdviewer.io.dataset.dataset import Dataset, stamp_of
+from kdviewer.io.changes import stamp_of
+from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.lab.familiar.memory import Example
-from kdviewer.lab.model import Model, load_model
+from kdviewer.lab.model import Model
+from kdviewer.lab.model_file import load_model
 from kdviewer.lab.splits import Split
 from kdviewer.lab.training import training_steps
 from kdviewer.lab.verdicts import find_example

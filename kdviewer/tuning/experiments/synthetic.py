@@ -15,7 +15,7 @@ from scipy.linalg import hadamard
 
 from kdviewer.core.arrays import Floats
 from kdviewer.errors import InputError
-from kdviewer.io.formats import atomic_write
+from kdviewer.io.writing import atomic_write
 
 FEATURE_COUNTS = (1, 2, 4, 8, 16, 32)
 SIDE = 32

@@ -10,24 +10,20 @@ from kdviewer.features.params import MethodParams
 from kdviewer.params.declare import declaration
 from kdviewer.params.image import READING_PATHS
 from kdviewer.tuning.ranges import Range
+from kdviewer.tuning.sweeps import NEEDS
 
 _STEPS = 11
 _LEAST_LOG = 0.001  # As on a logarithmic slider that may be zero
 _WIDE = 100  # Counts that span this factor or more go on a logarithmic axis.
-_UPPER = "cell_size overlap window n_components whitening normalization eps n_atoms n_nonzero"
 
 
 def telling_paths(method: str, params: MethodParams) -> list[str]:
     """The parameters that can change the score while all the others stay as they are."""
     idle = {
-        "svm.gamma": params.svm.kernel != "laplacian",
-        "emk.iterations": params.emk.encoder != "cksvd",
-        "emk.gamma": params.emk.encoder == "bow",
+        **{path: params.get(other) not in wanted for path, (other, wanted) in NEEDS.items()},
         "emk.soft": params.emk.pyramid == 1,
-        "hmp.eps": params.hmp.normalization == "none",
+        "hmp.eps": params.hmp.normalization == "none" or params.hmp.layers == 1,
     }
-    if params.hmp.layers == 1:  # The cell spacing still sets the patches' stride.
-        idle |= {f"hmp.{name}": name != "cell_size" for name in _UPPER.split()}
     return [p for p in paths_used(method) if not idle.get(p) and p not in READING_PATHS]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kdviewer.core.arrays import Ints
+from kdviewer.core.arrays import Ints, in_turns
 from kdviewer.core.image import shrunk_size
 from kdviewer.io.dataset.dataset import Dataset
 from kdviewer.params.image import ImageParams
@@ -34,11 +34,5 @@ def samples_of(data: Data) -> list[Ints]:
 def _spread(folder: Dataset, pool: Ints) -> Ints:
     """Shuffled so that any beginning is even over the classes, and over each class's groups."""
     pool = np.random.default_rng(0).permutation(pool)
-    pool = pool[np.argsort(_turns(folder.groups.blocks[pool]), kind="stable")]
-    return pool[np.argsort(_turns(folder.labels[pool]), kind="stable")]
-
-
-def _turns(values: Ints) -> Ints:
-    """For each value, how many times it came before."""
-    order = np.argsort(values, kind="stable")
-    return (np.arange(len(values)) - np.searchsorted(values[order], values[order]))[order.argsort()]
+    pool = pool[in_turns(folder.groups.blocks[pool])]
+    return pool[in_turns(folder.labels[pool])]

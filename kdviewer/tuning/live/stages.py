@@ -9,7 +9,7 @@ import numpy as np
 from kdviewer.cache import Shelf
 from kdviewer.core.arrays import Arrays, Floats
 from kdviewer.core.kdes.sets import DescriptorSet
-from kdviewer.core.lazy import LazyList
+from kdviewer.core.lazy import LazyList, batched
 from kdviewer.core.svm.classifiers import compare
 from kdviewer.core.threads import parallel_stream
 from kdviewer.features.encoded import EncodedDescriptors
@@ -88,8 +88,7 @@ class Stages:
     def _batches(
         self, stage: str, work: Callable[[Sequence[Item]], Result], items: Sequence[Item]
     ) -> Steps[list[Result]]:
-        batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
-        results = []
+        batches, results = batched(items, _BATCH), []
         for result in parallel_stream(self._politely(work), batches):
             results.append(result)
             yield Progress(stage, len(results), len(batches))

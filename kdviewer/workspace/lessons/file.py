@@ -12,9 +12,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from kdviewer.errors import InputError
 from kdviewer.figures.zoom import Zoom
-from kdviewer.io.formats import atomic_write, check_format, located, refuse_overwriting, relative
+from kdviewer.io.formats import check_format, located, relative
 from kdviewer.io.image.sources import ImageSource
 from kdviewer.io.samples import PHOTOS, set_image_name, set_images
+from kdviewer.io.writing import atomic_write, refuse_overwriting
 from kdviewer.pages.catalog import PAGES, check_page, finished_frame, load_page
 from kdviewer.pages.inputs import ImageRef, PageInputs
 from kdviewer.pages.settings import AppSettings
