@@ -27,6 +27,7 @@ def stuck(then):
 """
 _INTERRUPTED = """
 from kdviewer import cli
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
 cli.app.command(lambda: stuck(lambda: signal.raise_signal(signal.SIGINT)), name="stuck")
 cli.main(["stuck"])
 """

@@ -118,7 +118,7 @@ def test_a_failure_is_named_and_leaves_the_earlier_file(render, lesson, steps, f
     lesson.with_suffix(".pdf").write_text("earlier")
 
     with pytest.raises(SystemExit, match=message):
-        render(*flags)
+        render(*flags, "--force")
 
     assert lesson.with_suffix(".pdf").read_text() == "earlier"
 

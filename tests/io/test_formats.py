@@ -74,7 +74,7 @@ def test_an_error_about_another_file_keeps_its_name(file):
 
 def test_sudden_death_leaves_the_earlier_file(file):
     code = (
-        "import os, sys; from kdviewer.io.formats import atomic_write\n"
+        "import os, sys; from kdviewer.io.writing import atomic_write\n"
         "with atomic_write(sys.argv[1]) as file: file.write(bytes(99999)); os._exit(9)"
     )
 
