@@ -66,6 +66,7 @@ class Reader:
         self._is_data: bool | None = None
         # A lone image is looked at several times, and must not be decoded for each.
         self.raster = lru_cache(len(sources) == 1)(self._raster)
+        self._lone_picture: tuple[tuple[float, float], Floats] | None = None
 
     def fit(self) -> Reading:
         """All the decisions, for reading other images as these are read."""
@@ -115,9 +116,15 @@ class Reader:
         return raster
 
     def _picture(self, index: int, raster: Raster, levels: Levels) -> Floats:
+        span = levels.low, levels.high
+        if self._lone_picture and self._lone_picture[0] == span:
+            return self._lone_picture[1]
         with reading(self._sources[index]):
             image = picture_of(raster, self._params, levels, self._extra_is_data(raster.contents))
-        return image if self._max_size is None else shrink(image, self._max_size)
+        image = image if self._max_size is None else shrink(image, self._max_size)
+        if len(self._sources) == 1:
+            self._lone_picture = span, image
+        return image
 
     def _all_contents(self) -> dict[int, Contents]:
         """Those of the sources that can be read."""

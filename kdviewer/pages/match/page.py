@@ -146,7 +146,7 @@ def _calls(inputs: PageInputs, pair: ImagePair, spec: DescriptorSpec) -> str:
         kdes = {{kdes}}
         size = kdes.patch_size
 
-        p, q = find_corners(first, size), find_corners(second, size){in_view}
+        p, q = (find_corners(corner_strength(each), size) for each in (first, second)){in_view}
         p, q = p[:MOST_CORNERS], q[:MOST_CORNERS]
         if not (len(p) and len(q)):
             raise SystemExit("There are no corners to match.")

@@ -74,8 +74,13 @@ class Matches:
 
 
 @cached
+def _strength(image: ImageRef | ChangedCopy) -> Floats:
+    return steps.corner_strength(image.pixels)
+
+
+@cached
 def _corners(image: ImageRef | ChangedCopy, size: int) -> Ints:
-    return steps.find_corners(image.pixels, size)
+    return steps.find_corners(_strength(image), size)
 
 
 def describe_at(image: Floats, top_lefts: Ints, descriptor: DenseDescriptor) -> Floats:

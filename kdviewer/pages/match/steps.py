@@ -43,14 +43,18 @@ def changed_copy(image: Array, change: str, amount: float) -> Array:
     return np.clip(copy, 0, 1).astype(np.float32)
 
 
-def find_corners(image: Array, size: int) -> Array:
+def corner_strength(image: Array) -> Array:
+    return np.asarray(corner_shi_tomasi(kd.to_grey(image), sigma=1.5))
+
+
+def find_corners(strength: Array, size: int) -> Array:
     """Centres for patches of this size, the strongest first. Flat parts have none."""
     margin = max(size // 2, 8)  # The frame itself looks like a corner.
-    if min(image.shape[:2]) <= 2 * margin + 1:
+    if min(strength.shape) <= 2 * margin + 1:
         return np.empty((0, 2), int)
-    strength = corner_shi_tomasi(kd.to_grey(image), sigma=1.5)[margin:-margin, margin:-margin]
+    inside = strength[margin:-margin, margin:-margin]
     peaks = peak_local_max(
-        strength, TOLERANCE, threshold_abs=1e-5, threshold_rel=0.01, exclude_border=False
+        inside, TOLERANCE, threshold_abs=1e-5, threshold_rel=0.01, exclude_border=False
     )
     return np.asarray(peaks[:, ::-1] + margin)
 
