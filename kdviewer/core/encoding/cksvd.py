@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from kdviewer.core.arrays import Floats
 from kdviewer.core.encoding.emk import JITTER
@@ -25,7 +24,7 @@ class CksvdStep:
 def cksvd_objective(samples: Floats, words: Floats, gamma: float) -> tuple[float, Floats]:
     """R = 1 − mean k_Z(x)ᵀ K_ZZ⁻¹ k_Z(x) ([Survey] Eqs. 8 and 9), and ∂R/∂Z."""
     gram = gaussian_kernel(words, words, gamma)
-    inverse = linalg.inv(gram + JITTER * np.eye(len(words)))
+    inverse = np.linalg.inv(gram + JITTER * np.eye(len(words)))  # scipy's would hold the GIL.
     captured, pull, overlap = 0.0, np.zeros(words.shape), np.zeros_like(gram)
     for start in range(0, len(samples), _BLOCK):
         check_stop()

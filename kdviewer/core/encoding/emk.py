@@ -98,7 +98,7 @@ class ProjectedKernel(SetEncoder):
         self._basis = GaussianBasis(words, gamma)
         gram = gaussian_kernel(words, words, gamma) + JITTER * np.eye(len(words))
         check_stop()
-        factor = linalg.cholesky(gram, lower=True)
+        factor = np.linalg.cholesky(gram)
         check_stop()
         root, _ = linalg.lapack.dtrtri(factor, lower=True)
         root[np.abs(root) < 1e-12] = 0  # Their products would be denormal, and slow.

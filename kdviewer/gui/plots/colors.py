@@ -11,6 +11,7 @@ from PyQt6.QtWidgets import QWidget
 from kdviewer.figures.elements import Scale, Values
 from kdviewer.gui.theme import theme
 
+_BAND_PIXELS = 2**15  # Converted at once. They stay in the cache, so the window is held up less.
 _OWN_MAPS = {
     "signed": ("#1a4f96", "#6fa8d6", "#f7f7f7", "#ec8f66", "#a81626"),
     "grey": ("#000000", "#ffffff"),
@@ -32,13 +33,18 @@ def to_rgba(values: Values, scale: Scale | None) -> Values:
         rgba = _table(scale.colors)[(share.clip(0, 1) * 254 + 0.5).astype(np.uint8)]
     else:
         rgba = np.empty((*blank.shape, 4), np.uint8)
-        rgba[..., :3] = np.fmin(np.fmax(np.atleast_3d(values), 0), 1) * 255 + 0.5
+        levels = np.atleast_3d((np.fmin(np.fmax(values, 0), 1) * 255 + 0.5).astype(np.uint8))
+        for channel in range(3):  # numpy is slow to copy three values at a time.
+            rgba[..., channel] = levels[..., channel % levels.shape[2]]
     rgba[..., 3] = ~blank * np.uint8(255)
     return rgba
 
 
 def to_qimage(values: Values, scale: Scale | None = None) -> QImage:
-    rgba = np.ascontiguousarray(to_rgba(values, scale))
+    rgba = np.empty((*values.shape[:2], 4), np.uint8)
+    band = max(1, _BAND_PIXELS // values.shape[1])
+    for top in range(0, len(values), band):
+        rgba[top : top + band] = to_rgba(values[top : top + band], scale)
     image = QImage(rgba.tobytes(), rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888)
     return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
