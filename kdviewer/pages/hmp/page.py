@@ -124,7 +124,9 @@ def _contrast(stages: HmpTrace) -> Pictures:
         Tile(lengths / (lengths.max() or 1), caption, scene="photo")
         for lengths, caption in zip(stages.lengths, captions, strict=True)
     )
-    return Pictures("3. Windows of cells get a like strength", tuple(tiles), Scale(0, 1, "magma"))
+    return Pictures(
+        "3. Faint and strong windows are evened out", tuple(tiles), Scale(0, 1, "magma")
+    )
 
 
 def _upper_atoms(stages: HmpTrace, atoms: Values, values: Values) -> Pictures:
