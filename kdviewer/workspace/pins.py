@@ -9,7 +9,7 @@ from math import prod
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Base64Bytes, Field, model_validator
+from pydantic import Base64Bytes, ConfigDict, Field, model_validator
 
 from kdviewer.figures.elements import (
     Axis,
@@ -86,7 +86,13 @@ class PinnedCurve(Record):
         return Series("", np.array(self.x), np.array(self.y), self.color, self.style, self.weight)
 
 
-class _Frame(Record):
+class _Plain(Record):
+    """Checking the figures' dataclasses turns any numpy numbers in them into ones for JSON."""
+
+    model_config = ConfigDict(revalidate_instances="always")
+
+
+class _Frame(_Plain):
     """A plot without its curves."""
 
     x: Axis
@@ -143,7 +149,7 @@ class _Tile(Record):
         )
 
 
-class _Pictures(Record):
+class _Pictures(_Plain):
     tiles: tuple[_Tile, ...]
     scale: Scale | None = None
 

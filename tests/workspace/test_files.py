@@ -6,13 +6,16 @@ from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import kdviewer as kd
 from kdviewer.errors import InputError
+from kdviewer.figures.elements import Pictures, Scale, Tile
 from kdviewer.figures.zoom import Zoom
 from kdviewer.io.image.sources import embedded_photo, file_photo
 from kdviewer.pages.catalog import finished_frame, load_page
+from kdviewer.pages.lab.mistakes import confusion_plot
 from kdviewer.pages.settings import DEFAULTS
 from kdviewer.pages.sources import DictionarySource
 from kdviewer.params.tuning import Holdout
@@ -171,3 +174,17 @@ def test_the_stored_lesson_opens():
         9,
     )
     assert second.shot.state.inputs.working().pixels.shape == (20, 24)
+
+
+def test_a_pin_with_numpys_numbers_is_saved(tmp_path):
+    counts = np.array([[3, 1], [0, 4]])
+    tile = Tile(np.zeros((2, 2), np.float32))
+    figures = {
+        "confusion": confusion_plot(["a", "b"], counts, None, ""),
+        "images": Pictures("", (tile,), Scale(np.float32(0), np.int64(2))),
+    }
+    state = State(page="lab", pins=(pin_page("lab", figures),))
+
+    save_workspace(tmp_path / "work.kdv", state)
+
+    assert open_workspace(tmp_path / "work.kdv").pins == state.pins
