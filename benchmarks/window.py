@@ -49,6 +49,7 @@ def wait_until(condition: Callable[[], object]) -> None:
     while not condition():
         QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     QApplication.processEvents()  # The painting that is due
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # As the real event loop does
 
 
 def visit(window: Window, name: str) -> PageView:
