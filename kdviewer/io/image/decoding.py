@@ -4,7 +4,7 @@ import io
 import struct
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 import imagecodecs
@@ -23,7 +23,6 @@ from kdviewer.params.image import ImageParams
 
 # Content decides the format, not the name. Pillow's other formats include some that run programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "PPM", "WEBP", "AVIF", "HEIF", "JPEG2000")
-_SELF_LIMITING = ("GIF", "WEBP")  # Pillow applies its pixel limit as it opens these.
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
 _HEAD_BYTES = 2**16
@@ -89,7 +88,7 @@ def _open(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
         if accepts and accepts(head[:16]) is True:
             file.seek(0)
             try:
-                with _own_pixel_limit() if name in _SELF_LIMITING else nullcontext():
+                with _own_pixel_limit():
                     return opener(file, "")
             except SyntaxError as error:  # AVIF and HEIF files can begin alike.
                 failure = error
