@@ -47,8 +47,11 @@ def test_the_lab_the_classifier_and_the_stage_estimators_agree(method, steps, tm
     by_stages = make_pipeline(*steps).fit_transform(IMAGES, LABELS)
     by_classifier = kd.ImageClassifier(method, changes).fit_transform(IMAGES, LABELS)
 
-    np.testing.assert_allclose(by_stages, in_lab[0][:], atol=2e-3)
-    np.testing.assert_allclose(by_classifier, np.hstack([part[:] for part in in_lab]), atol=2e-3)
+    # Whole rows are compared, as the signed root magnifies the rounding of single values near zero.
+    for found, parts in (by_stages, in_lab[:1]), (by_classifier, in_lab):
+        expected = np.hstack([part[:] for part in parts])
+        errors = np.linalg.norm(found - expected, axis=1) / np.linalg.norm(expected, axis=1)
+        assert errors.max() < 0.01
 
 
 @pytest.mark.parametrize("method", METHODS)
