@@ -39,7 +39,7 @@ def test_other_code_scores_again_but_another_version_number_does_not(
 ):
     named = tmp_path / "s.db" if is_named else None
     [old] = sweep(named)
-    monkeypatch.setattr(study_file, "version", lambda _: "99")
+    monkeypatch.setattr("kdviewer.tuning.study.version", lambda _: "99")
     assert (sweep(named), len(executor.jobs)) == ([old], 2)
     for module in "study", "trials":
         monkeypatch.setattr(f"kdviewer.tuning.{module}.SCORING_CODE", "upgraded")
