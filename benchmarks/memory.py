@@ -5,6 +5,7 @@ import multiprocessing
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from statistics import median
 
 import psutil
 
@@ -13,8 +14,8 @@ from benchmarks.timing import Row
 from kdviewer.pages.catalog import PAGES
 
 
-def _peaks(minutes: float) -> list[int]:
-    """In the first half, which fills the bounded caches, and in the second."""
+def _sizes(minutes: float) -> list[list[int]]:
+    """After each drag of the first half, which fills the bounded caches, and of the second."""
     used, start = [], time.monotonic()
     with driving.shown_window() as window:
         for name in itertools.cycle(PAGES):
@@ -27,12 +28,13 @@ def _peaks(minutes: float) -> list[int]:
             if used[-1][0] > 60 * minutes:
                 break
     half = used[-1][0] / 2
-    return [max(size for at, size in used if (at > half) == second) for second in (False, True)]
+    return [[size for at, size in used if (at > half) == second] for second in (False, True)]
 
 
 def rows(minutes: float) -> Iterator[Row]:
     # In a process of its own, which holds nothing of the other benchmarks.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        early, late = process.submit(_peaks, minutes).result()
+        early, late = process.submit(_sizes, minutes).result()
     work = f"The window's memory, in the second half of {minutes:g} minutes of dragging"
-    yield Row(work, late, early, "the first half", "peaks", "B")
+    note = f"medians; peaks {max(late) / 1e6:.0f} and {max(early) / 1e6:.0f} MB"
+    yield Row(work, median(late), median(early), "the first half", note, "B")

@@ -7,7 +7,7 @@ import platform
 from PyQt6.QtCore import QObject, QTimer
 
 _M_ARENA_MAX = -8  # From malloc.h
-_TRIM_MILLISECONDS = 2000
+_TRIM_MILLISECONDS = 250
 
 
 def return_freed_memory(application: QObject) -> None:
