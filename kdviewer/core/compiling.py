@@ -24,7 +24,7 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """`numba.njit` with these options, cached and free of the GIL."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        dispatcher = numba.njit(nogil=True, **options)(function)
+        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
         with suppress(RuntimeError, OSError):  # With no folder or no source, each run compiles.
             stored = FunctionCache(function)
             stored._cache_file = _CheckedFiles(
