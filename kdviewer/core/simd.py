@@ -264,6 +264,13 @@ _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
 
 
+def _polynomial(builder: Any, coefficients: tuple[float, ...], x: Any) -> Any:
+    total, *rest = map(x.type, coefficients)
+    for coefficient in rest:
+        total = _call(builder, f"fmuladd.v{x.type.count}f32", x.type, total, x, coefficient)
+    return total
+
+
 # 2**f for f in [-1/2, 1/2], by Chebyshev interpolation; highest power first.
 _EXP2_SERIES = (0.00133908634, 0.00967603192, 0.0555035711, 0.240221075, 0.693147188, 1.00000008)
 _EXP2_FLOOR = -60.0  # So that neither the result nor a product of two is denormal, and slow.
@@ -274,18 +281,33 @@ def exp2(typing: Any, vector: Any) -> Any:
     """`2 ** vector` to 2e-7, for exponents up to 127. Results stop falling at 1e-18."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def call(name: str, *operands: Any) -> Any:
-            return _llvm_function(name)(context, builder, signature, operands)
-
         floats, ints = _floats(vector.lanes), _ints(vector.lanes)
         floor = floats(_EXP2_FLOOR)
         exponent = builder.select(builder.fcmp_ordered(">", args[0], floor), args[0], floor)
-        whole = call("rint", exponent)
-        fraction = builder.fsub(exponent, whole)
-        power = floats(_EXP2_SERIES[0])
-        for coefficient in _EXP2_SERIES[1:]:
-            power = call("fmuladd", power, fraction, floats(coefficient))
+        whole = _call(builder, f"rint.v{vector.lanes}f32", floats, exponent)
+        power = _polynomial(builder, _EXP2_SERIES, builder.fsub(exponent, whole))
         shift = builder.shl(builder.fptosi(whole, ints), ints(23))
         return builder.bitcast(builder.add(builder.bitcast(power, ints), shift), floats)
+
+    return _alike(vector), generate
+
+
+# log2(m) / t in powers of t², where t = (m − 1) / (m + 1); highest power first.
+_LOG2_SERIES = tuple(float(2 / np.log(2) / odd) for odd in (7, 5, 3, 1))
+_ROOT_HALF_BITS = 0x3F3504F3
+
+
+@intrinsic
+def log2(typing: Any, vector: Any) -> Any:
+    """Of positive values, to float32's precision. Zero and denormals give about −127."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats, ints, bits = _floats(vector.lanes), _ints(vector.lanes), _bits(builder, args[0])
+        # The value is m · 2**whole, with m between √½ and √2.
+        whole = builder.ashr(builder.sub(bits, ints(_ROOT_HALF_BITS)), ints(23))
+        m = builder.bitcast(builder.sub(bits, builder.shl(whole, ints(23))), floats)
+        t = builder.fdiv(builder.fsub(m, floats(1)), builder.fadd(m, floats(1)))
+        series = _polynomial(builder, _LOG2_SERIES, builder.fmul(t, t))
+        return builder.fadd(builder.fmul(series, t), builder.sitofp(whole, floats))
 
     return _alike(vector), generate

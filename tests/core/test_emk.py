@@ -140,6 +140,16 @@ def test_power_keeps_signs_and_zeros():
     np.testing.assert_allclose(emk.power_normalize(features, 0.5), expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize("power", [0.05, 0.3, 0.9])
+def test_power_agrees_with_numpy_over_many_magnitudes(power):
+    random = np.random.default_rng(0)
+    features = np.float32(random.normal(size=(3, 37)) * 10 ** random.uniform(-12, 6, (3, 37)))
+
+    raised = np.sign(features) * np.abs(features.astype(float)) ** power
+    expected = raised / np.linalg.norm(raised, axis=1, keepdims=True)
+    np.testing.assert_allclose(emk.power_normalize(features, power), expected, rtol=1e-5)
+
+
 def test_cksvd_gradient_matches_finite_differences():
     samples, words = FIRST.vectors, SECOND.vectors[:5].astype(float)
 

@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from functools import partial
 
 import numpy as np
 from scipy import linalg
 
 from kdviewer.core.arrays import Floats, Ints
+from kdviewer.core.compiling import compiled
 from kdviewer.core.encoding.codebook import nearest_words
 from kdviewer.core.encoding.gaussian import GaussianBasis, gaussian_kernel
 from kdviewer.core.encoding.omitting import Pool, kept_means
 from kdviewer.core.encoding.pyramid import Pyramid
 from kdviewer.core.kdes.sets import DescriptorSet
+from kdviewer.core.simd import LANES, aligned_rows, exp2, if_greater, load, log2, splat, store
+from kdviewer.core.threads import parallel_map
 from kdviewer.progress import check_stop
 
 JITTER = 1e-6  # Added to K_ZZ's diagonal, since words may nearly coincide.
@@ -32,14 +34,24 @@ def sum_match_kernel(first: Floats, second: Floats, gamma: float) -> float:
 def power_normalize(features: Floats, power: float) -> Floats:
     """sign(x)·|x|^power, then each row at unit length. Zero rows stay zero."""
     if power != 1:
-        # numpy vectorises log and exp on every processor, but not power.
-        with np.errstate(divide="ignore"):
-            magnitudes = np.log(np.abs(features))
-        magnitudes *= power
-        features = np.copysign(np.exp(magnitudes, out=magnitudes), features, out=magnitudes)
+        flat = aligned_rows(1, features.size)[0]
+        flat[: features.size] = features.ravel()
+        _raise_magnitudes(flat, power)
+        features = flat[: features.size].reshape(features.shape)
     lengths = np.sqrt(np.vecdot(features, features))[..., None]
     normalized: Floats = features / np.where(lengths > 0, lengths, 1)
     return normalized
+
+
+@compiled()
+def _raise_magnitudes(values: Floats, power: float) -> None:
+    """In one pass, since numpy's log and exp take three times as long."""
+    zero = splat(0)
+    for at in range(0, len(values), LANES):
+        value = load(values, at)
+        raised = exp2(splat(power) * log2(abs(value)))
+        signed = if_greater(zero, value, zero - raised, value)
+        store(values, at, if_greater(value, zero, raised, signed))
 
 
 class SetEncoder(ABC):
@@ -57,7 +69,7 @@ class SetEncoder(ABC):
     def pool(self, patches: DescriptorSet, pyramid: Pyramid) -> Pool:
         """`encode` for any choices among one set's patches."""
         features = self._finish(self._each(patches.vectors))
-        return partial(kept_means, pyramid.shares(patches.centres), features)
+        return kept_means(pyramid.shares(patches.centres), features)
 
     @abstractmethod
     def _each(self, vectors: Floats) -> Floats:
@@ -113,9 +125,12 @@ class ProjectedKernel(SetEncoder):
     def _finish(self, means: Floats) -> Floats:
         rows = means.reshape(-1, len(self._root))
         whitened = np.empty_like(rows)
-        for start in range(0, len(self._root), _BAND):  # By bands, to skip the triangle of zeros.
+
+        def fill_band(start: int) -> None:  # Bands skip the triangle of zeros.
             end = start + _BAND
             np.matmul(rows[:, :end], self._root[start:end, :end].T, out=whitened[:, start:end])
+
+        parallel_map(fill_band, range(0, len(self._root), _BAND)[::-1])  # The longest first
         return whitened.reshape(means.shape)
 
 

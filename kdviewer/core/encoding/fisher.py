@@ -36,10 +36,10 @@ class Mixture:
 
     def pool(self, patches: DescriptorSet) -> Pool:
         """`encode` for any choices among one set's patches."""
-        shares, terms = self._shares_and_terms(self._points(patches))
+        summed = kept_sums(*self._shares_and_terms(self._points(patches)))
 
         def pooled(kept: Kept) -> Floats:
-            sums = kept_sums(shares, terms, kept)
+            sums = summed(kept)
             sums /= np.maximum(kept.sum(axis=1, dtype=np.float32), 1)[:, None, None]
             return self._gradient(*self._by_order(sums))
 

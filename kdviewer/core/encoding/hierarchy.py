@@ -85,11 +85,11 @@ class Layer:
     def pool(self, patches: DescriptorSet) -> Pool:
         """`encode` for any choices among one set's patches."""
         weights = patch_weights(patches, self.weighted)
-        shares, kernels = self._shares(patches), self._basis.kernels(patches.vectors)
+        summed = kept_sums(self._shares(patches), self._basis.kernels(patches.vectors))
 
         def pooled(kept: Kept) -> Floats:
             lengths = np.sqrt(kept @ weights**2)[:, None]  # W̃ has unit length over those kept.
-            descriptors = self._project(kept_sums(shares, kernels, kept).swapaxes(0, 1))
+            descriptors = self._project(summed(kept).swapaxes(0, 1))
             return np.asarray(descriptors / np.where(lengths > 0, lengths, 1))
 
         return pooled
@@ -100,10 +100,11 @@ class Layer:
         """`describe` for any choices among one set's patches."""
         centres, members, windows = _windows(patches, extent)
         pools = [self.pool(window) for window in windows]
+        mean_weights = kept_means(members.astype(np.float32), patches.weights[:, None])
 
         def pooled(kept: Kept) -> list[DescriptorSet]:
             vectors = [pool(kept[:, own]) for pool, own in zip(pools, members, strict=True)]
-            weights = kept_means(members.astype(np.float32), patches.weights[:, None], kept)
+            weights = mean_weights(kept)
             choices = zip(np.stack(vectors, axis=1), weights[..., 0], strict=True)
             return [DescriptorSet(rows, centres, own) for rows, own in choices]
 

@@ -25,25 +25,29 @@ def pixel_centres(shape: tuple[int, ...]) -> Floats:
     return np.asarray((np.indices(shape[:2]).reshape(2, -1).T + 0.5) / shape[:2])
 
 
-def kept_sums(weights: Floats, values: Floats, kept: Kept) -> Floats:
-    """`weights @ values` over the kept patches: (choices, rows of weights, columns of values).
+def kept_sums(weights: Floats, values: Floats) -> Pool:
+    """`weights @ values` over the kept patches: (choices, rows of weights, columns of values)."""
+    whole, counted = weights @ values, (weights != 0).T.astype(np.float32)
 
-    Patches that every choice keeps are summed once, so choices that lie close together are cheap.
-    Nothing is subtracted, as a signed power would magnify what rounding leaves of an empty sum.
-    """
-    always = kept.all(axis=0)
-    sometimes = np.flatnonzero(kept.any(axis=0) & ~always)
-    touched = np.flatnonzero(weights[:, sometimes].any(axis=1))
-    own = weights[np.ix_(touched, sometimes)] * kept[:, None, sometimes]
-    changing = own.reshape(len(kept) * len(touched), len(sometimes)) @ values[sometimes]
-    sums = np.tile((weights * always) @ values, (len(kept), 1, 1))
-    sums[:, touched] += changing.reshape(len(kept), len(touched), values.shape[1])
-    return np.asarray(sums)
+    def pool(kept: Kept) -> Floats:
+        sums = np.empty((len(kept), *whole.shape), whole.dtype)
+        for own, stays in zip(sums, kept, strict=True):
+            gone = np.flatnonzero(~stays)
+            np.subtract(whole, weights[:, gone] @ values[gone], out=own)
+        # Normalising would magnify what rounding leaves of an empty sum.
+        sums[kept @ counted == 0] = 0
+        return sums
+
+    return pool
 
 
-def kept_means(weights: Floats, values: Floats, kept: Kept) -> Floats:
+def kept_means(weights: Floats, values: Floats) -> Pool:
     """`kept_sums` over the sum of the kept weights. With none left, it is zero."""
-    totals = kept.astype(np.float32) @ weights.T
-    sums = kept_sums(weights, values, kept)
-    sums /= np.where(totals > 0, totals, 1)[..., None]
-    return sums
+    summed = kept_sums(weights, values)
+
+    def pool(kept: Kept) -> Floats:
+        sums, totals = summed(kept), kept @ weights.T
+        sums /= np.where(totals > 0, totals, 1)[..., None]
+        return sums
+
+    return pool

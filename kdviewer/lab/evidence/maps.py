@@ -21,7 +21,7 @@ from kdviewer.progress import Progress, Steps, finish
 
 _STEPS_PER_SIDE = 16  # A window is two steps wide.
 _LEAST_STEP = 2  # In patches. Leaving out fewer than 4×4 gives a noisy map.
-_BLOCK = 5  # Windows are taken in squares of this side, as neighbours share most of their work.
+_BLOCK = 5  # Windows are taken in squares of this side, which bounds the memory of their masks.
 _STAGE = "Finding the evidence"
 
 _omitters: WeakKeyDictionary[Model, list[ViewOmitter]] = WeakKeyDictionary()
