@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
@@ -15,13 +15,14 @@ INTERRUPTED = "kdviewer: Interrupted. No file was left half written."
 INTERRUPTED_STATUS = 130
 _GRACE_SECONDS = 1.0
 
-unfinished_files: set[Path] = set()
+unfinished_files: dict[Path, Callable[[], object]] = {}  # With what closes each
 
 
 def end_process(status: int) -> NoReturn:
     """Tidy up and exit. The usual way would wait for the call, or unload the code that it runs."""
-    for path in list(unfinished_files):
+    for path, close in list(unfinished_files.items()):
         with suppress(OSError):
+            close()  # Windows deletes no file that is open.
             path.unlink()
     atexit._run_exitfuncs()
     for stream in filter(None, (sys.stdout, sys.stderr)):

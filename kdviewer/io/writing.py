@@ -20,9 +20,9 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     check_writable(path)
     target = Path(path).resolve()  # A link keeps pointing at the file.
     temporary = target.with_name(f".kdviewer-{secrets.token_hex(8)}.tmp")
-    unfinished_files.add(temporary)
     try:
         with temporary.open("xb") as file:
+            unfinished_files[temporary] = file.raw.close
             with suppress(OSError):  # There may be no earlier file, or no modes on this disk.
                 shutil.copymode(target, temporary)
             yield file
@@ -36,7 +36,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             temporary.unlink()
-        unfinished_files.discard(temporary)
+        unfinished_files.pop(temporary, None)
 
 
 def check_writable(path: StrPath) -> None:
