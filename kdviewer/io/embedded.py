@@ -5,6 +5,7 @@ a temporary file, which is written again whenever it is missing.
 """
 
 import hashlib
+import threading
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -13,16 +14,22 @@ from tempfile import TemporaryDirectory
 
 from kdviewer.io.writing import atomic_write
 
+_writing = (
+    threading.Lock()
+)  # On Windows, a second writer could not replace what the first one reads.
+
 
 def embedded_path(data: bytes) -> Path:
     return Path(_folder().name) / hashlib.sha256(data).hexdigest()[:32]
 
 
 def readable(path: Path, data: bytes | None) -> Path:
-    if data is not None and not path.exists():
-        path.parent.mkdir(0o700, exist_ok=True)
-        with atomic_write(path) as file:
-            file.write(data)
+    if data is not None:
+        with _writing:
+            if not path.exists():
+                path.parent.mkdir(0o700, exist_ok=True)
+                with atomic_write(path) as file:
+                    file.write(data)
     return path
 
 
