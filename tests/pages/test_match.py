@@ -54,9 +54,10 @@ def test_the_inliers_and_the_best_match_lie_at_a_known_shift(shifted):
     figures = finished_frame(PAGE, shifted).figures
     (tile,), best = figures["matches"].tiles, figures["likeness"].tiles[0].boxes[-1]
 
-    at_shift = np.linalg.norm(found.ends - found.starts - SHIFT, axis=1) <= steps.TOLERANCE
+    errors = np.linalg.norm(found.ends - found.starts - SHIFT, axis=1)
+    clear = np.abs(errors - steps.TOLERANCE) > 1.5  # RANSAC's map is only near the true one.
     assert agreeing.sum() > 80
-    assert (agreeing == at_shift).all()
+    assert (agreeing == (errors <= steps.TOLERANCE))[clear].all()
     assert [len(lines.ends) for lines in tile.lines] == [(~agreeing).sum(), agreeing.sum()]
     top, left = shifted.corner("a", 16)
     assert np.abs(np.array([best.left - left, best.top - top]) - SHIFT).max() <= 2
