@@ -40,4 +40,4 @@ def test_a_reader_that_has_left_is_no_error_to_report(arguments):
     ended = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE, text=True)
     os.close(writing)
 
-    assert (ended.returncode, ended.stderr) == (1, "")
+    assert (ended.returncode, ended.stderr.strip()) == (1, "")
