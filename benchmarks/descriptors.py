@@ -10,8 +10,8 @@ import numpy as np
 import kdviewer as kd
 from benchmarks.timing import Row, best_time
 from kdviewer.core.threads import one_blas_thread
+from kdviewer.features.attributes import KINDS
 
-KINDS = ("gradient", "color", "shape")
 _SIZE, _STRIDE = 16, 8
 
 
@@ -59,7 +59,7 @@ def compare(
 
         assert [len(patches.vectors) for patches in describe()] == [count] * len(images)
         yield Row(
-            f"{kind.capitalize()} descriptors, {case}",
+            f"{KINDS[kind].label} descriptors, {case}",
             best_time(describe, least=2),
             peer,
             "OpenCV SIFT",
@@ -73,7 +73,7 @@ def thumbnails(side: int) -> list[np.ndarray]:
 
 def rows() -> Iterator[Row]:
     usual = photo(300, 300)
-    yield from compare("300×300", [usual], KINDS)
+    yield from compare("300×300", [usual], (*KINDS,))
     yield from compare("12 megapixels", [photo(3000, 4000)])
     yield from compare("300 images of 28×28", thumbnails(28), ("gradient",))
     yield from compare("300 images of 64×64", thumbnails(64))

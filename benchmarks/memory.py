@@ -8,14 +8,15 @@ from concurrent.futures import ProcessPoolExecutor
 from statistics import median
 
 import psutil
+from PyQt6.QtTest import QTest
 
 from benchmarks import window as driving
 from benchmarks.timing import Row
 from kdviewer.pages.catalog import PAGES
 
 
-def _sizes(minutes: float) -> list[list[int]]:
-    """After each drag of the first half, which fills the bounded caches, and of the second."""
+def _sizes(minutes: float) -> tuple[list[int], list[int], int]:
+    """After each drag of the first half, after each of the second, and a second after the last."""
     used, start = [], time.monotonic()
     with driving.shown_window() as window:
         for name in itertools.cycle(PAGES):
@@ -27,14 +28,18 @@ def _sizes(minutes: float) -> list[list[int]]:
                 used.append((time.monotonic() - start, psutil.Process().memory_info().rss))
             if used[-1][0] > 60 * minutes:
                 break
+        driving.visit(window, "start")
+        QTest.qWait(1000)
+        resting = psutil.Process().memory_info().rss
     half = used[-1][0] / 2
-    return [[size for at, size in used if (at > half) == second] for second in (False, True)]
+    early, late = ([size for at, size in used if (at > half) == side] for side in (False, True))
+    return early, late, resting
 
 
 def rows(minutes: float) -> Iterator[Row]:
     # In a process of its own, which holds nothing of the other benchmarks.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        early, late = process.submit(_sizes, minutes).result()
+        early, late, resting = process.submit(_sizes, minutes).result()
     work = f"The window's memory, in the second half of {minutes:g} minutes of dragging"
-    note = f"medians; peaks {max(late) / 1e6:.0f} and {max(early) / 1e6:.0f} MB"
+    note = f"medians; at most {max(early + late) / 1e6:.0f} MB; at rest {resting / 1e6:.0f} MB"
     yield Row(work, median(late), median(early), "the first half", note, "B")
