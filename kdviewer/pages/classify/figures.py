@@ -146,12 +146,13 @@ def strip_pictures(labelled: Labelled, first: int, chosen: Path) -> Pictures:
         remarks = f", really {truth}" * is_wrong + ", unfamiliar" * bool(verdict.unfamiliar)
         tiles.append(_thumbnail_tile(path, caption, outline, remarks))
     what = labelled.folder.name if labelled.folder else "Images held out from training"
+    key = "✗ wrong   " * (not labelled.folder) + "⚠ unfamiliar   Click one to see why"
     return Pictures(
         f"{what}, least sure first" if labelled.paths else "A folder of new images",
         tuple(tiles),
         columns=STRIP_LENGTH,
         absent="None of them can be read." if labelled.paths else "Drop one here to label it.",
-        hint="✗ wrong   " * (not labelled.folder) + "⚠ unfamiliar   Click one to see why",
+        hint=key if tiles else "",
     )
 
 
