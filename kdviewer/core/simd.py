@@ -88,9 +88,13 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
 
 
+def _on_lanes(builder: Any, name: str, *vectors: Any) -> Any:
+    return _call(builder, f"{name}.v{vectors[0].type.count}f32", vectors[0].type, *vectors)
+
+
 def _llvm_function(name: str) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, f"{name}.v{args[0].type.count}f32", args[0].type, *args)
+        return _on_lanes(builder, name, *args)
 
     return generate
 
@@ -267,7 +271,7 @@ _define_operator(operator.truediv, "fdiv")
 def _polynomial(builder: Any, coefficients: tuple[float, ...], x: Any) -> Any:
     total, *rest = map(x.type, coefficients)
     for coefficient in rest:
-        total = _call(builder, f"fmuladd.v{x.type.count}f32", x.type, total, x, coefficient)
+        total = _on_lanes(builder, "fmuladd", total, x, coefficient)
     return total
 
 
@@ -284,7 +288,7 @@ def exp2(typing: Any, vector: Any) -> Any:
         floats, ints = _floats(vector.lanes), _ints(vector.lanes)
         floor = floats(_EXP2_FLOOR)
         exponent = builder.select(builder.fcmp_ordered(">", args[0], floor), args[0], floor)
-        whole = _call(builder, f"rint.v{vector.lanes}f32", floats, exponent)
+        whole = _on_lanes(builder, "rint", exponent)
         power = _polynomial(builder, _EXP2_SERIES, builder.fsub(exponent, whole))
         shift = builder.shl(builder.fptosi(whole, ints), ints(23))
         return builder.bitcast(builder.add(builder.bitcast(power, ints), shift), floats)
