@@ -14,9 +14,8 @@ from tempfile import TemporaryDirectory
 
 from kdviewer.io.writing import atomic_write
 
-_writing = (
-    threading.Lock()
-)  # On Windows, a second writer could not replace what the first one reads.
+# On Windows, a second writer could not replace the file that the first one reads.
+_writing = threading.Lock()
 
 
 def embedded_path(data: bytes) -> Path:
@@ -24,12 +23,13 @@ def embedded_path(data: bytes) -> Path:
 
 
 def readable(path: Path, data: bytes | None) -> Path:
-    if data is not None:
-        with _writing:
-            if not path.exists():
-                path.parent.mkdir(0o700, exist_ok=True)
-                with atomic_write(path) as file:
-                    file.write(data)
+    if data is None:
+        return path
+    with _writing:
+        if not path.exists():
+            path.parent.mkdir(0o700, exist_ok=True)
+            with atomic_write(path) as file:
+                file.write(data)
     return path
 
 
